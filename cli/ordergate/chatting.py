@@ -10,7 +10,8 @@ from ordergate import chat_view
 from ordergate.api import Api
 from ordergate.failures import Unusable
 from ordergate.terminal import Refused, command, err, out, print_json, text
-from ordergate_contracts.values import plain, to_decimal
+from ordergate_contracts.errors import BadInput
+from ordergate_contracts.values import plain, to_decimal, ungrouped
 
 _RECONNECTS = 8
 _RECALLED_TURNS = 3
@@ -125,7 +126,9 @@ class Chat:
                     return
             elif is_order:
                 try:
-                    edits["quantity"] = plain(to_decimal(answer))
+                    edits["quantity"] = plain(to_decimal(ungrouped(answer, "quantity")))
+                except BadInput as fault:
+                    err.print(text(fault, "red"))
                 except ValueError as fault:
                     err.print(text(f"quantity: {fault}", "red"))
 

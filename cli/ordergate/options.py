@@ -20,6 +20,13 @@ def _between(least: int, most: int) -> Callable[..., int | None]:
     return check
 
 
+def digits(option: typer.CallbackParam, typed: str | None) -> str | None:
+    """The callback of an option that takes a figure, which may be typed as we print it."""
+    from ordergate_contracts.values import ungrouped
+
+    return typed and ungrouped(typed, option.opts[0])
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Home = Annotated[
     Path | None,

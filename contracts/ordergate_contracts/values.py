@@ -13,9 +13,10 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from ordergate_contracts.errors import quoted
+from ordergate_contracts.errors import BadInput, quoted
 
 _DIGITS = re.compile(r"[+-]?(\d{1,60}(\.\d{0,60})?|\.\d{1,60})([eE][+-]?\d{1,6})?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", re.ASCII)
 _NOT_FINITE = {"nan", "snan", "inf", "infinity"}
 _LARGEST = Decimal("1e15")
 _SMALLEST = Decimal("1e-18")
@@ -37,6 +38,21 @@ def to_decimal(value: object) -> Decimal:
     if not _DIGITS.fullmatch(text):
         raise ValueError(f"must be a plain number such as 125.50, not {quoted(value)}")
     return Decimal(text)
+
+
+def ungrouped(typed: str, name: str) -> str:
+    """A number that a person typed as we print it, such as $1,000.50, in the digits of a message.
+
+    Any other comma could be a decimal one. The rest is left for the field's own type to judge.
+    """
+    digits = re.sub(r"^([+-]?)\$(?=\d)", r"\1", typed.strip())
+    if "," in digits and not _GROUPED.fullmatch(digits):
+        raise BadInput(
+            f"the comma in {quoted(typed)} is ambiguous; write thousands as 1,500 "
+            "and decimals as 1.5",
+            (name,),
+        )
+    return digits.replace(",", "")
 
 
 def plain(number: Decimal) -> str:

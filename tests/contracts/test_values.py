@@ -4,7 +4,7 @@ import pytest
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.values import Positive, Time, to_step, usd
+from ordergate_contracts.values import Positive, Time, to_step, ungrouped, usd
 
 
 class Tick(StrictModel):
@@ -55,6 +55,20 @@ def test_times_are_written_in_utc(time):
 def test_a_time_that_is_not_iso_8601_is_refused(time):
     with pytest.raises(BadInput, match=r"^time: "):
         Tick.read({"time": time})
+
+
+@pytest.mark.parametrize(
+    ("typed", "digits"),
+    [("1,000", "1000"), (" 12,345,678.50", "12345678.50"), ("-$1,250", "-1250"), ("0.5", "0.5")],
+)
+def test_a_person_may_type_a_number_as_it_is_printed(typed, digits):
+    assert ungrouped(typed, "quantity") == digits
+
+
+@pytest.mark.parametrize("typed", ["1,5", "0,500", "1.000,50", "1000,000", "1,0000", ",100", "1,"])
+def test_a_comma_that_may_be_a_decimal_one_is_refused_by_name(typed):
+    with pytest.raises(BadInput, match=f"^quantity: the comma in '{typed}' is ambiguous"):
+        ungrouped(typed, "quantity")
 
 
 def test_a_step_need_not_be_a_power_of_ten():

@@ -30,7 +30,7 @@ def test_an_approver_edits_and_keeps_a_part(terminal):
     run = propose(terminal, action(50, requires_approval=True), action(id="a2", target="MSFT"))
 
     assert "a1.quantity=20" in terminal.run("approve", run["id"], "--edit", "20", exits=2)
-    refusal = terminal.json("approve", run["id"], "--edit", "a1.quantity=99999", exits=1)
+    refusal = terminal.json("approve", run["id"], "--edit", "a1.quantity=99,999", exits=1)
     assert (refusal["code"], refusal["status"]) == ("edit_blocked", 422)
     assert "fingerprint" in terminal.run("approve", run["id"], "--fingerprint", "xyz", exits=1)
     done = terminal.json("approve", run["id"], "--edit", "a1.quantity=20", "--keep", "a1")

@@ -73,6 +73,7 @@ async def test_an_uncertain_order_is_resolved_once_and_a_higher_fill_still_count
         return typed(*words, *more, **options)
 
     assert "--price: is needed" in await resolve(bought, "filled", exits=2)
+    assert "--price: the comma" in await resolve(bought, "filled", "--price", "1,5", exits=2)
     assert "role approver" in await resolve(bought, "cancelled", user="trader", exits=1)
     found = {"status": "filled", "average_price": 130, "reason": "on the blotter"}
     path = f"/orders/{bought}/resolve"

@@ -144,6 +144,8 @@ def _find(api: "Api", given: str | None, fingerprint: str | None) -> dict[str, A
 
 
 def _edits(given: list[str] | None) -> dict[str, dict[str, str]] | None:
+    from ordergate_contracts.values import ungrouped
+
     edits: dict[str, dict[str, str]] = {}
     for each in given or []:
         target, _, value = each.rpartition("=")
@@ -152,7 +154,7 @@ def _edits(given: list[str] | None) -> dict[str, dict[str, str]] | None:
             raise BadInput(f"--edit: write it as a1.quantity=20, not {quoted(each)}")
         if field in edits.setdefault(action_id, {}):
             raise BadInput(f"--edit: {target} is given twice")
-        edits[action_id][field] = value
+        edits[action_id][field] = value if field == "not_before" else ungrouped(value, "--edit")
     return edits or None
 
 

@@ -8,14 +8,17 @@ import typer
 from ordergate import options
 from ordergate.commands.stack import loading
 from ordergate.terminal import err, out, print_json, text
-from ordergate_contracts.errors import BadInput
+from ordergate_contracts.errors import BadInput, quoted
 
 _MAX_SIGNALS = 100_000
 _PLAIN_PROGRESS_SECONDS = 10
 
 
 def drill(
-    signals: Annotated[int, typer.Option(metavar="N", help="How many to send.")] = 600,
+    typed: Annotated[
+        str,
+        typer.Option("--signals", metavar="N", callback=options.digits, help="How many to send."),
+    ] = "600",
     seed: Annotated[int, typer.Option(metavar="N", help="Picks the load and the faults.")] = 1,
     install_servers: options.InstallServers = False,
     as_json: options.Json = False,
@@ -25,8 +28,9 @@ def drill(
     It kills services and servers under load, and judges from its own broker's log. It uses none
     of your settings, keys or data. The exit status is 1 unless every promise held.
     """
+    signals = int(typed) if typed.isdecimal() and len(typed) < 10 else 0
     if not 1 <= signals <= _MAX_SIGNALS:
-        raise BadInput(f"--signals: must be from 1 to {_MAX_SIGNALS}, not {signals}")
+        raise BadInput(f"--signals: must be from 1 to {_MAX_SIGNALS:,}, not {quoted(typed)}")
     with loading():
         from ordergate.drill.conduct import Drill
         from ordergate.stack.binaries import ensure_servers

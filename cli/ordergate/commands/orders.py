@@ -90,10 +90,18 @@ def resolve(
         str, typer.Option(metavar="TEXT", help="How you know. It goes on the record.")
     ],
     quantity: Annotated[
-        str | None, typer.Option(metavar="N", help="All that has filled. For filled: the order's.")
+        str | None,
+        typer.Option(
+            metavar="N",
+            callback=options.digits,
+            help="All that has filled. For filled: the order's.",
+        ),
     ] = None,
     price: Annotated[
-        str | None, typer.Option(metavar="N", help="The average price of all that has filled.")
+        str | None,
+        typer.Option(
+            metavar="N", callback=options.digits, help="The average price of all that has filled."
+        ),
     ] = None,
     user: options.As = None,
     home: options.Home = None,

@@ -23,7 +23,7 @@ async def test_an_approver_signs_in_edits_and_approves(gate, people):
     await expect(page.locator("#verdict")).to_contain_text("at most 75 would pass")
     await expect(page.locator("#approve")).to_be_disabled()
     await page.get_by_label("Quantity").fill("1,5")
-    await expect(page.locator("#verdict")).to_contain_text("AAPL quantity: must be a plain number")
+    await expect(page.locator("#verdict")).to_contain_text("AAPL quantity: the comma in '1,5' is")
     await page.get_by_label("Quantity").fill("20")
     await expect(page.locator("#verdict")).to_contain_text("passes policy: $2,637.60")
     await expect(page.locator(".headline")).to_contain_text("0 → 20")

@@ -20,8 +20,10 @@ from ordergate_api.console.screens import (
     send,
     sign_in,
 )
+from ordergate_api.console.wording import words
 from ordergate_api.context import NO_TELEMETRY, Context
 from ordergate_api.problems import as_json, describe_problem, handle_errors
+from ordergate_contracts.errors import BadInput
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -63,6 +65,8 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
 
 async def _respond(request: Request, error: Exception) -> Response:
     """Our script shows a problem where it arose. A plain browser is given a page."""
+    if isinstance(error, BadInput) and len(error.path) == 1 and str(error.path[0]).isidentifier():
+        error = BadInput(error.cause, (words(error.path[0]),))  # a form's field, as its label
     if "Ordergate-Script" in request.headers:
         return await as_json(request, error)
     problem = describe_problem(error)

@@ -14,6 +14,7 @@ from ordergate_api.requests import Using, admit, read_bytes
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.users import Role, includes
+from ordergate_contracts.values import ungrouped
 from ordergate_ledger import sign_ins
 from ordergate_ledger.users import User
 
@@ -31,6 +32,9 @@ class Form:
         if isinstance(value, str) and "\0" in value:
             raise BadInput("holds a NUL", (name,))
         return value.strip() if isinstance(value, str) else ""
+
+    def number(self, name: str) -> str:
+        return ungrouped(self.text(name), name)
 
     def file(self, name: str) -> UploadFile | None:
         value = self.fields.get(name)

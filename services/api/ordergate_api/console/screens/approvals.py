@@ -18,6 +18,7 @@ from ordergate_contracts.actions import Action
 from ordergate_contracts.approvals import Decision, Edit
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.refusals import Problem
+from ordergate_contracts.values import ungrouped
 from ordergate_contracts.violations import decisive
 
 router = APIRouter(prefix="/approvals")
@@ -101,6 +102,8 @@ def _edit(form: Form, index: int, action: Action) -> dict[str, str]:
     for field in Edit.model_fields:
         typed, was = form.text(f"{field}.{index}"), getattr(action, field)
         name = f"{action.target} {field.replace('_', ' ')}"
+        if field != "not_before":
+            typed = ungrouped(typed, name)
         if was and not typed:
             raise BadInput(f"{name}: can be changed, but not removed")
         if typed and (not was or typed != action.as_json()[field]):

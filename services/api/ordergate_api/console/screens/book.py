@@ -14,6 +14,7 @@ from ordergate_tools import portfolio
 
 router = APIRouter(prefix="/book")
 
+_FIGURES = ("filled_quantity", "average_price")
 _MAX_WORKING = 200
 _MAX_ENDED = 10
 
@@ -38,7 +39,8 @@ async def show(visit: Viewing, account: str = "") -> Response:
 
 @router.post("/orders/{order_id}/resolve")
 async def resolve(visit: Approving, order_id: str) -> Response:
-    given = _given(visit.form, "status", "filled_quantity", "average_price", "reason")
+    given = _given(visit.form, "status", "reason")
+    given |= {name: visit.form.number(name) for name in _given(visit.form, *_FIGURES)}
     await order_operations.resolve(visit.context, visit.user, order_id, Resolution.read(given))
     return go_to(visit.form.text("back"))
 

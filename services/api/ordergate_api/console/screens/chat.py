@@ -54,7 +54,7 @@ async def cards(visit: Trading) -> Response:
 
 @router.post("/cards/{card_id}")
 async def decide(visit: Trading, card_id: str) -> Response:
-    outcome, quantity = visit.form.text("outcome"), visit.form.text("quantity")
+    outcome, quantity = visit.form.text("outcome"), visit.form.number("quantity")
     if outcome not in ("confirm", "decline"):
         raise BadInput("must be confirm or decline", ("outcome",))
     # A field that was emptied is an edit too, so that it cannot confirm the first quantity.
