@@ -26,7 +26,7 @@ async def halt(visit: Approving) -> Response:
     asked = _read(visit.form, halted=True, mode=visit.form.text("mode") or "halt")
     answer = await control_operations.halt(visit.context, visit.user, asked)
     if answer.warning:
-        raise Problem("bad_input", answer.warning)
+        raise Problem("bad_input", answer.warning, done=True)
     return go_to(visit.form.text("back"))
 
 

@@ -1,0 +1,39 @@
+"""Halting and resuming, in Chromium."""
+
+from playwright.async_api import expect
+
+from tests.system.console.browser import button, request_page
+
+
+async def test_the_dialog_forgets_a_cancelled_attempt_and_never_fails_in_silence(gate, people):
+    page = await people.signed_in("approver")
+    error = page.locator("#halt .error")
+    await button(page, "Halt").click()
+    await page.locator("#halt [name=scope]").select_option("symbol")
+    await page.locator("#halt [name=mode]").select_option("reduce_only")
+    await button(page, "Halt now").click()
+    await expect(error).to_contain_text("Trading is not halted.")
+    await button(page, "Cancel").click()
+
+    await page.route("**/halt", lambda route: None, times=1)  # it is never answered
+    await button(page, "Halt").click()
+    await button(page, "Halt now").click()
+    await page.keyboard.press("Escape")
+    await expect(error).to_be_visible()
+    await expect(error).to_contain_text("trading is not halted")
+    await button(page, "Halt now").click()
+
+    await expect(page.locator("#halt")).to_be_hidden()
+    (halt,) = (await gate.get("/control/status"))["halts"]
+    assert (halt["scope"], halt["mode"]) == (None, "halt")
+
+
+async def test_any_form_that_hangs_says_so_and_can_be_sent_again(gate, people):
+    page = await people.signed_in("approver", request_page(await gate.hold()))
+    await page.route("**/approve", lambda route: None, times=1)
+
+    await button(page, "Approve").click()
+    await expect(page.locator("#decision-error")).to_contain_text("No answer came back")
+    await button(page, "Approve").click()
+
+    await expect(page.locator("#outcome")).to_contain_text("Approved by approver")
