@@ -28,6 +28,8 @@ def dollars(limit, used=0):
     ("model", "price", "expected"),
     [
         ("claude-sonnet-4-6", None, "0.0261"),  # $3 in, $15 out, $0.30 read and $3.75 written
+        ("claude-opus-5-6", None, "0.0344"),
+        ("claude-sonnet-5-6", None, "0.0172"),
         ("unheard-of", None, None),
         ("unheard-of", {"input": 1, "output": 2}, "0.0072"),
         (
