@@ -15,6 +15,8 @@ from ordergate_contracts.violations import Masked, Violation
 # The sender of every signal on `signals.in`. No user can have this name.
 BUS_SENDER = "bus"
 
+Via = Literal["chat", "confirmation", "alert", "webhook", "mcp"]
+
 
 class Signal(StrictModel):
     id: Identifier
@@ -41,7 +43,7 @@ class Signal(StrictModel):
 class Mandate(Model):
     """How a signal came, and what that binds its run to. Its door writes this, not its sender."""
 
-    via: Literal["chat", "confirmation", "alert", "webhook", "mcp"] | None = None
+    via: Via | None = None
     conversation: str | None = None
     max_cost_usd: Number | None = None  # can only lower the agent's budget
     tools: list[str] = []  # those that it came through, which its sender's plan must still have

@@ -108,7 +108,7 @@ class Desk:
         }
         return self.engine.judge(Proposal(**asked | proposal))
 
-    def screen(self, text="", time=NOW, **fields):
+    def screen(self, text="", time=NOW, via=None, **fields):
         content, masked = mask({"input": text} | fields)
         signal = Signal.read({"id": "s", "agent": "bot"} | content)
-        return self.engine.screen(signal, masked, self.agent, to_time(time))[0]
+        return self.engine.screen(signal, masked, self.agent, to_time(time), via)[0]

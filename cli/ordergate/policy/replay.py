@@ -70,7 +70,7 @@ class Replay:
             return Unjudged(**dict(_name(run)), why=f"in the candidate, {fault}")
         definition = self._config.definition(run.agent, version)
         found, _ = self._engine.screen(
-            run.signal, run.signal_masked, definition, run.screening.market_time
+            run.signal, run.signal_masked, definition, run.screening.market_time, run.via
         )
         if blocking(found) or blocking(run.screening.violations):
             return _at_screening(run, found)

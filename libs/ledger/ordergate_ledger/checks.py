@@ -8,7 +8,7 @@ from ordergate_contracts.codes import Reason
 from ordergate_contracts.exposure import Book
 from ordergate_contracts.models import Model
 from ordergate_contracts.proposals import Proposal, Verdict
-from ordergate_contracts.signals import Signal
+from ordergate_contracts.signals import Signal, Via
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Time
 from ordergate_contracts.violations import Masked, Violation
@@ -50,6 +50,7 @@ class CheckedRun(Model):
     received_at: Time
     signal: Signal
     signal_masked: list[Masked]
+    via: Via | None = None
     erased_at: Time | None = None  # then nothing is left to judge again
     screening: Screening
     checks: list[Check]  # oldest first; none if the run ended before it had a proposal
@@ -92,7 +93,8 @@ def _checked_run(run: Run, events: list[Event]) -> CheckedRun:
             checks.append(event.detail | {"proposal": _proposal(run, event)})
         else:
             checks[-1]["release_refusal"] = event.detail
-    return CheckedRun.model_validate(dict(run) | {"screening": screened.detail, "checks": checks})
+    judged = {"via": run.mandate.via, "screening": screened.detail, "checks": checks}
+    return CheckedRun.model_validate(dict(run) | judged)
 
 
 def _proposal(run: Run, checked: Event) -> dict[str, Any]:

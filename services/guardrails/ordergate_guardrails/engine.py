@@ -12,7 +12,7 @@ from ordergate_contracts.json_text import digest
 from ordergate_contracts.limits import check_limits
 from ordergate_contracts.proposals import Cleared, Proposal, Unscreened, Verdict
 from ordergate_contracts.quotes import marks_from
-from ordergate_contracts.signals import Signal
+from ordergate_contracts.signals import Signal, Via
 from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.violations import Masked, Violation
 from ordergate_guardrails.clearing import clear
@@ -38,7 +38,12 @@ class Engine:
         )
 
     def screen(
-        self, signal: Signal, masked: list[Masked], agent: AgentDefinition, market_time: datetime
+        self,
+        signal: Signal,
+        masked: list[Masked],
+        agent: AgentDefinition,
+        market_time: datetime,
+        via: Via | None = None,
     ) -> tuple[list[Violation], str]:
         """What the agent's first policy finds in a masked signal, and that policy's hash."""
         name = agent.guardrails[0]
@@ -52,6 +57,7 @@ class Engine:
             signal=signal,
             asset_classes=list(dict.fromkeys(self._asset_classes(signal))),
             policy_class=(policy.definition.applies_to or ["equity"])[0],
+            is_chat_message=via == "chat",
         )
         return distinct(policy.screen(subject)), policy.content_hash
 

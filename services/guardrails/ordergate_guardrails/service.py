@@ -87,7 +87,9 @@ class Guardrails:
         with span("guardrails.screen", delivery.traceparent, received.run_id):
             violations, policy_hash = await self._check(
                 delivery,
-                lambda: self._engine.screen(signal, received.masked, definition, now),
+                lambda: self._engine.screen(
+                    signal, received.masked, definition, now, received.mandate.via
+                ),
             )
             screened = Screened(
                 received=received, violations=violations, policy_hash=policy_hash, market_time=now

@@ -102,6 +102,10 @@ class PromptInjection(_SearchOfBothSides):
     def find(self, folded: str) -> str | None:
         return find_injection(folded)
 
+    def screen(self, subject: Input) -> Iterator[Finding]:
+        """An injection is a third party's instruction. The assistant's own user is none."""
+        return iter(()) if subject.is_chat_message else super().screen(subject)
+
 
 class ToxicLanguage(_SearchOfBothSides):
     code = Code.TOXIC_LANGUAGE
