@@ -10,7 +10,7 @@ from typing import Any
 
 from ordergate_contracts.errors import FieldPath, format_path
 from ordergate_contracts.violations import Masked, PiiEntity
-from ordergate_runtime.pii import Finding, find_pii, is_email, is_too_short
+from ordergate_runtime.pii import LAST_LETTER, Finding, find_pii, is_email, is_too_short
 
 _SHORTEST_PII = len("a@b.co")
 _MAX_PASSES = 3
@@ -20,6 +20,7 @@ _HIDDEN_RUN = re.compile(f"({_HIDDEN}+)")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 _COULD_BE_PII = re.compile(r"[\d@_\x80-\U0010ffff-]")
+_TO_LAST_BOUNDARY = re.compile(rf".*[^\x00-{LAST_LETTER}]", re.DOTALL)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+Z-]{0,16})?")
 _NUMBER = re.compile(r"-?\d++(?:\.\d++)?")
 # Under any other key, a string of digits is an amount, even if it could be a card's number.
@@ -33,6 +34,15 @@ _KEY_OF_TEXT = re.compile(
 def mask_text(text: str) -> tuple[str, list[PiiEntity]]:
     """The text with each finding replaced, as in `[EMAIL]`, and the kinds found, once each."""
     return _mask_text(text, "")
+
+
+def last_boundary(text: str) -> int:
+    """The length of the longest start of a text whose masking no later text can change.
+
+    It ends in a character that no finding can hold or look past, such as a Chinese or Thai one.
+    """
+    found = _TO_LAST_BOUNDARY.match(text.translate(_plain_forms()).lower())
+    return found.end() if found else 0
 
 
 def mask(value: Any) -> tuple[Any, list[Masked]]:

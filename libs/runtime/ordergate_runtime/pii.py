@@ -13,6 +13,8 @@ from ordergate_contracts.violations import PiiEntity
 Finding = tuple[int, int, PiiEntity]
 _Spans = Iterator[tuple[int, int]]
 
+LAST_LETTER = "\u052f"  # the end of Cyrillic; no finding holds a later character
+
 
 def find_pii(text: str, key: str = "") -> list[Finding]:
     """Findings in order of position; they may overlap. `key` is the name the text was under."""
@@ -65,7 +67,7 @@ def _is_amount(text: str, start: int, end: int) -> bool:
     )
 
 
-_LETTER = "a-z\u00c0-\u052f"
+_LETTER = f"a-z\u00c0-{LAST_LETTER}"
 _EMAIL = _pattern(
     rf"(?<![\w{_LETTER}.%+'-])[.'%+-]*+([\w{_LETTER}][\w{_LETTER}.%+'-]*+@"
     # A domain of digits alone is a price, as in 100@131.88.Then, unless it is like 163.com.

@@ -147,7 +147,7 @@ class Asker:
     def _watching(self) -> AbstractAsyncContextManager[OnProgress | None]:
         if not self.definition.chat:
             return nullcontext()
-        return drafting(self.bus, self.journal.run.id, len(self.journal.steps))
+        return drafting(self.bus, self.journal)
 
 
 def _since(began: float) -> float:

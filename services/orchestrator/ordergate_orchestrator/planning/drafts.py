@@ -7,11 +7,12 @@ from functools import partial
 
 from ordergate_contracts.json_text import storable
 from ordergate_contracts.trajectory import Draft, draft_subject
+from ordergate_orchestrator.planning.journal import Journal
 from ordergate_orchestrator.providers.base import OnProgress
 from ordergate_runtime.bus import Bus
 from ordergate_runtime.delivery import compute
 from ordergate_runtime.faults import PASSING
-from ordergate_runtime.masking import mask_text
+from ordergate_runtime.masking import last_boundary, mask_text
 
 _PAUSE_SECONDS = 0.05
 _REPEAT_SECONDS = 1
@@ -19,7 +20,8 @@ _LONGEST_PII_WORDS = 9  # an IBAN in groups of four
 
 
 @asynccontextmanager
-async def drafting(bus: Bus, run_id: str, place: int) -> AsyncIterator[OnProgress]:
+async def drafting(bus: Bus, journal: Journal) -> AsyncIterator[OnProgress]:
+    run_id, place = journal.run.id, len(journal.steps)
     latest = ("", "")
     grown = asyncio.Event()
 
@@ -37,7 +39,7 @@ async def drafting(bus: Bus, run_id: str, place: int) -> AsyncIterator[OnProgres
             grown.clear()
             if not any(now := latest):
                 continue
-            draft = await compute(sum(map(len, now)), partial(_draft, place, *now))
+            draft = journal.draft = await compute(sum(map(len, now)), partial(_draft, place, *now))
             with suppress(*PASSING):
                 if bus.client.is_connected:
                     await bus.client.publish(
@@ -58,8 +60,9 @@ def _draft(place: int, text: str, reasoning: str) -> Draft:
 
 def settled(text: str) -> str:
     """The text, masked, without an ending that may yet turn out to be personal data."""
-    *words, _unfinished = text.split(" ")
+    boundary = last_boundary(text)
+    *words, _unfinished = text[boundary:].split(" ")
     for _ in range(_LONGEST_PII_WORDS):
         if words and any(char.isdigit() for char in words[-1]):
             words.pop()
-    return storable(mask_text(" ".join(words))[0])
+    return storable(mask_text(text[:boundary] + " ".join(words))[0])

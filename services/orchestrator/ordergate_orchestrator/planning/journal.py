@@ -9,7 +9,7 @@ from ordergate_contracts.codes import Reason
 from ordergate_contracts.definitions import Budget
 from ordergate_contracts.llm import ModelPrice
 from ordergate_contracts.refusals import Problem
-from ordergate_contracts.trajectory import ModelStep, Step, ToolStep
+from ordergate_contracts.trajectory import Draft, ModelStep, Step, ToolStep
 from ordergate_contracts.usage import Usage
 from ordergate_contracts.users import SYSTEM
 from ordergate_ledger import plans, rights, runs, spending, steps
@@ -34,6 +34,7 @@ class Journal:
     ) -> None:
         self.run = run
         self.steps: list[Step] = []
+        self.draft: Draft | None = None  # the last that a chat's user was shown
         self._ledger = ledger
         self._budget = budget
         self._holder = holder
@@ -48,7 +49,10 @@ class Journal:
         self.steps = (await steps.of_runs(tx, [self.run.id]))[self.run.id]
         if call := await spending.call_at(tx, self.run, len(self.steps)):
             unknown = call.model_copy(update={"cost_usd": None})
-            await self._write(tx, step := ModelStep(usage=unknown, failure=cause))
+            step = ModelStep(usage=unknown, failure=cause)
+            if self.draft and self.draft.step == len(self.steps):
+                step = step.model_copy(update=self.draft.model_dump(exclude={"step"}))
+            await self._write(tx, step)
             self.steps.append(step)
 
     async def reserve(
