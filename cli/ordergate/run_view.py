@@ -55,6 +55,7 @@ def run_summary(run: Json) -> RenderableType:
         "Planned by": run["usage"] and planner(run["usage"]),
         "Approval": approval and f"{approval['id']}  {_progress(approval)}",
         f"{needs} a person": _listed(run["approval_reasons"]),
+        "Private": run.get("withheld") and f"from a chat of {run['sender']}; only its orders show",
         "Erased": run.get("erased_at") and erased_note(run["erased_at"]),
         "Agent's notes": _listed(said.pop("notes", None)),
     }

@@ -73,6 +73,16 @@ def erased_form(event: Record, sealed_digest: str) -> Record | None:
     return None
 
 
+def withheld_form(event: Record) -> Record:
+    """For a reader who may not have its words or its step. It matches its seal all the same."""
+    shown = {name: value for name, value in event.items() if name not in ("step", "stray_steps")}
+    form = shown | {"detail": _erased(event, with_words=True)}
+    if is_erased(event) or not is_erased(form):
+        return shown
+    has_words = form["detail"]["erased"] or event["kind"] in STEP_KINDS
+    return form | {"withheld": True} if has_words else shown
+
+
 def is_erased(event: Record) -> bool:
     detail = event.get("detail")
     digests = detail.get("erased") if isinstance(detail, dict) else None

@@ -50,6 +50,7 @@ class ChainCheck:
         self.fault_count = 0
         self.sealed_count = 0
         self.erased_count = 0
+        self.withheld_count = 0
         self.seal_count = 0
         self.unsealed_count = 0
         self.first_unsealed: Record | None = None
@@ -102,7 +103,7 @@ class ChainCheck:
             self.fault = replace(self.fault, kind="reordered", detail=detail, run_id=_run(event))
             self._missed_digest = None
         faults_before = self.fault_count
-        if is_erased(event) and not self._is_accounted_for(event):
+        if is_erased(event) and not (event.get("withheld") or self._is_accounted_for(event)):
             self._blame("blanked", event, "was erased, and no signed erasure accounts for it")
         if not seal or seq > seal.last_seq:
             self.unsealed_count += 1
@@ -174,7 +175,10 @@ class ChainCheck:
 
     def _accept(self, event: Record, seal: Seal) -> None:
         self.sealed_count += 1
-        self.erased_count += is_erased(event)
+        if event.get("withheld"):
+            self.withheld_count += 1
+        else:
+            self.erased_count += is_erased(event)
         if event.get("kind") == "key_retired" and isinstance(event.get("detail"), dict):
             self._retired.add(str(event["detail"].get("key_id")))
         with suppress(ValueError):

@@ -9,6 +9,7 @@ from typing import Any
 from ordergate_contracts.errors import FieldPath
 
 ERASED = "[erased]"
+PRIVATE = "[private]"  # in place of what only its author may read
 ORDER_TOOL = "create_paper_order"  # its cards hold only an order's terms
 
 # Their messages hold only symbols, figures and our own words. Any other code's may quote a text.
@@ -83,20 +84,20 @@ def _in_reasons(value: Any, *path: str) -> Iterator[FieldPath]:
     return (place for place, reason in _items(value, path) if ": " in str(reason))
 
 
-def blanked(value: Any, places: Iterable[FieldPath]) -> tuple[Any, list[Any]]:
-    """A copy with ERASED in those places, and each place with what it held."""
+def blanked(value: Any, places: Iterable[FieldPath], blank: str = ERASED) -> tuple[Any, list[Any]]:
+    """A copy with a blank in those places, and each place with what it held."""
     taken = []
     for place in list(places):
         taken.append([place, _at(value, place)])
-        value = _with_blank(value, place)
+        value = _with_blank(value, place, blank)
     return value, taken
 
 
-def _with_blank(value: Any, place: FieldPath) -> Any:
+def _with_blank(value: Any, place: FieldPath, blank: str) -> Any:
     if not place:
-        return ERASED
+        return blank
     copy = value.copy()
-    copy[place[0]] = _with_blank(value[place[0]], place[1:])
+    copy[place[0]] = _with_blank(value[place[0]], place[1:], blank)
     return copy
 
 

@@ -14,6 +14,7 @@ from ordergate_contracts.violations import Masked, Violation
 
 # The sender of every signal on `signals.in`. No user can have this name.
 BUS_SENDER = "bus"
+PRIVATE_VIAS = ("chat", "alert")
 
 Via = Literal["chat", "confirmation", "alert", "webhook", "mcp"]
 
@@ -47,6 +48,11 @@ class Mandate(Model):
     conversation: str | None = None
     max_cost_usd: Number | None = None  # can only lower the agent's budget
     tools: list[str] = []  # those that it came through, which its sender's plan must still have
+
+    @property
+    def is_private(self) -> bool:
+        """Its words are what a person said to their assistant, or had it keep for an alert."""
+        return self.via in PRIVATE_VIAS
 
 
 class Received(Model):

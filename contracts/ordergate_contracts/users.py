@@ -1,9 +1,10 @@
 """Who may do what over HTTP."""
 
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.signals import BUS_SENDER
 from ordergate_contracts.values import Name
@@ -28,6 +29,16 @@ class NewUser(StrictModel):
         if name.lower() in (BUS_SENDER, SYSTEM):
             raise ValueError(f"'{name}' is reserved")
         return name
+
+    @model_validator(mode="after")
+    def _no_agent_approves(self) -> Self:
+        if self.agents and includes(self.role, "approver"):
+            cause = (
+                "a token that is tied to an agent never approves, so it must be a trader or a "
+                "viewer; a trader can cancel their own orders"
+            )
+            raise BadInput(cause, ("role",))
+        return self
 
 
 def plan_includes(plan: Plan, needed: Plan) -> bool:

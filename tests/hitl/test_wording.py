@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ordergate_contracts.actions import Action
+from ordergate_contracts.signals import Mandate
 from ordergate_contracts.usage import Usage
 from ordergate_hitl.wording import inert, of_request
 from ordergate_ledger.notifications import RequestNews
@@ -24,7 +25,12 @@ def message(actions, reasons=(), seconds_left=None):
     deadline = seconds_left and NOW + timedelta(seconds=seconds_left)
     return of_request(
         RequestNews(kind="requested", run_id="run_1"),
-        SimpleNamespace(agent="risk_monitor", account="default", usage=Usage(provider="rules")),
+        SimpleNamespace(
+            agent="risk_monitor",
+            account="default",
+            usage=Usage(provider="rules"),
+            mandate=Mandate(),
+        ),
         SimpleNamespace(actions=actions, notional_usd=total, approval_reasons=reasons),
         SimpleNamespace(id="apr_1", votes=[], approvers_needed=2, expires_at=deadline),
         NOW,

@@ -50,6 +50,7 @@ class Verification:
             "faults": check.fault_count,
             "sealed": check.sealed_count,
             "erased": check.erased_count,
+            "withheld": check.withheld_count,
             "unsealed": check.unsealed_count,
             "unsealed_since": check.first_unsealed and check.first_unsealed.get("at"),
             "seals": check.seal_count,
@@ -63,6 +64,11 @@ class Verification:
             yield "This export was filtered, so it cannot show that no event is missing."
         elif not self._head:
             yield "Only a head that was saved earlier shows a cut tail: see --save-head and --head."
+        if check.withheld_count:
+            yield (
+                f"The words of {check.withheld_count:,} events were withheld as other people's "
+                "chat, and so were not checked. An admin's token gets them."
+            )
         if not check.trusted:
             yield "The keys were taken as listed. To trust only your own, give --key or --head."
         if check.longest_wait_seconds > _LATE_SECONDS:

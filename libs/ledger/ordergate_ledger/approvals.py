@@ -13,6 +13,7 @@ from ordergate_contracts.values import Time
 from ordergate_ledger import endings, notifications, runs
 from ordergate_ledger.database import Session, Transaction
 from ordergate_ledger.notifications import RequestNews
+from ordergate_ledger.paging import of_agents
 from ordergate_ledger.runs import Run
 
 
@@ -68,8 +69,9 @@ async def of_runs(session: Session, run_ids: list[str]) -> dict[str, Approval]:
     return {row["run_id"]: Approval.model_validate(row) for row in rows}
 
 
-async def count_pending(session: Session) -> int:
-    return int(await session.value("SELECT count(*) FROM approvals WHERE status = 'pending'"))
+async def count_pending(session: Session, agents: list[str] | None) -> int:
+    sql = f"SELECT count(*) FROM approvals WHERE status = 'pending' AND {of_agents(agents)}"
+    return int(await session.value(sql, agents=agents))
 
 
 def request(
@@ -188,9 +190,11 @@ def expire(tx: Transaction, run: Run, now: datetime) -> None:
     endings.end_at(tx, run, now, Reason.HITL_SLA_EXPIRED, "nobody decided before the deadline")
 
 
-async def soonest(session: Session, limit: int) -> list[Approval]:
+async def soonest(session: Session, agents: list[str] | None, limit: int) -> list[Approval]:
     rows = await session.rows(
-        "SELECT * FROM approvals WHERE status = 'pending' ORDER BY expires_at, seq LIMIT %(n)s",
+        f"""SELECT * FROM approvals WHERE status = 'pending' AND {of_agents(agents)}
+            ORDER BY expires_at, seq LIMIT %(n)s""",
+        agents=agents,
         n=limit,
     )
     return [Approval.model_validate(row) for row in rows]

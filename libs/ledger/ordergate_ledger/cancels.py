@@ -9,6 +9,7 @@ from ordergate_contracts.halts import HaltRecord
 from ordergate_contracts.orders import Cancel, subjects_for
 from ordergate_ledger.database import Session, Transaction
 from ordergate_ledger.orders import WORKING, Order, kept_reason, orders_in_turn
+from ordergate_ledger.paging import of_agents
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,12 @@ async def fail(tx: Transaction, order: Order, why: str, actor: str) -> None:
         tx.record(order.run_id, "order_not_cancelled", actor, order_id=order.order_id, why=kept)
 
 
-async def outstanding(session: Session, limit: int) -> list[Order]:
+async def outstanding(session: Session, agents: list[str] | None, limit: int) -> list[Order]:
     """The orders that were to be cancelled, and are still working."""
     rows = await session.rows(
         f"""SELECT * FROM orders WHERE {WORKING} AND cancel_requested_at IS NOT NULL
-            ORDER BY seq LIMIT %(limit)s""",
+              AND {of_agents(agents)} ORDER BY seq LIMIT %(limit)s""",
+        agents=agents,
         limit=limit,
     )
     return [Order.model_validate(row) for row in rows]

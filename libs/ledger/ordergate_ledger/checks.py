@@ -14,8 +14,9 @@ from ordergate_contracts.values import Time
 from ordergate_contracts.violations import Masked, Violation
 from ordergate_ledger.database import Session
 from ordergate_ledger.events import Event
-from ordergate_ledger.paging import Page
-from ordergate_ledger.runs import Run
+from ordergate_ledger.paging import Page, of_agents
+from ordergate_ledger.runs import PRIVATE_TO_OTHERS, Run
+from ordergate_ledger.users import User
 
 
 class Screening(Model):
@@ -57,15 +58,21 @@ class CheckedRun(Model):
 
 
 async def read_page(
-    session: Session, page: Page, since: datetime | None, with_dry_runs: bool
+    session: Session, page: Page, reader: User, since: datetime | None, with_dry_runs: bool
 ) -> tuple[list[CheckedRun], str | None]:
-    """Runs that have been screened, newest first, and where the next page starts."""
+    """Runs that have been screened, newest first, and where the next page starts.
+
+    Other people's private runs are left out, as they cannot be judged again without their words.
+    """
     rows = await session.rows(
-        """SELECT * FROM runs
+        f"""SELECT * FROM runs
            WHERE signal_violations IS NOT NULL AND (%(dry)s OR NOT dry_run)
+             AND {of_agents(reader.agents, "runs")} AND NOT ({PRIVATE_TO_OTHERS})
              AND received_at >= coalesce(%(since)s::timestamptz, '-infinity')
              AND seq <= coalesce(%(before)s::bigint - 1, 9223372036854775807)
            ORDER BY seq DESC LIMIT %(limit)s""",
+        agents=reader.agents,
+        reader=reader.name,
         dry=with_dry_runs,
         since=since,
         before=page.before,

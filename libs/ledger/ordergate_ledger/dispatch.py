@@ -7,6 +7,7 @@ from ordergate_ledger import orders, reports
 from ordergate_ledger.database import Session, Transaction
 from ordergate_ledger.lineage import NOT_REPLACED
 from ordergate_ledger.orders import Order, orders_in_turn
+from ordergate_ledger.paging import of_agents
 
 _RETRY_SECONDS = 3
 _DUE = f"""published_at IS NULL AND status IN ('queued', 'sent') AND expires_at > clock_timestamp()
@@ -97,5 +98,6 @@ async def expire_unreported(tx: Transaction, limit: int) -> int:
     return len(rows)
 
 
-async def count_uncertain(session: Session) -> int:
-    return int(await session.value("SELECT count(*) FROM orders WHERE status = 'uncertain'"))
+async def count_uncertain(session: Session, agents: list[str] | None) -> int:
+    sql = f"SELECT count(*) FROM orders WHERE status = 'uncertain' AND {of_agents(agents)}"
+    return int(await session.value(sql, agents=agents))

@@ -12,6 +12,7 @@ from ordergate_contracts.orders import (
 )
 from ordergate_contracts.values import Number, Time
 from ordergate_ledger.database import Session, Transaction
+from ordergate_ledger.paging import of_agents
 from ordergate_runtime.masking import mask_text
 
 # Whatever counts against the limits. An index has these very words.
@@ -101,10 +102,13 @@ def kept_reason(reason: str | None) -> str | None:
     return storable(mask_text(reason)[0])[:_MAX_REASON_LENGTH] if reason else None
 
 
-async def working(session: Session, account: str, limit: int) -> list[Order]:
+async def working(
+    session: Session, account: str, agents: list[str] | None, limit: int
+) -> list[Order]:
     rows = await session.rows(
-        f"""SELECT * FROM orders WHERE account = %(account)s AND {WORKING}
+        f"""SELECT * FROM orders WHERE account = %(account)s AND {WORKING} AND {of_agents(agents)}
            ORDER BY status <> 'uncertain', seq DESC LIMIT %(limit)s""",
+        agents=agents,
         account=account,
         limit=limit,
     )

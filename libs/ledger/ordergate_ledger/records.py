@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from psycopg.rows import DictRow
 
-from ordergate_contracts.chain import STEP_KINDS, Record, is_erased
+from ordergate_contracts.chain import STEP_KINDS, Record, is_erased, withheld_form
 from ordergate_ledger import events, seals
 from ordergate_ledger.database import Session
+from ordergate_ledger.runs import PRIVATE_TO_OTHERS
 
 _SCAN_ROWS = 100_000  # no index has the time, so one page looks no further than this
 
@@ -72,6 +73,18 @@ async def page(
     records = [{"type": "seal"} | seal for seal in kept] + await with_attachments(session, rows)
     records.sort(key=lambda each: each["seq" if "seq" in each else "first_seq"])
     return records, place._replace(after=end) if end < place.last_seq else None
+
+
+async def without_private_words(session: Session, found: list[Record], reader: str) -> list[Record]:
+    rows = await session.rows(
+        f"SELECT id FROM runs WHERE id = ANY(%(ids)s) AND {PRIVATE_TO_OTHERS}",
+        ids=list({each.get("run_id") for each in found}),
+        reader=reader,
+    )
+    private = {row["id"] for row in rows}
+    return await asyncio.to_thread(
+        lambda: [withheld_form(each) if each.get("run_id") in private else each for each in found]
+    )
 
 
 async def with_attachments(session: Session, rows: list[Record]) -> list[Record]:

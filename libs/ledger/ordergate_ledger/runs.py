@@ -10,7 +10,7 @@ from ordergate_contracts.exposure import Book
 from ordergate_contracts.models import Model
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.quotes import Quote
-from ordergate_contracts.signals import Mandate, Received, Screened, Signal
+from ordergate_contracts.signals import PRIVATE_VIAS, Mandate, Received, Screened, Signal
 from ordergate_contracts.states import ActionState, RunStatus
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.usage import Usage
@@ -19,6 +19,9 @@ from ordergate_contracts.values import Number, Time
 from ordergate_contracts.violations import Masked, Violation
 from ordergate_ledger.database import Session, Transaction
 from ordergate_runtime.telemetry import traceparent
+
+# A condition on `runs` that takes the value `reader`.
+PRIVATE_TO_OTHERS = f"coalesce(mandate ->> 'via', '') IN {PRIVATE_VIAS} AND sender <> %(reader)s"
 
 
 class RunHead(Model):

@@ -6,6 +6,7 @@ from ordergate_contracts.actions import Side
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time
 from ordergate_ledger.database import Session
+from ordergate_ledger.paging import of_agents
 
 
 class Trade(Model):
@@ -23,19 +24,23 @@ class Trade(Model):
     signal_id: str
 
 
-async def latest(session: Session, account: str, limit: int, offset: int = 0) -> list[Trade]:
+async def latest(
+    session: Session, account: str, agents: list[str] | None, limit: int, offset: int = 0
+) -> list[Trade]:
     """The newest order first."""
     rows = await session.rows(
-        """SELECT message, filled_quantity AS quantity, average_price,
+        f"""SELECT message, filled_quantity AS quantity, average_price,
                (SELECT min(at) FROM events
                 WHERE run_id = traded.run_id AND CASE WHEN kind = 'order_reported' THEN
                     detail->>'order_id' = traded.order_id
                     AND (detail->>'filled_quantity')::numeric = traded.filled_quantity END
                ) AS filled_at
            FROM (SELECT * FROM orders WHERE account = %(account)s AND filled_quantity > 0
+                   AND {of_agents(agents)}
                  ORDER BY seq DESC LIMIT %(limit)s OFFSET %(offset)s) AS traded
            ORDER BY seq DESC""",
         account=account,
+        agents=agents,
         limit=limit,
         offset=offset,
     )

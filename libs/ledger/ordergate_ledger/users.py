@@ -61,7 +61,7 @@ async def ensure(tx: Transaction, user: NewUser, token: str) -> None:
            VALUES (%(name)s, %(role)s, %(plan)s, %(hash)s, %(hash)s)
            ON CONFLICT (name) DO UPDATE
            SET token_hash = excluded.token_hash, configured_token_hash = excluded.token_hash,
-               role = excluded.role, revoked_at = NULL
+               role = excluded.role, agents = NULL, revoked_at = NULL
            WHERE users.configured_token_hash IS DISTINCT FROM excluded.token_hash""",
         **dict(user),
         hash=hashed(token),

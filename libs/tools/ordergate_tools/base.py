@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from ordergate_contracts.exposure import Book
 from ordergate_contracts.models import Model
 from ordergate_contracts.tools import Confirmation
-from ordergate_ledger import accounts
+from ordergate_ledger import accounts, users
 from ordergate_ledger.database import Ledger, Transaction
 from ordergate_ledger.runs import Run
 from ordergate_market.sources import MarketSource
@@ -28,6 +28,12 @@ class Scope:
     user: str  # owns the watchlist, alerts and confirmations: the sender, or the agent's owner
     account: str
     run: Run | None  # None for a call that a user makes directly
+
+    async def agents(self) -> list[str] | None:
+        """The only agents whose orders its user may read, if their token is tied to any."""
+        async with self.ledger.session() as session:
+            user = await users.find(session, self.user)
+        return user.agents if user else None
 
     async def book(self) -> Book:
         definition = self.config.account(self.account)

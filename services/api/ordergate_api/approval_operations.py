@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from ordergate_api import visibility
 from ordergate_api.context import Context
 from ordergate_api.views import ApprovalView, approval_view
 from ordergate_contracts.approvals import Decision, Submission
@@ -17,25 +18,26 @@ from ordergate_runtime.masking import mask_text
 _VALID_SECONDS = 6
 
 
-async def read(context: Context, approval_id: str) -> ApprovalView:
-    if not (found := await context.lookups.approval(approval_id)):
+async def read(context: Context, user: User, approval_id: str) -> ApprovalView:
+    found = await context.lookups.approval(approval_id)
+    if not found or not visibility.sees_agent(user, found[1].agent):
         raise Problem("not_found", f"there is no request for approval {quoted(approval_id)}")
-    return approval_view(*found)
+    return approval_view(user, *found)
 
 
-async def soonest(context: Context, limit: int) -> list[ApprovalView]:
+async def soonest(context: Context, user: User, limit: int) -> list[ApprovalView]:
     """The pending requests, nearest deadline first."""
     async with context.ledger.snapshot() as session:
-        pending = await approvals.soonest(session, limit)
+        pending = await approvals.soonest(session, user.agents, limit)
         of_id = await runs.find_all(session, [approval.run_id for approval in pending])
-    return [approval_view(approval, of_id[approval.run_id]) for approval in pending]
+    return [approval_view(user, approval, of_id[approval.run_id]) for approval in pending]
 
 
 async def decide(
     context: Context, user: User, approval_id: str, decision: Decision
 ) -> ApprovalView:
     await _submit(context, user, approval_id, decision, only_check=False)
-    return await read(context, approval_id)
+    return await read(context, user, approval_id)
 
 
 async def check(context: Context, user: User, approval_id: str, decision: Decision) -> Verdict:
@@ -69,6 +71,6 @@ async def _submit(
         raise Problem("unavailable", detail) from None
     if refusal := answer.refusal:
         violations = [violation.as_json() for violation in refusal.violations]
-        view = await read(context, approval_id)
+        view = await read(context, user, approval_id)
         raise Problem(refusal.code, refusal.detail, violations=violations, approval=view.as_json())
     return answer

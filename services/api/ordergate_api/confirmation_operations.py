@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from ordergate_api import run_operations
+from ordergate_api import run_operations, visibility
 from ordergate_api.context import Context
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.halts import stopping_run
@@ -34,7 +34,7 @@ async def read(context: Context, user: User, confirmation_id: str) -> Confirmati
         found = await confirmations.find(session, confirmation_id)
     if not found or (found.user != user.name and user.role != "admin"):
         raise Problem("not_found", f"{user.name} has no confirmation {quoted(confirmation_id)}")
-    return found
+    return visibility.card_for(user, found)
 
 
 async def decide(

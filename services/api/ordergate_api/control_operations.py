@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from ordergate_api import visibility
 from ordergate_api.context import Context
 from ordergate_api.views import OrderView, ReconciliationView, order_view, reconciliation_view
 from ordergate_contracts.errors import BadInput
@@ -54,20 +55,24 @@ class Status(ControlState):
     config_errors: list[str]
 
 
-async def status(context: Context) -> Status:
+async def status(context: Context, user: User) -> Status:
     async with context.ledger.snapshot() as session:
         state = await halts.state(session)
-        pending = await approvals.count_pending(session)
-        uncertain = await dispatch.count_uncertain(session)
-        halted_orders = await order_lists.of_halts(session)
-        outstanding = await cancels.outstanding(session, MAX_NOT_CANCELLED)
+        pending = await approvals.count_pending(session, user.agents)
+        uncertain = await dispatch.count_uncertain(session, user.agents)
+        halted_orders = await order_lists.of_halts(session, user.agents)
+        outstanding = await cancels.outstanding(session, user.agents, MAX_NOT_CANCELLED)
         compared = await reconciliations.read_all(session)
         buried = await dead_letters.count(session)
+    version = state.version() if state.halts else None
+    state = state.model_copy(update={"halts": visibility.halts_for(context, user, state.halts)})
+    compared = [each for each in compared if visibility.sees_account(context, user, each.account)]
     replicas = context.roster.alive()
+    if user.agents is not None:  # a broken file may be any agent's
+        replicas = [each.model_copy(update={"config_errors": []}) for each in replicas]
     running = {"api", *(service for replica in replicas for service in replica.services)}
     errors = [error for replica in replicas for error in replica.config_errors]
     message = "; ".join(map(str, state.halts)) or "trading is open"
-    version = state.version() if state.halts else None
     return Status(
         **dict(state),
         message=message[0].upper() + message[1:],
@@ -80,7 +85,7 @@ async def status(context: Context) -> Status:
         market_time=context.process.clock.now(),
         replicas=[ReplicaView(**dict(r), heard_halt=r.heard == version) for r in replicas],
         missing_services=[service for service in SERVICES if service not in running],
-        config_errors=sorted({*errors, *context.process.config.current.errors}),
+        config_errors=sorted({*errors, *visibility.config_for(context, user).errors}),
     )
 
 

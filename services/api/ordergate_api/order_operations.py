@@ -1,11 +1,13 @@
 """What a person does about an order, or about a break with the broker."""
 
+from ordergate_api import visibility
 from ordergate_api.context import Context
 from ordergate_api.views import OrderView, ReconciliationView, order_view, reconciliation_view
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.orders import ENDED
 from ordergate_contracts.refusals import Problem
+from ordergate_contracts.users import includes
 from ordergate_ledger import accounts, adoptions, cancels, orders, reconciliations, resolutions
 from ordergate_ledger.adoptions import Adoption
 from ordergate_ledger.database import Session
@@ -19,25 +21,28 @@ class Cancellation(StrictModel):
     reason: GivenReason | None = None
 
 
-async def read(context: Context, order_id: str) -> OrderView:
+async def read(context: Context, user: User, order_id: str) -> OrderView:
     async with context.ledger.session() as session:
-        return order_view(await _find(session, order_id))
+        return order_view(await _find(session, user, order_id))
 
 
 async def resolve(context: Context, user: User, order_id: str, found: Resolution) -> OrderView:
     async with context.ledger.transaction() as tx:
-        await resolutions.resolve(tx, await _find(tx, order_id), found, user.name)
-        return order_view(await _find(tx, order_id))
+        await resolutions.resolve(tx, await _find(tx, user, order_id), found, user.name)
+        return order_view(await _find(tx, user, order_id))
 
 
 async def cancel(context: Context, user: User, order_id: str, asked: Cancellation) -> OrderView:
     reason = ": ".join(filter(None, [f"cancelled by {user.name}", kept_reason(asked.reason)]))
     async with context.ledger.transaction() as tx:
-        order = await orders.lock(tx, (await _find(tx, order_id)).order_id)
+        order = await orders.lock(tx, (await _find(tx, user, order_id)).order_id)
+        if order.message.sender != user.name and not includes(user.role, "approver"):
+            detail = f"only its sender, {order.message.sender}, or an approver may cancel it"
+            raise Problem("forbidden", detail)
         if order.status in ENDED:
             raise Problem("already_ended", f"the order is already {order.status}")
         await cancels.request(tx, [order_id], reason, user.name)
-        return order_view(await _find(tx, order_id))
+        return order_view(await _find(tx, user, order_id))
 
 
 async def adopt(context: Context, user: User, account: str, asked: Adoption) -> ReconciliationView:
@@ -68,9 +73,16 @@ async def _last(session: Session, account: str) -> ReconciliationView:
     raise Problem("not_found", f"the gateway has no broker for the account {account}")
 
 
-async def _find(session: Session, order_id: str) -> Order:
-    if not (order := await orders.find(session, order_id)):
+async def find_with_stop(session: Session, user: User, order_id: str) -> Order:
+    """The id of a stop that has not been placed finds the order that it protects."""
+    order = await orders.find(session, order_id)
+    if not order or not visibility.sees_agent(user, order.message.agent):
         raise Problem("not_found", f"there is no order {quoted(order_id)}")
+    return order
+
+
+async def _find(session: Session, user: User, order_id: str) -> Order:
+    order = await find_with_stop(session, user, order_id)
     if order.order_id != order_id:
         detail = f"{order_id} is the stop of {order.order_id}, and has not been reported as placed"
         raise Problem("not_found", detail)

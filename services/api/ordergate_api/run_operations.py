@@ -3,14 +3,15 @@
 import asyncio
 from contextlib import suppress
 
+from ordergate_api import visibility
 from ordergate_api.context import Context
-from ordergate_api.views import Listing, RunRecord, RunView, run_views
+from ordergate_api.views import Listing, RunRecord, RunView, order_view, run_views
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.signals import Mandate, Signal, run_id_for
 from ordergate_contracts.states import LIVE, RunStatus
-from ordergate_ledger import cancels, endings, events, rights, runs, schedule, steps
+from ordergate_ledger import cancels, endings, events, order_lists, rights, runs, schedule, steps
 from ordergate_ledger.admission import admit
 from ordergate_ledger.database import Session
 from ordergate_ledger.paging import Page, read_page
@@ -22,9 +23,10 @@ from ordergate_runtime.registry import Agent
 from ordergate_runtime.telemetry import span
 
 
-def find_agent(context: Context, name: str) -> Agent:
+def find_agent(context: Context, name: str, reader: User | None = None) -> Agent:
+    config = visibility.config_for(context, reader) if reader else context.process.config.current
     try:
-        return context.process.config.current.agent(name)
+        return config.agent(name)
     except BadInput as fault:
         raise Problem("not_found", str(fault)) from None
 
@@ -61,18 +63,21 @@ async def wait(context: Context, run_id: str, seconds: float) -> None:
         pause_seconds = min(pause_seconds * 1.3, 0.2)
 
 
-async def read(context: Context, run_id: str) -> RunRecord:
+async def read(context: Context, user: User, run_id: str) -> RunRecord:
     async with context.ledger.snapshot() as session:
-        (view,) = await run_views(session, [await _find(session, run_id)])
-        return RunRecord(
-            **dict(view),
-            events=await events.of_run(session, run_id),
-            trajectory=(await steps.of_runs(session, [run_id]))[run_id],
-        )
+        (view,) = await run_views(session, user, [await find(session, user, run_id)])
+        recorded = await events.of_run(session, run_id)
+        if not view.withheld:
+            trajectory = (await steps.of_runs(session, [run_id]))[run_id]
+            return RunRecord(**dict(view), events=recorded, trajectory=trajectory)
+        confirmed = await order_lists.confirmed_in(session, run_id, user.agents)
+    view = view.model_copy(update={"orders": [*view.orders, *map(order_view, confirmed)]})
+    return RunRecord(**dict(view), events=visibility.order_events(recorded), trajectory=[])
 
 
 async def history(
     context: Context,
+    user: User,
     page: Page,
     status: RunStatus | None,
     agent: str | None,
@@ -84,18 +89,19 @@ async def history(
             session,
             "runs",
             page,
+            user.agents,
             status=status,
             agent=agent,
             signal_id=signal_id,
             dry_run=dry_run if signal_id else bool(dry_run),
         )
-        views = await run_views(session, [Run.model_validate(row) for row in rows])
+        views = await run_views(session, user, [Run.model_validate(row) for row in rows])
     return Listing(items=views, next=cursor)
 
 
 async def cancel(context: Context, user: User, run_id: str) -> None:
     async with context.ledger.transaction() as tx:
-        run = await runs.lock(tx, (await _find(tx, run_id)).id)
+        run = await runs.lock(tx, (await find(tx, user, run_id)).id)
         if user.name != run.sender and user.role != "admin":
             raise Problem("forbidden", f"only its sender, {run.sender}, or an admin may cancel it")
         if run.status in LIVE:
@@ -108,7 +114,7 @@ async def cancel(context: Context, user: User, run_id: str) -> None:
             raise Problem("already_ended", f"the run is already {run.status}: {run.detail}")
 
 
-async def _find(session: Session, run_id: str) -> Run:
-    if not (run := await runs.find(session, run_id)):
+async def find(session: Session, user: User, run_id: str) -> Run:
+    if not (run := await runs.find(session, run_id)) or not visibility.sees_agent(user, run.agent):
         raise Problem("not_found", f"there is no run {quoted(run_id)}")
     return run

@@ -2,6 +2,7 @@
 
 from typing import Any, Generic, TypeVar
 
+from ordergate_api import visibility
 from ordergate_contracts.actions import Action
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.models import Model
@@ -18,6 +19,7 @@ from ordergate_ledger.events import Event
 from ordergate_ledger.orders import Order
 from ordergate_ledger.reconciliations import Reconciliation
 from ordergate_ledger.runs import Run
+from ordergate_ledger.users import User
 
 T = TypeVar("T")
 
@@ -73,6 +75,7 @@ class RunView(Model):
     received_at: Time
     ended_at: Time | None
     erased_at: Time | None  # when retention took its free text and its trajectory
+    withheld: bool  # it is another person's chat, so only its orders are shown
 
 
 class RunRecord(RunView):
@@ -105,7 +108,8 @@ def reconciliation_view(last: Reconciliation) -> ReconciliationView:
     return ReconciliationView(**dict(last), fingerprint=adoptions.fingerprint(last))
 
 
-def approval_view(approval: Approval, run: Run) -> ApprovalView:
+def approval_view(user: User, approval: Approval, run: Run) -> ApprovalView:
+    run = visibility.request_for(user, run)
     if (shown := run.shown_verdict) is None:
         raise RuntimeError(f"{run.id} has a request for approval but no verdict")
     return ApprovalView(
@@ -125,17 +129,20 @@ def approval_view(approval: Approval, run: Run) -> ApprovalView:
     )
 
 
-async def run_views(session: Session, runs: list[Run]) -> list[RunView]:
+async def run_views(session: Session, user: User, runs: list[Run]) -> list[RunView]:
     ids = [run.id for run in runs]
     requests = await approvals.of_runs(session, ids)
     released = await orders.of_runs(session, ids)
     paths = await events.paths(session, ids)
-    return [_run_view(run, requests.get(run.id), released[run.id], paths[run.id]) for run in runs]
+    return [
+        _run_view(user, run, requests.get(run.id), released[run.id], paths[run.id]) for run in runs
+    ]
 
 
 def _run_view(
-    run: Run, approval: Approval | None, released: list[Order], path: list[str]
+    user: User, run: Run, approval: Approval | None, released: list[Order], path: list[str]
 ) -> RunView:
+    run = visibility.run_for(user, run)
     verdict = run.verdict
     by_action = {order.message.action_id: order for order in released if not order.is_stop}
     final_output = None
@@ -158,6 +165,7 @@ def _run_view(
             "orders": [order_view(order) for order in released],
             "final_output": final_output,
             "decision_path": path,
+            "withheld": visibility.is_withheld(user, run),
             "policy_hash": verdict and verdict.policy_hash,
             "trace_id": run.traceparent and run.traceparent.split("-")[1],
         }

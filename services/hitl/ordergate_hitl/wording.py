@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Literal
 
 from ordergate_contracts.actions import Action
+from ordergate_contracts.free_text import PRIVATE, blanked, in_verdict
 from ordergate_contracts.order_words import why
 from ordergate_contracts.proposals import Verdict
 from ordergate_contracts.users import SYSTEM
@@ -65,6 +66,9 @@ def of_request(
     now: datetime,
     public_url: str,
 ) -> Message:
+    if run.mandate.is_private:  # a reason can quote the chat, and anybody may read a channel
+        stored = verdict.as_json()
+        verdict = Verdict.model_validate(blanked(stored, in_verdict(stored), PRIVATE)[0])
     orders = [action for action in verdict.actions if action.makes_order]
     opening, tone = _OPENINGS[news.kind]
     what = _order(orders[0]) if len(orders) == 1 else f"{len(orders) or 'no'} orders"

@@ -68,8 +68,9 @@ async def _read(scope: Scope, arguments: Arguments, count: int) -> tuple[Row, li
     if arguments.dataset == "positions":
         lines = statement.lines(await portfolio.value_own(scope))[offset : offset + count]
         return statement.Line.model_fields, [dict(line).values() for line in lines]
+    agents = await scope.agents()
     async with scope.ledger.session() as session:
-        traded = await trades.latest(session, scope.account, count, offset)
+        traded = await trades.latest(session, scope.account, agents, count, offset)
     return trades.Trade.model_fields, [dict(trade).values() for trade in traded]
 
 

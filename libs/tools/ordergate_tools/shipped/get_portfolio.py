@@ -23,10 +23,10 @@ class Arguments(StrictModel):
 
 
 async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
-    valued = await portfolio.value_own(scope)
+    valued, agents = await portfolio.value_own(scope), await scope.agents()
     async with scope.ledger.session() as session:
-        working = await orders.working(session, scope.account, _MAX_ORDERS + 1)
-        traded = await trades.latest(session, scope.account, arguments.trades + 1)
+        working = await orders.working(session, scope.account, agents, _MAX_ORDERS + 1)
+        traded = await trades.latest(session, scope.account, agents, arguments.trades + 1)
         opening_usd = await trades.opening_equity_usd(session, scope.account)
     whole, lines = valued.portfolio(), statement.lines(valued)
 

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ordergate_api import control_operations
+from ordergate_api import control_operations, visibility
 from ordergate_api.console import wording
 from ordergate_api.console.prose import prose
 from ordergate_api.console.visits import Visit
@@ -25,12 +25,14 @@ _TEMPLATES.filters |= wording.FILTERS | {"prose": prose}
 
 async def render(visit: Visit, screen: str, **values: Any) -> HTMLResponse:
     """A screen inside the frame that is always in sight."""
-    status = await control_operations.status(visit.context)
-    config = visit.context.process.config.current
+    status = await control_operations.status(visit.context, visit.user)
+    config = visibility.config_for(visit.context, visit.user)
     async with visit.context.ledger.session() as session:
         values["cards_waiting"] = await conversations.cards_waiting(session, visit.user.name)
         has_doubts = status.uncertain_order_count > 0
-        values["doubted"] = await order_lists.uncertain_accounts(session) if has_doubts else []
+        values["doubted"] = (
+            await order_lists.uncertain_accounts(session, visit.user.agents) if has_doubts else []
+        )
     return render_alone(screen, 200, visit=visit, status=status, config=config, **values)
 
 

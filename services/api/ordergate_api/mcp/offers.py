@@ -16,9 +16,6 @@ class Caller:
     user: User
     traceparent: str | None
 
-    def may_see(self, agent: str) -> bool:
-        return self.user.agents is None or agent in self.user.agents
-
     @property
     def agent(self) -> str:
         """Whose account the caller sees, and whose policy screens what it reads."""

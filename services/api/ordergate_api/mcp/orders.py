@@ -10,7 +10,6 @@ from ordergate_api.mcp.answers import answer_about
 from ordergate_api.mcp.lookups import screened
 from ordergate_api.mcp.offers import Caller, Offer
 from ordergate_contracts.actions import Side, Verb
-from ordergate_contracts.errors import quoted
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.signals import Mandate, Signal
@@ -55,12 +54,10 @@ async def _propose(caller: Caller, arguments: object) -> dict[str, Any]:
 
 async def _get_run(caller: Caller, arguments: object) -> dict[str, Any]:
     run_id = _Lookup.read(arguments).run_id
-    run = await run_operations.read(caller.context, run_id)
-    if not caller.may_see(run.agent):
-        raise Problem("not_found", f"there is no run {quoted(run_id)}")
+    run = await run_operations.read(caller.context, caller.user, run_id)
     if run.status == "running":
         await run_operations.wait(caller.context, run_id, WAIT_SECONDS)
-        run = await run_operations.read(caller.context, run_id)
+        run = await run_operations.read(caller.context, caller.user, run_id)
     if run.sender == caller.user.name:
         return answer_about(run)
     # Someone else chose its ids and targets.
@@ -90,7 +87,7 @@ async def _send(caller: Caller, signal: Signal) -> str:
 async def _outcome(caller: Caller, run_id: str) -> dict[str, Any]:
     await run_operations.wait(caller.context, run_id, WAIT_SECONDS)
     try:
-        return answer_about(await run_operations.read(caller.context, run_id))
+        return answer_about(await run_operations.read(caller.context, caller.user, run_id))
     except PASSING:
         # It was accepted and may yet trade, so an error would invite a second one.
         advice = "It was taken. Do not send it again; call get_run for the outcome."

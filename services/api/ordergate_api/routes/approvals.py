@@ -18,19 +18,21 @@ router = APIRouter(tags=["approvals"])
 
 @router.get("/approvals")
 async def list_approvals(
-    context: Using, _: Viewer, page: Paging, status: Literal[ApprovalStatus, "all"] = "pending"
+    context: Using, user: Viewer, page: Paging, status: Literal[ApprovalStatus, "all"] = "pending"
 ) -> Listing[ApprovalView]:
     async with context.ledger.snapshot() as session:
         wanted = None if status == "all" else status
-        rows, cursor = await read_page(session, "approvals", page, status=wanted)
+        rows, cursor = await read_page(session, "approvals", page, user.agents, status=wanted)
         of_id = await runs.find_all(session, [row["run_id"] for row in rows])
-    views = [approval_view(Approval.model_validate(row), of_id[row["run_id"]]) for row in rows]
+    views = [
+        approval_view(user, Approval.model_validate(row), of_id[row["run_id"]]) for row in rows
+    ]
     return Listing(items=views, next=cursor)
 
 
 @router.get("/approvals/{approval_id}")
-async def read_approval(approval_id: str, context: Using, _: Viewer) -> ApprovalView:
-    return await approval_operations.read(context, approval_id)
+async def read_approval(approval_id: str, context: Using, user: Viewer) -> ApprovalView:
+    return await approval_operations.read(context, user, approval_id)
 
 
 @router.post("/approvals/{approval_id}/decision", openapi_extra=documented_body(Decision))

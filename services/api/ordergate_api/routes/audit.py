@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field, StrictBool
 
+from ordergate_api import order_operations, run_operations, visibility
 from ordergate_api.requests import Admin, Using, Viewer, documented_body, read_body
 from ordergate_api.views import Listing
 from ordergate_contracts.chain import Record
@@ -14,10 +15,11 @@ from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import Time
-from ordergate_ledger import keys, orders, records, runs
+from ordergate_ledger import keys, orders, records
 from ordergate_ledger.database import Session
 from ordergate_ledger.keys import Key
 from ordergate_ledger.records import Place, Selection
+from ordergate_ledger.users import User
 
 router = APIRouter(tags=["audit"])
 
@@ -30,7 +32,7 @@ class Retirement(StrictModel):
 @router.get("/audit/records", response_model=Listing[Record])
 async def list_records(
     context: Using,
-    _: Viewer,
+    user: Viewer,
     since: Time | None = None,
     until: Time | None = None,
     run_id: str | None = None,
@@ -48,24 +50,29 @@ async def list_records(
     """Seals and events as they are stored, oldest first, unchecked. Follow `next` to null."""
     if run_id is not None and order_id is not None:
         raise BadInput("give run_id or order_id, not both")
+    if run_id is None and order_id is None:
+        visibility.require_whole_desk(user, "the record of more than one run")
     async with context.ledger.snapshot() as session:
-        selection = Selection(since, until, *await _subject(session, run_id, order_id))
+        selection = Selection(since, until, *await _subject(session, user, run_id, order_id))
         place = Place(*map(int, cursor.split("_"))) if cursor else await records.start(session)
         items, onward = await records.page(session, place, selection, limit)
+        if not visibility.audits_words(user):
+            items = await records.without_private_words(session, items, user.name)
     page = {"items": items, "next": onward and "_".join(map(str, onward))}
     # The standard encoder gives back every value exactly as it was read.
     return Response(await asyncio.to_thread(json.dumps, page), media_type="application/json")
 
 
 async def _subject(
-    session: Session, run_id: str | None, order_id: str | None
+    session: Session, user: User, run_id: str | None, order_id: str | None
 ) -> tuple[str | None, list[str]]:
     if order_id is not None:
-        if not (order := await orders.find(session, order_id)):
-            raise Problem("not_found", f"there is no order {quoted(order_id)}")
-        return order.run_id, [order_id, *filter(None, [order.message.stop_order_id])]
-    if run_id is not None and not await runs.find(session, run_id):
-        raise Problem("not_found", f"there is no run {quoted(run_id)}")
+        order = await order_operations.find_with_stop(session, user, order_id)
+        ids = [order_id, *filter(None, [order.message.stop_order_id])]
+        # A halt's event also names the orders of other agents.
+        return order.run_id, ids if user.agents is None else []
+    if run_id is not None:
+        await run_operations.find(session, user, run_id)
     return run_id, []
 
 

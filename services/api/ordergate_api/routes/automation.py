@@ -62,7 +62,7 @@ async def run_agent(
     )
     await run_operations.wait(context, run_id, wait)
     try:
-        outcome = outcome_of(await run_operations.read(context, run_id))
+        outcome = outcome_of(await run_operations.read(context, user, run_id))
     except NotYet:
         # It was accepted and may yet trade, so an error would invite a second one.
         outcome = Outcome(success=False, trajectory_id=run_id, status="running")

@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter, Request
 
-from ordergate_api import order_operations
+from ordergate_api import order_operations, visibility
 from ordergate_api.order_operations import Cancellation
 from ordergate_api.requests import (
     Admin,
     Approver,
     Paging,
+    Trader,
     Using,
     Viewer,
     documented_body,
@@ -28,7 +29,7 @@ router = APIRouter(tags=["book"])
 @router.get("/orders")
 async def list_orders(
     context: Using,
-    _: Viewer,
+    user: Viewer,
     page: Paging,
     status: OrderStatus | None = None,
     working: bool | None = None,
@@ -38,14 +39,21 @@ async def list_orders(
 ) -> Listing[OrderView]:
     async with context.ledger.session() as session:
         found, cursor = await order_lists.page_of(
-            session, page, working, status=status, run_id=run_id, account=account, symbol=symbol
+            session,
+            page,
+            user.agents,
+            working,
+            status=status,
+            run_id=run_id,
+            account=account,
+            symbol=symbol,
         )
     return Listing(items=[order_view(order) for order in found], next=cursor)
 
 
 @router.get("/orders/{order_id}")
-async def read_order(context: Using, _: Viewer, order_id: str) -> OrderView:
-    return await order_operations.read(context, order_id)
+async def read_order(context: Using, user: Viewer, order_id: str) -> OrderView:
+    return await order_operations.read(context, user, order_id)
 
 
 @router.post("/orders/{order_id}/resolve", openapi_extra=documented_body(Resolution))
@@ -58,10 +66,11 @@ async def resolve_order(
 
 
 @router.post("/orders/{order_id}/cancel", openapi_extra=documented_body(Cancellation))
-async def cancel_order(
-    request: Request, context: Using, user: Approver, order_id: str
-) -> OrderView:
-    """Cancel an order or a stop. One that has left is working until the OMS says otherwise."""
+async def cancel_order(request: Request, context: Using, user: Trader, order_id: str) -> OrderView:
+    """Cancel your own order or stop or, as an approver, anybody's.
+
+    One that has left is working until the OMS says otherwise.
+    """
     asked = Cancellation.read(await read_body(request))
     return await order_operations.cancel(context, user, order_id, asked)
 
@@ -76,6 +85,6 @@ async def adopt_positions(
 
 
 @router.get("/portfolio")
-async def read_portfolio(context: Using, _: Viewer, account: str = "default") -> Portfolio:
-    config = context.process.config.current
+async def read_portfolio(context: Using, user: Viewer, account: str = "default") -> Portfolio:
+    config = visibility.config_for(context, user)
     return (await portfolio.value(context.ledger, context.market, config, account)).portfolio()

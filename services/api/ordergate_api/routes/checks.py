@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from ordergate_api import visibility
 from ordergate_api.requests import Paging, Using, Viewer
 from ordergate_api.views import Listing
 from ordergate_contracts.definitions import AgentDefinition, AgentIndex
@@ -24,7 +25,7 @@ class AgentInForce(Model):
 @router.get("/checks")
 async def list_checks(
     context: Using,
-    _: Viewer,
+    user: Viewer,
     page: Paging,
     since: Annotated[str | None, Query(description="Received at or after this ISO time.")] = None,
     with_dry_runs: bool = False,
@@ -35,12 +36,12 @@ async def list_checks(
     except ValueError as error:
         raise BadInput(str(error), ("?since",)) from None
     async with context.ledger.snapshot() as session:
-        runs, cursor = await checks.read_page(session, page, start, with_dry_runs)
+        runs, cursor = await checks.read_page(session, page, user, start, with_dry_runs)
     return Listing(items=runs, next=cursor)
 
 
 @router.get("/checks/agents")
-async def list_agents_in_force(context: Using, _: Viewer) -> Listing[AgentInForce]:
+async def list_agents_in_force(context: Using, user: Viewer) -> Listing[AgentInForce]:
     """Every published version of every agent, as a run keeps the version that it began with."""
-    agents = context.process.config.current.agents.values()
+    agents = visibility.config_for(context, user).agents.values()
     return Listing(items=[AgentInForce(index=a.index, versions=a.versions) for a in agents])

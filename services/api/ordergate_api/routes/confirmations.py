@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 
-from ordergate_api import confirmation_operations
+from ordergate_api import confirmation_operations, visibility
 from ordergate_api.confirmation_operations import Outcome
 from ordergate_api.requests import Paging, Trader, Using, Viewer, documented_body, read_body
 from ordergate_api.views import Listing
@@ -33,7 +33,7 @@ async def list_confirmations(
     async with context.ledger.session() as session:
         wanted = None if status == "all" else status
         items, cursor = await confirmations.listed(session, page, whose, wanted)
-    return Listing(items=items, next=cursor)
+    return Listing(items=[visibility.card_for(user, each) for each in items], next=cursor)
 
 
 @router.get("/confirmations/{confirmation_id}")

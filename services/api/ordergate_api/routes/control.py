@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 
-from ordergate_api import control_operations
+from ordergate_api import control_operations, visibility
 from ordergate_api.control_operations import Halted, Status
 from ordergate_api.requests import (
     Admin,
@@ -45,14 +45,15 @@ async def ready(context: Using) -> Health:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(context: Using, _: Viewer) -> PlainTextResponse:
+async def metrics(context: Using, user: Viewer) -> PlainTextResponse:
     """The desk's figures and this process's, in Prometheus's text format."""
+    visibility.require_whole_desk(user, "the metrics")
     return PlainTextResponse(await context.monitor.scrape(), media_type=METRICS_MEDIA_TYPE)
 
 
 @router.get("/control/status")
-async def read_status(context: Using, _: Viewer) -> Status:
-    return await control_operations.status(context)
+async def read_status(context: Using, user: Viewer) -> Status:
+    return await control_operations.status(context, user)
 
 
 @router.post("/control/halt", openapi_extra=documented_body(Halt, "halted"))
@@ -74,10 +75,12 @@ async def resume(request: Request, context: Using, user: Admin) -> ControlState:
 
 
 @router.get("/dead-letters")
-async def list_dead_letters(context: Using, _: Viewer, page: Paging) -> Listing[DeadLetter]:
+async def list_dead_letters(context: Using, user: Viewer, page: Paging) -> Listing[DeadLetter]:
+    visibility.require_whole_desk(user, "the dead letters")
     async with context.ledger.session() as session:
         rows, cursor = await read_page(session, "dead_letters", page)
-    return Listing(items=[DeadLetter.model_validate(row) for row in rows], next=cursor)
+    letters = [visibility.dead_letter_for(user, DeadLetter.model_validate(row)) for row in rows]
+    return Listing(items=letters, next=cursor)
 
 
 async def _read(request: Request, *, halted: bool) -> Halt:

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from ordergate_api import visibility
 from ordergate_api.requests import Using, Viewer
 from ordergate_api.run_operations import find_agent
 from ordergate_api.views import Listing
@@ -34,19 +35,19 @@ class PolicyView(PolicyDefinition):
 
 
 @router.get("/agents")
-async def list_agents(context: Using, _: Viewer) -> Listing[AgentView]:
-    agents = context.process.config.current.agents.values()
+async def list_agents(context: Using, user: Viewer) -> Listing[AgentView]:
+    agents = visibility.config_for(context, user).agents.values()
     return Listing(items=[_agent_view(agent) for agent in agents])
 
 
 @router.get("/agents/{name}")
-async def read_agent(name: str, context: Using, _: Viewer) -> AgentView:
-    return _agent_view(find_agent(context, name))
+async def read_agent(name: str, context: Using, user: Viewer) -> AgentView:
+    return _agent_view(find_agent(context, name, user))
 
 
 @router.get("/agents/{name}/versions")
-async def list_versions(name: str, context: Using, _: Viewer) -> Listing[VersionView]:
-    index = find_agent(context, name).index
+async def list_versions(name: str, context: Using, user: Viewer) -> Listing[VersionView]:
+    index = find_agent(context, name, user).index
     return Listing(
         items=[
             VersionView(**dict(version), active=version.id == index.active_version)
@@ -56,22 +57,22 @@ async def list_versions(name: str, context: Using, _: Viewer) -> Listing[Version
 
 
 @router.get("/agents/{name}/examples")
-async def list_examples(name: str, context: Using, _: Viewer) -> Listing[ExampleView]:
+async def list_examples(name: str, context: Using, user: Viewer) -> Listing[ExampleView]:
     """Sample signals, in the order that `ordergate run --example N` counts them."""
-    examples = read_examples(find_agent(context, name))
+    examples = read_examples(find_agent(context, name, user))
     return Listing(items=[ExampleView(title=e.title, signal=e.signal) for e in examples])
 
 
 @router.get("/policies")
-async def list_policies(context: Using, _: Viewer) -> Listing[PolicyView]:
-    policies = context.process.config.current.policies.values()
+async def list_policies(context: Using, user: Viewer) -> Listing[PolicyView]:
+    policies = visibility.config_for(context, user).policies.values()
     return Listing(items=[_policy_view(policy) for policy in policies])
 
 
 @router.get("/policies/{name}")
-async def read_policy(name: str, context: Using, _: Viewer) -> PolicyView:
+async def read_policy(name: str, context: Using, user: Viewer) -> PolicyView:
     try:
-        return _policy_view(context.process.config.current.policy(name))
+        return _policy_view(visibility.config_for(context, user).policy(name))
     except BadInput as fault:
         raise Problem("not_found", str(fault)) from None
 

@@ -52,7 +52,7 @@ async def invoke_agent(
     run_id = await run_operations.send(context, user, signal, request.headers.get("traceparent"))
     await run_operations.wait(context, run_id, wait)
     try:
-        run = await run_operations.read(context, run_id)
+        run = await run_operations.read(context, user, run_id)
     except NotYet:
         # It was accepted and may yet trade, so an error would invite a second one.
         return JSONResponse({"id": run_id, "signal_id": signal.id, "status": "running"}, 202)
@@ -71,7 +71,7 @@ async def send_signal(request: Request, context: Using, user: Trader) -> Accepte
 @router.get("/executions", include_in_schema=False)
 async def list_runs(
     context: Using,
-    _: Viewer,
+    user: Viewer,
     page: Paging,
     status: RunStatus | None = None,
     agent: str | None = None,
@@ -79,22 +79,22 @@ async def list_runs(
     dry_run: bool | None = None,
 ) -> Listing[RunView]:
     """Dry runs are left out unless `dry_run` or `signal_id` asks for them."""
-    return await run_operations.history(context, page, status, agent, signal_id, dry_run)
+    return await run_operations.history(context, user, page, status, agent, signal_id, dry_run)
 
 
 @router.get("/runs/{run_id}")
 @router.get("/executions/{run_id}", include_in_schema=False)
-async def read_run(run_id: str, context: Using, _: Viewer, wait: Seconds = 0) -> RunRecord:
+async def read_run(run_id: str, context: Using, user: Viewer, wait: Seconds = 0) -> RunRecord:
     """A run with its whole record."""
     await run_operations.wait(context, run_id, wait)
-    return await run_operations.read(context, run_id)
+    return await run_operations.read(context, user, run_id)
 
 
 @router.post("/runs/{run_id}/cancel")
 async def cancel_run(run_id: str, context: Using, user: Trader) -> RunRecord:
     """Stop further work on a run, or cancel the orders that it still has scheduled."""
     await run_operations.cancel(context, user, run_id)
-    return await run_operations.read(context, run_id)
+    return await run_operations.read(context, user, run_id)
 
 
 def _id_if_absent(body: dict[str, object]) -> dict[str, str]:

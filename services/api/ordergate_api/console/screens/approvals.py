@@ -31,16 +31,16 @@ _MAX_CHARTS = 6
 @router.get("/{approval_id}")
 async def show(visit: Viewing, approval_id: str | None = None) -> Response:
     context = visit.context
-    queue = await approval_operations.soonest(context, _MAX_QUEUE)
+    queue = await approval_operations.soonest(context, visit.user, _MAX_QUEUE)
     chosen = next(iter(queue), None)
     if approval_id:
-        chosen = await approval_operations.read(context, approval_id)
+        chosen = await approval_operations.read(context, visit.user, approval_id)
     detail: dict[str, Any] = {}
     if chosen:
         detail = await _figures(visit, chosen, chosen.actions)
         detail["others"] = [each for each in queue if each.id != chosen.id]
         if chosen.status != "pending":
-            detail["run"] = await run_operations.read(context, chosen.run_id)
+            detail["run"] = await run_operations.read(context, visit.user, chosen.run_id)
     opened = approval_id is not None
     return await render(visit, "approvals", queue=queue, request=chosen, opened=opened, **detail)
 
@@ -48,7 +48,7 @@ async def show(visit: Viewing, approval_id: str | None = None) -> Response:
 @router.post("/{approval_id}/check")
 async def check(visit: Approving, approval_id: str) -> Response:
     """The parts of the page that an edit changes."""
-    request = await approval_operations.read(visit.context, approval_id)
+    request = await approval_operations.read(visit.context, visit.user, approval_id)
     decision = _approval(visit.form, request)
     verdict = await approval_operations.check(visit.context, visit.user, approval_id, decision)
     figures = await _figures(visit, request, verdict.actions)
@@ -60,7 +60,7 @@ async def check(visit: Approving, approval_id: str) -> Response:
 
 @router.post("/{approval_id}/approve")
 async def approve(visit: Approving, approval_id: str) -> Response:
-    request = await approval_operations.read(visit.context, approval_id)
+    request = await approval_operations.read(visit.context, visit.user, approval_id)
     return await _decide(visit, approval_id, _approval(visit.form, request))
 
 

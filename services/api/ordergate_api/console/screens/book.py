@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from ordergate_api import order_operations
+from ordergate_api import order_operations, visibility
 from ordergate_api.console.pages import go_to, render
-from ordergate_api.console.visits import Administering, Approving, Form, Viewing
+from ordergate_api.console.visits import Administering, Approving, Form, Trading, Viewing
 from ordergate_api.order_operations import Cancellation
 from ordergate_api.views import order_view
 from ordergate_ledger import order_lists, orders
@@ -21,12 +21,12 @@ _MAX_ENDED = 10
 
 @router.get("")
 async def show(visit: Viewing, account: str = "") -> Response:
-    context, config = visit.context, visit.context.process.config.current
+    context, config = visit.context, visibility.config_for(visit.context, visit.user)
     account = account or next(iter(config.accounts), "default")
     book = (await portfolio.value(context.ledger, context.market, config, account)).portfolio()
     async with context.ledger.snapshot() as session:
-        working = await orders.working(session, account, _MAX_WORKING)
-        ended = await order_lists.last_ended(session, account, _MAX_ENDED)
+        working = await orders.working(session, account, visit.user.agents, _MAX_WORKING)
+        ended = await order_lists.last_ended(session, account, visit.user.agents, _MAX_ENDED)
     return await render(
         visit,
         "book",
@@ -46,7 +46,7 @@ async def resolve(visit: Approving, order_id: str) -> Response:
 
 
 @router.post("/orders/{order_id}/cancel")
-async def cancel(visit: Approving, order_id: str) -> Response:
+async def cancel(visit: Trading, order_id: str) -> Response:
     asked = Cancellation.read(_given(visit.form, "reason"))
     await order_operations.cancel(visit.context, visit.user, order_id, asked)
     return go_to(visit.form.text("back"))

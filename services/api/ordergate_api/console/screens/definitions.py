@@ -5,6 +5,7 @@ import difflib
 import yaml
 from fastapi import APIRouter, Response
 
+from ordergate_api import visibility
 from ordergate_api.console.pages import render
 from ordergate_api.console.validator_words import in_words
 from ordergate_api.console.visits import Viewing
@@ -21,8 +22,8 @@ router = APIRouter()
 @router.get("/agents")
 @router.get("/agents/{name}")
 async def show_agent(visit: Viewing, name: str = "") -> Response:
-    known = visit.context.process.config.current.agents
-    agent = find_agent(visit.context, name or next(iter(known), ""))
+    known = visibility.config_for(visit.context, visit.user).agents
+    agent = find_agent(visit.context, name or next(iter(known), ""), visit.user)
     means = means_of(agent.active)
     return await render(visit, "agent", agent=agent, means=means, diffs=_diffs(agent))
 
@@ -30,7 +31,7 @@ async def show_agent(visit: Viewing, name: str = "") -> Response:
 @router.get("/policies/{name}")
 async def show_policy(visit: Viewing, name: str) -> Response:
     try:
-        policy = visit.context.process.config.current.policy(name)
+        policy = visibility.config_for(visit.context, visit.user).policy(name)
     except BadInput as fault:
         raise Problem("not_found", str(fault)) from None
     return await render(visit, "policy", policy=policy, in_words=in_words)

@@ -38,7 +38,7 @@ async def history(
         return go_to(f"/console/{'runs' if find.startswith('run_') else 'approvals'}/{find}")
     wanted = next((each for each in _STATUSES if each == status), None)
     listing = await run_operations.history(
-        visit.context, page, wanted, agent or None, find or None, bool(dry) or None
+        visit.context, visit.user, page, wanted, agent or None, find or None, bool(dry) or None
     )
     given = {"status": wanted or "", "agent": agent, "find": find, "dry": dry}
     filters = {name: value for name, value in given.items() if value}
@@ -48,7 +48,7 @@ async def history(
 
 @router.get("/{run_id}")
 async def timeline(visit: Viewing, run_id: str) -> Response:
-    run = await run_operations.read(visit.context, run_id)
+    run = await run_operations.read(visit.context, visit.user, run_id)
     return await render(visit, "run", run=run, entries=_entries(run))
 
 
