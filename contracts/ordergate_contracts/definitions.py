@@ -1,5 +1,6 @@
 """What the YAML files hold: agents, policies and accounts."""
 
+import re
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
@@ -19,7 +20,7 @@ from ordergate_contracts.json_text import digest
 from ordergate_contracts.llm import Llm
 from ordergate_contracts.mcp_servers import McpServer, distinct
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.symbols import AssetClass, canonical
+from ordergate_contracts.symbols import AssetClass, canonical, listed
 from ordergate_contracts.tools import TOOLS
 from ordergate_contracts.values import Amount, Name, NotNegative, Positive, Time
 from ordergate_contracts.violations import Severity
@@ -47,7 +48,8 @@ def by_symbol(entries: dict[str, Any]) -> dict[str, Any]:
     result = {}
     for spelling, value in entries.items():
         try:
-            symbol = canonical(spelling)
+            # A key has one value, so `VOD LN` is one symbol. No suffix is as long as in `GME AMC`.
+            symbol = (listed if re.search(r"\s\w{3}$", spelling) else canonical)(spelling)
         except BadInput as error:
             raise error.under(spelling) from None
         if symbol in result:

@@ -19,6 +19,18 @@ class BadInput(ValueError):
         return BadInput(self.cause, (*parent, *self.path))
 
 
+class Faults(BadInput):
+    """Several refusals at once, one on each line, so that all can be mended in one go."""
+
+    def __init__(self, faults: Iterable[BadInput]) -> None:
+        self.each: list[BadInput] = [one for fault in faults for one in each_of(fault)]
+        super().__init__("\n".join(map(str, self.each)))
+
+
+def each_of(fault: BadInput) -> list[BadInput]:
+    return fault.each if isinstance(fault, Faults) else [fault]
+
+
 def format_path(path: FieldPath) -> str:
     parts = (f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path)
     return "".join(parts).removeprefix(".")

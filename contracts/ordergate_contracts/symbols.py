@@ -21,6 +21,11 @@ _VENUE = re.compile(r"^[A-Z_]{1,12}: ?|([-/_.]US|=X| U[SNWQ]| EQUITY| CURNCY)+$"
 _PAIR = re.compile(r"([A-Z0-9]{2,12}) ?[-/_. ] ?([A-Z]{3,4})")
 _OPTION = re.compile(r"\.?([A-Z]{1,6}[0-9]?|[A-Z]{1,5}[-/.][A-Z]) *([0-9]{6}[CP][0-9]{8})")
 _SHARE = re.compile(r"([A-Z0-9]{1,10})(?:[-/_. ]([A-Z]{1,3}))?")
+# US companies whose class is commonly written after a space. A and B are tickers too.
+_WITH_CLASSES = frozenset(
+    "AGM AKO BF BH BIO BRK CRD CWEN GEF GTN HEI HVT JW LEN LGF MOG PBR RDS UHAL WSO".split()  # noqa: SIM905
+)
+_ISSUE_SUFFIX = re.compile(r"PR[A-Z]?|WS[A-Z]?")  # preferred shares and warrants
 
 
 def canonical(text: str) -> str:
@@ -80,4 +85,25 @@ def names_covering(symbol: str) -> list[str]:
     return [name.replace(".", "") for name in names]
 
 
+def listed(text: str) -> str:
+    """An entry of a list, where `GME AMC` lacks a comma and would pass for the share GME.AMC."""
+    symbol = canonical(text)
+    first, second, *_ = (*re.split(r"[./]", symbol), "")
+    written = " ".join(unicodedata.normalize("NFKC", text).upper().split())
+    spaced = f"{first} {second}" in written
+    if "/" in symbol:
+        is_two = spaced and second in ("BTC", "ETH")
+    elif _ISSUE_SUFFIX.fullmatch(second) or (first in _WITH_CLASSES and second in ("A", "B")):
+        is_two = False
+    else:
+        is_two = bool(second) and (spaced or (len(second) == 3 and symbol not in written))
+    if is_two:
+        raise BadInput(
+            f"{quoted(text)} is not a symbol; put a comma between {first} and {second}, "
+            f"or write {symbol} if that is one"
+        )
+    return symbol
+
+
 Symbol = Annotated[str, AfterValidator(canonical)]
+ListedSymbol = Annotated[str, AfterValidator(listed)]

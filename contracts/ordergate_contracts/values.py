@@ -36,7 +36,8 @@ def to_decimal(value: object) -> Decimal:
     if text.lower().lstrip("+-") in _NOT_FINITE:
         raise ValueError(f"must be a finite number, not {text}")
     if not _DIGITS.fullmatch(text):
-        raise ValueError(f"must be a plain number such as 125.50, not {quoted(value)}")
+        fix = "; write it without commas" * ("," in text)
+        raise ValueError(f"must be a plain number such as 125.50, not {quoted(value)}{fix}")
     return Decimal(text)
 
 

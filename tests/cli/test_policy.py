@@ -97,6 +97,34 @@ def test_lint_lists_every_error_once_with_its_line(ordergate):
     assert f"{expected[0]}: error: " in ordergate("policy lint --config .", status=1)
 
 
+def test_lint_lists_each_blank_and_each_missing_comma_once(ordergate):
+    example = Path("agents/external/examples/3-mine.yaml")
+    example.write_text("title:\n")
+    expected = [
+        f"{example}:1",
+        edit("trading_equity", "max_notional_usd: 1000000", "max_notional_usd: "),
+        edit("trading_equity", "GME, AMC", "GME AMC"),
+        edit("trading_crypto", "instruments: [LUNA, ", "allow_only: [LUNA UST, "),
+        edit("trading_fx", "max_notional_usd: 5000000", "max_notional_usd: 5,5"),
+        edit("accounts", "cash_usd: 10000000", "cash_usd:"),
+        edit("accounts", "max_daily_loss_usd: 250000", "max_daily_loss_usd:"),
+        edit("default.cases", "expect: pass", "expect:"),
+    ]
+
+    report = ordergate("policy lint --json", status=1)
+
+    assert places(report) == sorted(expected)
+    assert "'5,5'; write it without commas" in str(report)
+
+
+def test_a_cap_written_with_commas_is_the_same_cap(ordergate):
+    drop_cases(keep="trading_equity")
+    edit("trading_equity", "max_notional_usd: 1000000", "max_notional_usd: 1,000,000")
+    edit("trading_equity", "{2: 25000, 3: 100000,", "{2: 25,500, 3: 100,000,")
+
+    assert ordergate("policy test --json")["failed"] == 0
+
+
 def test_lint_names_each_agent_whose_policy_is_gone(ordergate):
     Path("policies/trading_fx.yaml").unlink()
 

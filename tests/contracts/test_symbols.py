@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ordergate_contracts.actions import means_everything
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.instruments import InstrumentDefinition, Instruments
-from ordergate_contracts.symbols import asset_class_of, canonical, underlying
+from ordergate_contracts.symbols import asset_class_of, canonical, listed, underlying
 
 
 @pytest.mark.parametrize(
@@ -62,3 +62,23 @@ def test_a_definition_overrides_only_what_it_states():
     toyota = Instruments({"7203.T": definition}).find("7203 t")
     assert (toyota.asset_class, toyota.currency) == ("equity", "JPY")
     assert toyota.to_lot(Decimal(299)) == 200
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["GME AMC", "gme  f", "GME B", "GME GE", "GME\u00a0AMC", "GME/AMC", "NYSE:GME AMC", "BTC ETH"],
+)
+def test_two_symbols_without_their_comma_are_no_entry_of_a_list(text):
+    with pytest.raises(BadInput, match="is not a symbol; put a comma between"):
+        listed(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("GME", "BRK B", "brk/b", "BAC PRL", "GME WS", "6488.TWO", "AAPL US Equity", "NYSE: GME"),
+        *("EUR USD", "BTC USDT", "ETH/BTC", "AAPL  220715C00140000"),
+    ],
+)
+def test_a_list_takes_every_spelling_that_is_clearly_one_symbol(text):
+    assert listed(text) == canonical(text)

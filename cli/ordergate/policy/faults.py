@@ -15,9 +15,10 @@ from ordergate_contracts.errors import BadInput, FieldPath, suggest
 from ordergate_contracts.instruments import InstrumentDefinition
 from ordergate_guardrails.policy import compile_policy
 from ordergate_runtime.config import policy_paths
+from ordergate_runtime.examples import read_examples
 from ordergate_runtime.output_schema import compile_schema
 from ordergate_runtime.registry import read_agent, version_path
-from ordergate_runtime.yaml_file import YamlFile, read_yaml
+from ordergate_runtime.yaml_file import read_with_blanks
 
 Faults = Iterator[BadInput]
 
@@ -36,27 +37,23 @@ def find_faults(folder: Folder) -> Faults:
     yield from _in_file(folder.file(ACCOUNTS), _account_faults, policies)
     for index in sorted(folder.root.glob("agents/[!.]*/index.yaml")) if folder.root else ():
         try:
-            active = read_agent(index.parent).index.active_version
+            agent = read_agent(index.parent)
+            path = version_path(index.parent, agent.index.active_version)
+            yield from _in_file(path, _agent_faults, policies, _account_names(folder))
+            read_examples(agent)
         except BadInput as fault:
             yield fault
-        else:
-            path = version_path(index.parent, active)
-            yield from _in_file(path, _agent_faults, policies, _account_names(folder))
 
 
 def _in_file(path: Path, find: Callable[..., Faults], *known: object) -> Faults:
     try:
-        file = read_yaml(path)
+        file = read_with_blanks(path)
     except BadInput as fault:
         yield fault
         return
-    for each in find(file.data, *known):
-        yield from _raised(_raise_located, file, each)
-
-
-def _raise_located(file: YamlFile, fault: BadInput) -> None:
-    with file.located():
-        raise fault
+    blank = {each.path for each in file.blanks}
+    others = (each for each in find(file.data, *known) if each.path not in blank)
+    yield from map(file.locate, (*file.blanks, *others))
 
 
 def _raised(read: Callable[..., object], *args: Any, under: FieldPath = ()) -> Faults:
@@ -122,7 +119,7 @@ def _account_faults(data: Any, policies: Collection[str]) -> Faults:
 
 def _account_names(folder: Folder) -> Collection[str] | None:
     try:
-        data = read_yaml(folder.file(ACCOUNTS)).data or {}
+        data = read_with_blanks(folder.file(ACCOUNTS)).data or {}
     except BadInput:
         return None
     return {*data, PAPER_ACCOUNT} if isinstance(data, dict) else None

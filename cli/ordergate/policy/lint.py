@@ -8,7 +8,7 @@ from ordergate.policy.cases import read_cases
 from ordergate.policy.doubts import Doubt, find_doubts
 from ordergate.policy.faults import find_faults
 from ordergate.policy.folder import Folder
-from ordergate_contracts.errors import BadInput
+from ordergate_contracts.errors import BadInput, each_of
 from ordergate_runtime.yaml_file import read_yaml
 
 Level = Literal["error", "warning"]
@@ -35,7 +35,7 @@ def lint(folder: Folder) -> list[Remark]:
             faults.append(fault)
     for path in folder.case_paths():
         faults += (each for each in read_cases(path, config) if isinstance(each, BadInput))
-    remarks = [_remark("error", fault, folder) for fault in faults]
+    remarks = [_remark("error", each, folder) for fault in faults for each in each_of(fault)]
     remarks += (
         _warning(doubt, folder) for doubt in (find_doubts(folder, config) if config else ())
     )
@@ -45,11 +45,8 @@ def lint(folder: Folder) -> list[Remark]:
 def _warning(doubt: Doubt, folder: Folder) -> Remark:
     if not doubt.field:
         return Remark("warning", str(doubt.path), None, doubt.cause)
-    try:
-        with read_yaml(doubt.path).located():
-            raise BadInput(doubt.cause, doubt.field)
-    except BadInput as located:
-        return _remark("warning", located, folder)
+    located = read_yaml(doubt.path).locate(BadInput(doubt.cause, doubt.field))
+    return _remark("warning", located, folder)
 
 
 def _remark(level: Level, fault: BadInput, folder: Folder) -> Remark:

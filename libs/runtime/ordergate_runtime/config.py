@@ -1,7 +1,7 @@
 """The agents, policies, accounts and instruments in force, and how edits reach them."""
 
 import importlib.util
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +14,7 @@ from ordergate_contracts.definitions import (
     PolicyDefinition,
     by_symbol,
 )
-from ordergate_contracts.errors import BadInput, FieldPath, suggest
+from ordergate_contracts.errors import BadInput, Faults, FieldPath, each_of, suggest
 from ordergate_contracts.instruments import InstrumentDefinition, Instruments
 from ordergate_contracts.models import Model
 from ordergate_runtime.registry import Agent, read_agent, version_path
@@ -55,10 +55,14 @@ class Config:
         return _named("account", name, self.accounts)
 
 
-def _named(kind: str, name: str, known: Mapping[str, T], path: FieldPath = ()) -> T:
+def _named(kind: str, name: str, known: Mapping[str, T]) -> T:
+    _require(kind, name, known)
+    return known[name]
+
+
+def _require(kind: str, name: str, known: Collection[str], path: FieldPath = ()) -> None:
     if name not in known:
         raise BadInput(f"there is no {kind} '{name}'; {suggest(name, known)}", path)
-    return known[name]
 
 
 def bundled_folder() -> Path:
@@ -92,17 +96,17 @@ def find_folder(given: Path | None) -> Path:
 
 def load_config(folder: Path, check_policy: PolicyCheck | None = None) -> Config:
     """Read a folder in which every file must be good."""
-    config = _reload(folder, Config(), check_policy)
-    if config.errors:
-        raise BadInput(config.errors[0])
-    return config
+    return _whole(_reload(folder, None, check_policy))
 
 
 def load_policies(folder: Path, check_policy: PolicyCheck | None = None) -> Config:
     """Read a folder of policies, accounts and instruments that has no agents beside it."""
-    config = _reload(folder, Config(), check_policy, policies_part=".")
+    return _whole(_reload(folder, None, check_policy, policies_part="."))
+
+
+def _whole(config: Config) -> Config:
     if config.errors:
-        raise BadInput(config.errors[0])
+        raise Faults(map(BadInput, config.errors))
     return config
 
 
@@ -113,18 +117,17 @@ def policy_paths(folder: Path) -> list[Path]:
 
 def survey_config(folder: Path) -> Config:
     """Read what is good in a folder, and list the rest under `errors`."""
-    return _reload(folder, Config(), None)
+    return _reload(folder, None, None)
 
 
 def check_references(
-    agent: AgentDefinition,
-    policies: Mapping[str, PolicyDefinition],
-    accounts: Mapping[str, AccountDefinition],
+    agent: AgentDefinition, policies: Collection[str], accounts: Collection[str] | None
 ) -> None:
     """Raises BadInput if an agent names an account or a policy that does not exist."""
-    _named("account", agent.account, accounts, ("account",))
+    if accounts is not None:
+        _require("account", agent.account, accounts, ("account",))
     for index, policy in enumerate(agent.guardrails):
-        _named("policy", policy, policies, ("guardrails", index))
+        _require("policy", policy, policies, ("guardrails", index))
 
 
 class LiveConfig:
@@ -164,8 +167,13 @@ class LiveConfig:
 
 
 def _reload(
-    folder: Path, last: Config, check_policy: PolicyCheck | None, policies_part: str = "policies"
+    folder: Path,
+    in_force: Config | None,
+    check_policy: PolicyCheck | None,
+    policies_part: str = "policies",
 ) -> Config:
+    """With nothing in force, a file is not faulted for naming a broken one, which has its own."""
+    last = in_force or Config()
     policies_folder = folder / policies_part
     errors: list[str] = []
 
@@ -173,11 +181,12 @@ def _reload(
         try:
             return read(*args)
         except BadInput as error:
-            errors.append(str(error))
+            errors.extend(map(str, each_of(error)))
             return fallback
 
     policies = {}
-    for path in policy_paths(policies_folder):
+    paths = policy_paths(policies_folder)
+    for path in paths:
         if path.suffix != ".yaml":
             errors.append(f"{path}: not read; rename it to {path.stem}.yaml")
         elif path.stem not in _NOT_POLICIES and (
@@ -185,11 +194,12 @@ def _reload(
         ):
             policies[path.stem] = policy
     instruments = good(last.instruments, _read_instruments, policies_folder / "instruments.yaml")
-    accounts = good(last.accounts, _read_accounts, policies_folder / "accounts.yaml", policies)
+    listed = policies.keys() if in_force else {path.stem for path in paths} - _NOT_POLICIES
+    accounts = good(last.accounts, _read_accounts, policies_folder / "accounts.yaml", listed)
     agents = {}
     for path in sorted((folder / "agents").glob("[!.]*/index.yaml")):
         name = path.parent.name
-        if agent := good(last.agents.get(name), _read_agent, path.parent, policies, accounts):
+        if agent := good(last.agents.get(name), _read_agent, path.parent, listed, accounts or None):
             agents[name] = agent
 
     # What was kept from the last good version keeps the files that it names, even deleted ones.
@@ -239,23 +249,17 @@ def _read_instruments(path: Path) -> Instruments:
         return Instruments(by_symbol(_entries(file, InstrumentDefinition)))
 
 
-def _read_accounts(
-    path: Path, policies: Mapping[str, PolicyDefinition]
-) -> Mapping[str, AccountDefinition]:
+def _read_accounts(path: Path, policies: Collection[str]) -> Mapping[str, AccountDefinition]:
     file = read_yaml(path)
     with file.located():
         accounts = _entries(file, AccountDefinition)
         for name, account in accounts.items():
             for index, policy in enumerate(account.guardrails):
-                _named("policy", policy, policies, (name, "guardrails", index))
+                _require("policy", policy, policies, (name, "guardrails", index))
     return accounts | {PAPER_ACCOUNT: accounts.get(PAPER_ACCOUNT, _DEFAULT_PAPER_ACCOUNT)}
 
 
-def _read_agent(
-    folder: Path,
-    policies: Mapping[str, PolicyDefinition],
-    accounts: Mapping[str, AccountDefinition],
-) -> Agent:
+def _read_agent(folder: Path, policies: Collection[str], accounts: Collection[str] | None) -> Agent:
     agent = read_agent(folder)
     try:
         check_references(agent.active, policies, accounts)

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from ordergate_contracts.codes import Code
 from ordergate_contracts.definitions import by_symbol
-from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.errors import BadInput, Faults, quoted
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.signals import Signal
 from ordergate_contracts.values import Time
@@ -48,7 +48,15 @@ class Example(StrictModel):
 def read_examples(agent: Agent) -> list[Example]:
     """In the order of their file names, with `2-` before `10-`."""
     paths = sorted((agent.folder / "examples").glob("[!.]*.y*ml"), key=_natural_order)
-    return [_read_example(path, agent.name) for path in paths]
+    examples, faults = [], []
+    for path in paths:
+        try:
+            examples.append(_read_example(path, agent.name))
+        except BadInput as fault:
+            faults.append(fault)
+    if faults:
+        raise Faults(faults)
+    return examples
 
 
 def _natural_order(path: Path) -> str:

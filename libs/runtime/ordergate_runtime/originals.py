@@ -11,7 +11,7 @@ from ordergate_contracts.definitions import AgentVersion
 from ordergate_contracts.errors import BadInput
 from ordergate_runtime.config import bundled_folder
 from ordergate_runtime.registry import version_hash, version_path
-from ordergate_runtime.yaml_file import read_yaml
+from ordergate_runtime.yaml_file import read_with_blanks
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -43,7 +43,7 @@ def find_original(folder: Path, version: AgentVersion) -> bytes | None:
 def hash_of(path: Path) -> str | None:
     """None for a file that is missing or is not YAML."""
     try:
-        return version_hash(read_yaml(path))
+        return version_hash(read_with_blanks(path))
     except BadInput:
         return None
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 from ordergate_contracts.definitions import AgentIndex, AgentVersion
-from ordergate_contracts.errors import BadInput
+from ordergate_contracts.errors import BadInput, Faults
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Name
 from ordergate_runtime.config import check_references, is_installed, survey_config
@@ -197,9 +197,8 @@ def _check(config_folder: Path, path: Path) -> str:
     definition = read_definition(file)
     config = survey_config(config_folder)
     policies_folder = str(config_folder / "policies")
-    for fault in config.errors:
-        if fault.startswith(policies_folder):
-            raise BadInput(fault)
+    if broken := [BadInput(each) for each in config.errors if each.startswith(policies_folder)]:
+        raise Faults(broken)
     with file.located():
         check_references(definition, config.policies, config.accounts)
         try:

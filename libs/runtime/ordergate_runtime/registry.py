@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ordergate_contracts.definitions import AgentDefinition, AgentIndex, AgentVersion
-from ordergate_contracts.errors import BadInput, quoted, suggest
+from ordergate_contracts.errors import BadInput, Faults, quoted, suggest
 from ordergate_contracts.json_text import digest
 from ordergate_runtime.yaml_file import YamlFile, read_yaml
 
@@ -73,13 +73,23 @@ def read_agent(folder: Path) -> Agent:
                 f"`ordergate agents publish {folder.name} -m MESSAGE`",
                 ("name",),
             )
-    versions = {}
+    versions, faults = {}, []
     for version in index.versions:
-        file = read_yaml(version_path(folder, version.id))
-        versions[version.id] = read_definition(file)
-        if version_hash(file) != version.hash:
-            raise BadInput(
-                f"{file.path}: changed since it was published, so it no longer matches its hash. "
-                f"Run `ordergate agents publish {index.name} -m MESSAGE` to record the change"
-            )
+        try:
+            versions[version.id] = _read_version(folder, version)
+        except BadInput as fault:
+            faults.append(fault)
+    if faults:
+        raise Faults(faults)
     return Agent(folder, index, versions)
+
+
+def _read_version(folder: Path, version: AgentVersion) -> AgentDefinition:
+    file = read_yaml(version_path(folder, version.id))
+    definition = read_definition(file)
+    if version_hash(file) != version.hash:
+        raise BadInput(
+            f"{file.path}: changed since it was published, so it no longer matches its hash. "
+            f"Run `ordergate agents publish {folder.name} -m MESSAGE` to record the change"
+        )
+    return definition

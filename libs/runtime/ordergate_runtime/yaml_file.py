@@ -10,14 +10,26 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.composer import Composer
 
-from ordergate_contracts.errors import BadInput, FieldPath
+from ordergate_contracts.errors import BadInput, Faults, FieldPath, quoted
 from ordergate_contracts.json_text import MAX_DEPTH, exact_float, storable
 
-_MAX_VALUES = 200_000  # aliases can make a small file expand without end
+# Both also bound what a file comes to once its aliases are written out.
+MAX_BYTES = 4 * 1024 * 1024
+MAX_VALUES = 200_000
+
 _INTEGER = re.compile(r"[+-]?(0|[1-9][0-9_]{0,30})")
 _FLOAT = re.compile(r"[+-]?(\d+\.\d*|\.\d+)([eE][+-]?\d{1,2})?")
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3}){1,6}(\.[0-9]{1,20})?")
+# 2,500 is 2.5 in much of the world, which is a fair percentage or price, but no sum or count.
+_MAY_BE_A_FRACTION = re.compile(r"[^,]+,(?!000)[0-9]{3}")
+_SUM_OR_COUNT = re.compile(r"(_usd|cash|quantity|tokens|positions\..+|above_usd\.[1-5])$")
 _MERGE = "tag:yaml.org,2002:merge"
+_TOO_DEEP = f"nested too deeply: the limit is {MAX_DEPTH} levels"
+_TOO_MANY = f"too large: the limit is {MAX_VALUES:,} values"
+
+_Pair = tuple[yaml.Node, yaml.Node]
 
 
 @dataclass(frozen=True)
@@ -25,24 +37,31 @@ class YamlFile:
     path: Path
     data: Any
     lines: dict[FieldPath, int]
+    blanks: list[BadInput]  # one for each value that was left out, which `data` has as None
+
+    def locate(self, fault: BadInput) -> BadInput:
+        """Put the file and line in front of a fault in this file's data."""
+        prefixes = (fault.path[:length] for length in range(len(fault.path), -1, -1))
+        line = next((self.lines[path] for path in prefixes if path in self.lines), 1)
+        return BadInput(f"{self.path}:{line}: {fault}")
 
     @contextmanager
     def located(self) -> Iterator[None]:
-        """Put the file and line in front of any BadInput about this file's data."""
         try:
             yield
         except BadInput as error:
-            prefixes = (error.path[:length] for length in range(len(error.path), -1, -1))
-            line = next((self.lines[path] for path in prefixes if path in self.lines), 1)
-            raise BadInput(f"{self.path}:{line}: {error}") from None
+            raise self.locate(error) from None
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int | None = None) -> str:
     """A text file as editors save it: UTF-8 or UTF-16 with or without a mark, or Windows-1252."""
     try:
-        raw = path.read_bytes()
+        with path.open("rb") as file:
+            raw = file.read(max_bytes + 1 if max_bytes else -1)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
+    if max_bytes and len(raw) > max_bytes:
+        raise BadInput(f"{path}: too large: its size is over the limit of {max_bytes // 2**20} MB")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
         try:
@@ -53,54 +72,159 @@ def read_text(path: Path) -> str:
 
 
 def read_yaml(path: Path) -> YamlFile:
-    lines: dict[FieldPath, int] = {}
+    file = read_with_blanks(path)
+    if file.blanks:
+        raise Faults(map(file.locate, file.blanks[:20]))
+    return file
+
+
+def read_with_blanks(path: Path) -> YamlFile:
+    """For a caller that puts nothing in force: a blank limit would read as no limit."""
+    text, reader = read_text(path, MAX_BYTES), _Reader()
     try:
-        root = _composed(read_text(path))
-        return YamlFile(path, _value(root, (), lines) if root else None, lines)
+        root = _composed(text)
+        data = reader.value(root, ()) if root and not _is_blank(root) else None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        fix = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise BadInput(f"{path}:{line}: {error.problem}{fix}") from None
-    except (yaml.YAMLError, RecursionError) as error:
+        written = "".join(text.splitlines()[line - 1 : line])
+        raise BadInput(f"{path}:{line}: {error.problem}{_fix(written)}") from None
+    except yaml.YAMLError as error:
         raise BadInput(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    return YamlFile(path, data, reader.lines, list(reader.blanks.values()))
+
+
+def _fix(line: str) -> str:
+    if re.match(r" *\t", line):
+        return "; indent with spaces, not tabs"
+    return "; a key has no value" if re.search(r"\w:[,}\]]", line) else ""
+
+
+class _Loader(Composer, yaml.CSafeLoader):
+    """libyaml's parser under Python's composer, which can stop early and cannot crash."""
+
+    def __init__(self, text: str) -> None:
+        yaml.CSafeLoader.__init__(self, text)
+        Composer.__init__(self)
+        self._depth = self._nodes = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+        self._depth += 1
+        self._nodes += 1
+        if parent and self._depth > MAX_DEPTH + 1:
+            raise _refusal(parent, _TOO_DEEP)
+        if parent and self._nodes > 2 * MAX_VALUES:  # keys are nodes too
+            raise _refusal(parent, _TOO_MANY)
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
 
 
 @lru_cache(maxsize=128)
 def _composed(text: str) -> yaml.Node | None:
     """An edit to one file reloads them all, and parsing is most of that work."""
-    root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
-    return root
+    return _Loader(text).get_single_node()
 
 
 def _refusal(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
 
 
-def _value(node: yaml.Node, path: FieldPath, lines: dict[FieldPath, int]) -> Any:
-    lines.setdefault(path, node.start_mark.line + 1)
-    if len(path) > MAX_DEPTH or len(lines) > _MAX_VALUES:
-        raise _refusal(node, "too large, or nested too deeply")
-    if isinstance(node, yaml.ScalarNode):
+def _is_plain(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style
+
+
+def _is_blank(node: yaml.Node) -> bool:
+    return _is_plain(node) and not node.value
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.lines: dict[FieldPath, int] = {}
+        self.blanks: dict[yaml.Node, BadInput] = {}
+        self._values = self._characters = 0
+
+    def value(self, node: yaml.Node, path: FieldPath) -> Any:
+        self.lines.setdefault(path, node.start_mark.line + 1)
+        self._count(node, path)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(item, (*path, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, path)
+        assert isinstance(node, yaml.ScalarNode)
+        if _is_blank(node):
+            self.blanks.setdefault(node, BadInput(_why_blank(path), path))
+        if _is_plain(node) and _is_thousands(node.value, path):
+            digits = node.value.replace(",", "")
+            return exact_float(digits) if "." in digits else int(digits)
         return _scalar(node)
-    if isinstance(node, yaml.SequenceNode):
-        return [_value(item, (*path, index), lines) for index, item in enumerate(node.value)]
-    merged: dict[str, Any] = {}
-    own: dict[str, Any] = {}
-    for key, item in node.value:
-        if not isinstance(key, yaml.ScalarNode):
-            raise _refusal(key, "a key must be a name")
-        if key.tag == _MERGE:
-            sources = item.value if isinstance(item, yaml.SequenceNode) else [item]
-            for index, source in enumerate(sources):
-                if not isinstance(source, yaml.MappingNode):
-                    raise _refusal(key, "only mappings can be merged")
-                merged = _value(source, (*path, "<<", index), lines) | merged
-        elif key.value in own:
-            raise _refusal(key, f"the key '{key.value}' appears twice")
+
+    def _count(self, node: yaml.Node, path: FieldPath) -> None:
+        self._values += 1
+        self._characters += len(node.value) + sum(len(str(key)) for key in path[-1:])
+        if len(path) > MAX_DEPTH:
+            raise _refusal(node, _TOO_DEEP)
+        if self._values > MAX_VALUES:
+            raise _refusal(node, f"{_TOO_MANY}, counting each use of an alias")
+        if self._characters > 2 * MAX_BYTES:
+            raise _refusal(node, "too large once its aliases are written out")
+
+    def _mapping(self, node: yaml.MappingNode, path: FieldPath) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, item in _rejoined(node.value) if node.flow_style else node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise _refusal(key, "a key must be a name")
+            if key.tag == _MERGE:
+                sources = item.value if isinstance(item, yaml.SequenceNode) else [item]
+                for index, source in enumerate(sources):
+                    if not isinstance(source, yaml.MappingNode):
+                        raise _refusal(key, "only mappings can be merged")
+                    for name, value in self.value(source, (*path, "<<", index)).items():
+                        merged.setdefault(name, value)
+            elif node.flow_style and key.value.isdigit() and _is_blank(item):
+                raise _refusal(key, "a comma ends a value here; write the number without commas")
+            elif key.value in own:
+                raise _refusal(key, f"the key {quoted(key.value)} appears twice")
+            else:
+                self.lines[*path, key.value] = key.start_mark.line + 1
+                own[key.value] = self.value(item, (*path, key.value))
+        return merged | own
+
+
+def _why_blank(path: FieldPath) -> str:
+    if isinstance(path[-1], int):
+        return "is blank; give it a value, or remove it"
+    return "is blank; give it a value, or write null if there is to be none"
+
+
+def _is_thousands(text: str, path: FieldPath) -> bool:
+    if not (_GROUPED.fullmatch(text) and path and isinstance(path[-1], str)):
+        return False
+    name = ".".join(map(str, path[-2:]))[-100:]
+    return not _MAY_BE_A_FRACTION.fullmatch(text) or bool(_SUM_OR_COUNT.search(name))
+
+
+def _rejoined(pairs: list[_Pair]) -> list[_Pair]:
+    """Between braces, YAML takes `cap: 1,000` for `cap: 1` and a key `000` with no value."""
+    joined: list[_Pair] = []
+    for key, item in pairs:
+        if joined and _is_blank(item) and _continues(before := joined[-1][1], key):
+            text = f"{before.value},{key.value}"
+            whole = yaml.ScalarNode("str", text, before.start_mark, key.end_mark)
+            joined[-1] = joined[-1][0], whole
         else:
-            lines[*path, key.value] = key.start_mark.line + 1
-            own[key.value] = _value(item, (*path, key.value), lines)
-    return merged | own
+            joined.append((key, item))
+    return joined
+
+
+def _continues(number: yaml.Node, rest: yaml.Node) -> bool:
+    return (
+        _is_plain(number)
+        and _is_plain(rest)
+        and len(number.value) < 40
+        and (number.value[-1:] + rest.value[:1]).isdigit()
+        and rest.start_mark.index == number.end_mark.index + 1
+    )
 
 
 def _scalar(node: yaml.ScalarNode) -> Any:

@@ -7,13 +7,13 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from ordergate_contracts.codes import Code
-from ordergate_contracts.symbols import Symbol, names_covering, underlying
+from ordergate_contracts.symbols import ListedSymbol, names_covering, underlying
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator
 
 
 class ForbiddenInstruments(OutputValidator):
-    instruments: list[Symbol] | None = None
-    allow_only: list[Symbol] | None = None
+    instruments: list[ListedSymbol] | None = None
+    allow_only: list[ListedSymbol] | None = None
 
     @model_validator(mode="before")
     @classmethod
