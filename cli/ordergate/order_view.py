@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from ordergate.layout import Table
 from ordergate.terminal import command, dollars, number, sections, state, table, text, unbroken
 from ordergate.verdict_view import price, priced_by
-from ordergate_contracts.order_words import broker_name, why
+from ordergate_contracts.order_words import broker_name, reasons
 
 Json = dict[str, Any]
 
@@ -53,7 +53,7 @@ def _note(order: Json) -> str:
     notes = [
         f"leaves at {_time(order['not_before'])} UTC" if order["status"] == "scheduled" else "",
         "asked to cancel" if order["cancel_requested_at"] and is_working(order) else "",
-        " ".join(why(order["reason"]).split()),
+        *(" ".join(each.split()) for each in reasons(order["reason"], order["cancel_reason"])),
     ]
     return "; ".join(filter(None, notes))
 

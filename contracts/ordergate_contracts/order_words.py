@@ -59,8 +59,16 @@ def broker_name(broker: str) -> str:
 
 
 def why(reason: str | None) -> str:
-    """An order's reason is one of our codes, or someone's own words."""
-    return REASONS[reason].lower() if reason in REASONS else reason or ""
+    """An order's reason is one of our codes, someone's own words, or a code and then words."""
+    code, colon, more = (reason or "").partition(": ")
+    if code in REASONS:
+        return REASONS[code].lower() + colon + more.replace("expires_at", "expiry")
+    return (reason or "").replace("by its expires_at", "before it expired")
+
+
+def reasons(reason: str | None, cancel_reason: str | None) -> list[str]:
+    """Why an order was to be cancelled, and what else is said of its status."""
+    return list(dict.fromkeys(why(each) for each in (cancel_reason, reason) if each))
 
 
 def halt_outcome(cancelled: int, filled_first: int, not_cancelled: int) -> str:

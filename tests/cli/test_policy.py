@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ordergate.main import main
-from ordergate.policy.record import read_since
+from ordergate.time_span import read_since
 from ordergate_runtime.config import load_config
 
 DEFAULTS = """\

@@ -136,11 +136,27 @@ def runs(
     agent: str | None = None,
     signal_id: str | None = None,
     dry_run: bool | None = None,
+    symbol: str | None = None,
+    sender: str | None = None,
+    account: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
     limit: int = 50,
 ) -> Steps[list[Run]]:
     """Runs, newest first. Dry runs are left out unless `dry_run` or `signal_id` asks for them."""
     return _list(
-        _Runs, "/runs", limit, status=status, agent=agent, signal_id=signal_id, dry_run=dry_run
+        _Runs,
+        "/runs",
+        limit,
+        status=status,
+        agent=agent,
+        signal_id=signal_id,
+        dry_run=dry_run,
+        symbol=symbol,
+        sender=sender,
+        account=account,
+        since=since and since.isoformat(),
+        until=until and until.isoformat(),
     )
 
 

@@ -64,6 +64,8 @@ class Order(_Result):
     fees_usd: Decimal = Decimal(0)
     not_before: datetime | None = None
     reason: str | None = None
+    cancel_reason: str | None = None
+    ended_at: datetime | None = None
 
 
 class Approval(_Result):

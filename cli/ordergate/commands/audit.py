@@ -3,7 +3,6 @@
 import re
 import sys
 from contextlib import nullcontext
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -107,6 +106,7 @@ def export(
     """Write the record as JSON Lines, which can be verified offline, or as CSV."""
     from ordergate.api import connect
     from ordergate.audit import files, sources
+    from ordergate.time_span import read_span
 
     writers = {"jsonl": files.write_json_lines, "csv": files.write_csv}
     form = form or ("csv" if output and output.suffix.lower() == ".csv" else "jsonl")
@@ -114,7 +114,7 @@ def export(
         raise BadInput(f"--format: must be jsonl or csv, not {quoted(form)}")
     if as_json and form == "csv" and not output:
         raise BadInput("--json: with CSV, give --output too")
-    span = _span(since, until)
+    span = read_span(since, until)
     records = sources.from_api(connect(home, user, "viewer"), run_id=run, **span)
     with files.replacing(output) if output else nullcontext(sys.stdout) as file:
         count = writers[form](records, file)
@@ -122,24 +122,6 @@ def export(
         print_json({"events": count, "file": str(output)})
     elif output:
         out.print(text(f"Wrote {count:,} events to {output}."))
-
-
-def _span(since: str | None, until: str | None) -> dict[str, str | None]:
-    from ordergate_contracts.values import iso, to_time
-
-    start = end = None
-    if since is not None:
-        from ordergate.policy.record import read_since
-
-        start = read_since(since, datetime.now(UTC))
-    if until is not None:
-        try:
-            end = to_time(until)
-        except ValueError as error:
-            raise BadInput(f"--until: {error}") from None
-    if start and end and end <= start:
-        raise BadInput("--until: must be later than --since")
-    return {"since": iso(start) if start else None, "until": iso(end) if end else None}
 
 
 @app.command(cls=Command)

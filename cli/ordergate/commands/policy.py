@@ -110,8 +110,9 @@ def replay(
     """List what a candidate would have changed in the record. Exits with 1 if anything."""
     from ordergate.api import connect
     from ordergate.policy.folder import open_folder
-    from ordergate.policy.record import read_since, recorded_runs, with_agents_in_force
+    from ordergate.policy.record import recorded_runs, with_agents_in_force
     from ordergate.policy.summary import summarise
+    from ordergate.time_span import read_since
 
     start = read_since(since, datetime.now(UTC))
     folder = open_folder(directory)

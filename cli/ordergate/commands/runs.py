@@ -125,6 +125,20 @@ def runs(
     signal_id: Annotated[
         str | None, typer.Option("--id", metavar="ID", help="Only the run of this signal.")
     ] = None,
+    symbol: Annotated[
+        str | None, typer.Option(metavar="TICKER", help="Only those that name this symbol.")
+    ] = None,
+    sender: Annotated[str | None, typer.Option(metavar="USER", help="Only this sender's.")] = None,
+    account: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this account's.")
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="From this date or ISO time, or a span such as 7d."),
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Before this date or ISO time.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List dry runs instead.")] = False,
     limit: options.Limit = 20,
     user: options.As = None,
@@ -133,10 +147,11 @@ def runs(
 ) -> None:
     """List runs, newest first."""
     from ordergate.api import connect
+    from ordergate.time_span import read_span
 
-    api = connect(home, user, "viewer")
     wanted = {"status": status, "agent": agent, "signal_id": signal_id, "dry_run": dry_run or None}
-    listing = api.get("/runs", limit=limit, **wanted)
+    wanted |= {"symbol": symbol, "sender": sender, "account": account} | read_span(since, until)
+    listing = connect(home, user, "viewer").get("/runs", limit=limit, **wanted)
     found = listing["items"]
     if as_json:
         print_json(listing)

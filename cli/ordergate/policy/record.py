@@ -1,37 +1,19 @@
 """Fetches what a replay needs from a running stack."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from ordergate.api import Api
 from ordergate_contracts.definitions import AgentDefinition, AgentIndex
-from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.values import iso, to_time
+from ordergate_contracts.errors import BadInput
+from ordergate_contracts.values import iso
 from ordergate_ledger.checks import CheckedRun
 from ordergate_runtime.config import Config, check_references
 from ordergate_runtime.registry import Agent
 
 _PAGE_RUNS = 100
-_SPAN = re.compile(r"(\d{1,9})([smhdw])", re.ASCII)
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-
-
-def read_since(text: str, now: datetime) -> datetime:
-    try:
-        if span := _SPAN.fullmatch(text.strip()):
-            return to_time(now - timedelta(**{_UNITS[span[2]]: int(span[1])}))
-        since = to_time(text.strip())
-    except (ValueError, OverflowError):
-        raise BadInput(
-            "--since: must be a date, an ISO 8601 time such as 2026-03-02T14:30:00Z, or a span "
-            f"such as 90m, 12h, 7d or 2w, not {quoted(text)}"
-        ) from None
-    if since > now:
-        raise BadInput(f"--since: {iso(since)} is in the future; a time with no offset is UTC")
-    return since
 
 
 def recorded_runs(api: Api, since: datetime, with_dry_runs: bool) -> Iterator[CheckedRun]:

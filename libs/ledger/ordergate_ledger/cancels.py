@@ -39,6 +39,7 @@ async def request(tx: Transaction, order_ids: list[str], reason: str, actor: str
     rows = await tx.rows(
         f"""UPDATE orders SET
                 cancel_requested_at = coalesce(cancel_requested_at, clock_timestamp()),
+                cancel_reason = coalesce(cancel_reason, %(reason)s),
                 status = CASE WHEN attempts = 0 THEN 'cancelled'
                               WHEN published_at IS NULL THEN 'uncertain' ELSE status END,
                 reason = CASE WHEN published_at IS NULL THEN %(reason)s ELSE reason END

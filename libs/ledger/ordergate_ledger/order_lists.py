@@ -46,9 +46,9 @@ async def last_ended(
     session: Session, account: str, agents: list[str] | None, limit: int
 ) -> list[Order]:
     rows = await session.rows(
-        f"""SELECT * FROM orders WHERE account = %(account)s AND NOT {WORKING}
+        f"""SELECT * FROM orders WHERE account = %(account)s AND ended_at IS NOT NULL
               AND {of_agents(agents)}
-            ORDER BY released_at DESC, seq DESC LIMIT %(limit)s""",
+            ORDER BY ended_at DESC, seq DESC LIMIT %(limit)s""",
         account=account,
         agents=agents,
         limit=limit,

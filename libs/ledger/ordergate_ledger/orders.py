@@ -34,6 +34,8 @@ class Order(Model):
     published_at: Time | None
     not_before: Time | None
     cancel_requested_at: Time | None
+    cancel_reason: str | None = None
+    ended_at: Time | None = None
     filled_quantity: Number
     average_price: Number | None
     fees_usd: Number

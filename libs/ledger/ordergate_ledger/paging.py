@@ -1,5 +1,6 @@
 """Lists, newest first, a page at a time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,11 +22,21 @@ def of_agents(agents: list[str] | None, table: str = "") -> str:
 
 
 async def read_page(
-    session: Session, table: str, page: Page, agents: list[str] | None = None, **equal: Any
+    session: Session,
+    table: str,
+    page: Page,
+    agents: list[str] | None = None,
+    tests: Mapping[str, str] = {},
+    **equal: Any,
 ) -> tuple[list[DictRow], str | None]:
-    """Rows whose columns equal the values that are not None, and where the next page starts."""
+    """Rows whose columns equal the values that are not None, and where the next page starts.
+
+    `tests` has the SQL for those values that are not to equal a column.
+    """
     conditions = [
-        f"{column} = %({column})s" for column, value in equal.items() if value is not None
+        tests.get(name, f"{name} = %({name})s")
+        for name, value in equal.items()
+        if value is not None
     ]
     conditions.append(of_agents(agents, table))
     if page.before is not None:

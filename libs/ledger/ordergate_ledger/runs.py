@@ -1,11 +1,13 @@
 """A run's row, from acceptance to its end. Whoever changes one has locked it first."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
 from ordergate_contracts.actions import Action
 from ordergate_contracts.codes import Reason
+from ordergate_contracts.errors import BadInput
 from ordergate_contracts.exposure import Book
 from ordergate_contracts.models import Model
 from ordergate_contracts.proposals import Proposal, Verdict
@@ -13,6 +15,7 @@ from ordergate_contracts.quotes import Quote
 from ordergate_contracts.signals import PRIVATE_VIAS, Mandate, Received, Screened, Signal
 from ordergate_contracts.states import ActionState, RunStatus
 from ordergate_contracts.subjects import Subject
+from ordergate_contracts.symbols import canonical
 from ordergate_contracts.usage import Usage
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import Number, Time
@@ -118,6 +121,18 @@ class Run(RunHead):
             seen_prices=self.seen_prices,
         )
 
+    def symbols(self) -> list[str]:
+        """What its signal and its actions name, to search by."""
+        given = (a.get("target") for a in self.signal.proposed_actions or () if isinstance(a, dict))
+        judged = [*(self.verdict.actions if self.verdict else ()), *self.dropped_actions]
+        about = None if self.mandate.is_private else self.signal.symbol  # or a search would tell
+        found = set()
+        for name in (about, *given, *(action.target for action in judged)):
+            if isinstance(name, str):
+                with suppress(BadInput):
+                    found.add(canonical(name))
+        return sorted(found)
+
     def overdue(self, now: datetime) -> tuple[Reason, str] | None:
         """Why it is too late for this run to go on, if it is."""
         if self.expires_at and self.expires_at <= now:
@@ -171,8 +186,11 @@ async def lock_unchanged(tx: Transaction, known: Sequence[Run]) -> set[str]:
 
 
 def update(tx: Transaction, run: Run, **columns: Any) -> Run:
+    run = run.model_copy(update=columns)
+    if "verdict" in columns:
+        columns["symbols"] = run.symbols()
     tx.update("runs", {"id": run.id}, driven_at="now", **_stored(tx, columns))
-    return run.model_copy(update=columns)
+    return run
 
 
 def _stored(tx: Transaction, columns: Mapping[str, Any]) -> dict[str, Any]:
@@ -190,9 +208,8 @@ def _stored(tx: Transaction, columns: Mapping[str, Any]) -> dict[str, Any]:
 
 def add(tx: Transaction, run: Run) -> None:
     """If another transaction adds the same run first, this one fails."""
-    tx.insert(
-        "runs", **_stored(tx, {name: getattr(run, name) for name in _COLUMNS}), driven_at="now"
-    )
+    columns = _stored(tx, {name: getattr(run, name) for name in _COLUMNS})
+    tx.insert("runs", **columns, symbols=run.symbols(), driven_at="now")
     tx.record(
         run.id,
         "received",

@@ -10,11 +10,22 @@ from ordergate_contracts.codes import Reason
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.signals import Mandate, Signal, run_id_for
-from ordergate_contracts.states import LIVE, RunStatus
-from ordergate_ledger import cancels, endings, events, order_lists, rights, runs, schedule, steps
+from ordergate_contracts.states import LIVE
+from ordergate_ledger import (
+    cancels,
+    endings,
+    events,
+    order_lists,
+    rights,
+    run_lists,
+    runs,
+    schedule,
+    steps,
+)
 from ordergate_ledger.admission import admit
 from ordergate_ledger.database import Session
-from ordergate_ledger.paging import Page, read_page
+from ordergate_ledger.paging import Page
+from ordergate_ledger.run_lists import Search
 from ordergate_ledger.runs import Run
 from ordergate_ledger.users import User
 from ordergate_runtime.door import receive
@@ -75,28 +86,12 @@ async def read(context: Context, user: User, run_id: str) -> RunRecord:
     return RunRecord(**dict(view), events=visibility.order_events(recorded), trajectory=[])
 
 
-async def history(
-    context: Context,
-    user: User,
-    page: Page,
-    status: RunStatus | None,
-    agent: str | None,
-    signal_id: str | None,
-    dry_run: bool | None,
-) -> Listing[RunView]:
+async def history(context: Context, user: User, page: Page, search: Search) -> Listing[RunView]:
+    if search.since and search.until and search.until <= search.since:
+        raise BadInput("must be later than since", ("until",))
     async with context.ledger.snapshot() as session:
-        rows, cursor = await read_page(
-            session,
-            "runs",
-            page,
-            user.agents,
-            status=status,
-            agent=agent,
-            signal_id=signal_id,
-            dry_run=dry_run if signal_id else bool(dry_run),
-        )
-        views = await run_views(session, user, [Run.model_validate(row) for row in rows])
-    return Listing(items=views, next=cursor)
+        found, cursor = await run_lists.page_of(session, page, user.agents, search)
+        return Listing(items=await run_views(session, user, found), next=cursor)
 
 
 async def cancel(context: Context, user: User, run_id: str) -> None:

@@ -42,6 +42,8 @@ class OrderView(ApprovedAction):
     fees_usd: Number
     not_before: Time | None
     cancel_requested_at: Time | None
+    cancel_reason: str | None  # why that was first asked for
+    ended_at: Time | None
     reason: str | None
 
 

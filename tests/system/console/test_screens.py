@@ -128,23 +128,6 @@ async def test_a_runs_trajectory_opens_in_place_and_the_terminal_tells_the_same(
         assert words in printed.get()
 
 
-async def test_the_history_filters_pages_and_offers_new_runs(gate, people):
-    for quantity in (1, 2, 500):
-        await gate.invoke(action(quantity))
-    page = await people.signed_in("viewer", "runs?limit=2")
-    rows = page.locator(".rows .terms")
-    await expect(rows).to_have_text(["BUY 500 AAPL", "BUY 2 AAPL"])
-
-    await gate.invoke(action(4))
-    await expect(page.get_by_text("Show new runs")).to_be_visible()
-    await expect(rows).to_have_text(["BUY 500 AAPL", "BUY 2 AAPL"])
-    await page.get_by_text("Older").click()
-    await expect(rows).to_have_text(["BUY 1 AAPL"])
-    await expect(page.locator("#connection")).to_have_text("Live")
-    await page.get_by_label("Status").select_option("blocked")
-    await expect(rows).to_have_text(["BUY 500 AAPL"])
-
-
 async def test_the_book_follows_orders_and_fills(desk, people):
     desk.set_account(limits={"max_daily_notional_usd": 20_000})
     await desk.start(["api", "guardrails", "orchestrator", "control"])

@@ -16,6 +16,7 @@ from ordergate_api.console.screens import (
     chat,
     control,
     definitions,
+    history,
     runs,
     send,
     sign_in,
@@ -38,7 +39,7 @@ def add_console(api: FastAPI, context: Context) -> None:
     console = FastAPI(openapi_url=None, telemetry=NO_TELEMETRY)
     console.state.context = context
     handle_errors(console, _respond)
-    for screen in (sign_in, approvals, send, chat, runs, book, definitions, control):
+    for screen in (sign_in, approvals, send, chat, history, runs, book, definitions, control):
         console.include_router(screen.router)
     console.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     api.mount("/console", _with_headers(console))

@@ -169,5 +169,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "reason": lambda code: REASONS.get(code) or words(code),
     "broker_label": lambda name: BROKERS.get(name, name),
     "halt_outcome": lambda counts: halt_outcome(**dict(counts)),
+    "zip": lambda first, second: list(zip(first, second, strict=True)),
     "planner": lambda name: _PLANNERS.get(name, name),
 }

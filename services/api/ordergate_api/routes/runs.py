@@ -20,6 +20,9 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import Model
 from ordergate_contracts.signals import Signal
 from ordergate_contracts.states import RunStatus
+from ordergate_contracts.symbols import Symbol
+from ordergate_contracts.values import Time
+from ordergate_ledger.run_lists import Search
 from ordergate_runtime.faults import NotYet
 
 router = APIRouter(tags=["runs"])
@@ -77,9 +80,15 @@ async def list_runs(
     agent: str | None = None,
     signal_id: str | None = None,
     dry_run: bool | None = None,
+    symbol: Annotated[Symbol | None, Query(description="Named by its signal or an action.")] = None,
+    sender: str | None = None,
+    account: str | None = None,
+    since: Annotated[Time | None, Query(description="Received at or after this.")] = None,
+    until: Annotated[Time | None, Query(description="Received before this.")] = None,
 ) -> Listing[RunView]:
     """Dry runs are left out unless `dry_run` or `signal_id` asks for them."""
-    return await run_operations.history(context, user, page, status, agent, signal_id, dry_run)
+    search = Search(status, agent, signal_id, dry_run, symbol, sender, account, since, until)
+    return await run_operations.history(context, user, page, search)
 
 
 @router.get("/runs/{run_id}")

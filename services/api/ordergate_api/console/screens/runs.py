@@ -1,22 +1,18 @@
-"""The history, and one run's timeline."""
+"""One run's timeline."""
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 from fastapi import APIRouter, Response
 
 from ordergate_api import run_operations
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Trading, Viewing
-from ordergate_api.requests import Paging
 from ordergate_api.views import RunRecord
 from ordergate_contracts.run_words import step_titles
-from ordergate_contracts.states import RunStatus
 from ordergate_ledger.events import Event
 
 router = APIRouter(prefix="/runs")
-
-_STATUSES: tuple[RunStatus, ...] = get_args(RunStatus)
 
 
 @dataclass(frozen=True)
@@ -27,23 +23,6 @@ class _Entry:
     event: Event | None
     step: dict[str, Any] | None = None
     title: str = ""
-
-
-@router.get("")
-async def history(
-    visit: Viewing, page: Paging, status: str = "", agent: str = "", find: str = "", dry: str = ""
-) -> Response:
-    find = find.strip()
-    if find.startswith(("run_", "apr_")) and find[4:].isalnum():
-        return go_to(f"/console/{'runs' if find.startswith('run_') else 'approvals'}/{find}")
-    wanted = next((each for each in _STATUSES if each == status), None)
-    listing = await run_operations.history(
-        visit.context, visit.user, page, wanted, agent or None, find or None, bool(dry) or None
-    )
-    given = {"status": wanted or "", "agent": agent, "find": find, "dry": dry}
-    filters = {name: value for name, value in given.items() if value}
-    values = {"filters": filters, "statuses": _STATUSES, "is_first_page": page.before is None}
-    return await render(visit, "history", listing=listing, **values)
 
 
 @router.get("/{run_id}")

@@ -10,18 +10,11 @@ startLive();
 if (document.querySelector("main.approvals")) startApprovals();
 if (document.querySelector("main.chat")) startChat();
 
-const runs = document.getElementById("history");
-if (runs) {
-  // New runs are offered, never slipped in under the cursor.
-  onFreshPage((page) => {
-    const newest = page.getElementById("history")?.dataset.newest;
-    if (newest === runs.dataset.newest) return;
-    if (runs.dataset.newest) document.getElementById("newer").hidden = false;
-    else location.reload();
-  });
-  for (const filter of document.querySelectorAll(".filters select")) {
-    filter.addEventListener("change", () => filter.form.submit());
-  }
+if (document.getElementById("no-history")) {
+  onFreshPage((page) => page.getElementById("history") && location.reload());
+}
+for (const filter of document.querySelectorAll(".filters select")) {
+  filter.addEventListener("change", () => filter.form.submit());
 }
 
 // The switch lives in the URL, so that picking another agent or example does not turn it off.

@@ -81,7 +81,11 @@ async function follow() {
 
 export async function refresh() {
   const number = ++pagesAsked;
-  const html = await (await ask(location.href, { signal: AbortSignal.timeout(8000) })).text();
+  const url = new URL(location.href);
+  // A list says which rows it has, so that it hears of those that have since left it.
+  const shown = document.querySelector("[data-shown]")?.dataset.shown;
+  if (shown) url.searchParams.set("shown", shown);
+  const html = await (await ask(url, { signal: AbortSignal.timeout(8000) })).text();
   // A page that was asked for before the one in sight may lack its changes.
   if (number < pageShown) return;
   pageShown = number;

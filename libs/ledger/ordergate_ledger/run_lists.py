@@ -1,0 +1,44 @@
+"""Runs as an operator searches them."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from ordergate_contracts.states import RunStatus
+from ordergate_ledger.database import Session
+from ordergate_ledger.paging import Page, read_page
+from ordergate_ledger.runs import Run
+
+# An index serves each of these, and each column that must equal its value.
+_CONDITIONS = {
+    "ids": "id = ANY(%(ids)s)",
+    "symbol": "symbols @> ARRAY[%(symbol)s::text]",
+    "since": "received_at >= %(since)s",
+    "until": "received_at < %(until)s",
+}
+
+
+@dataclass(frozen=True)
+class Search:
+    """A run must meet all that is given."""
+
+    status: RunStatus | None = None
+    agent: str | None = None
+    signal_id: str | None = None
+    dry_run: bool | None = None
+    symbol: str | None = None
+    sender: str | None = None
+    account: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    ids: list[str] | None = None
+
+
+async def page_of(
+    session: Session, page: Page, agents: list[str] | None, search: Search
+) -> tuple[list[Run], str | None]:
+    """Dry runs are left out, unless they are asked for or named."""
+    wanted = asdict(search)
+    if not (search.ids or search.signal_id):
+        wanted["dry_run"] = bool(search.dry_run)
+    rows, cursor = await read_page(session, "runs", page, agents, _CONDITIONS, **wanted)
+    return [Run.model_validate(row) for row in rows], cursor
