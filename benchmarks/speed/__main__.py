@@ -13,6 +13,7 @@ from benchmarks.speed.ground import Ground, prepared
 from benchmarks.speed.options import RACES, Options, read_options
 from benchmarks.speed.ours.fleet import LAYOUT
 from benchmarks.speed.report import render
+from benchmarks.speed.stalls import LOADS
 from benchmarks.speed.work import CHECKOUT, OMS_REPORTS, Json
 from ordergate_contracts.errors import BadInput
 
@@ -34,6 +35,10 @@ async def measure(ground: Ground, options: Options) -> Json:
         if part in options.parts:
             print(f"ordergate: {part}...", file=sys.stderr)
             results[part] = await measure_part(ground)
+    for part, measure_load in LOADS.items():
+        if part in options.parts:
+            print(f"ordergate: {part}...", file=sys.stderr)
+            results.setdefault("stalls", []).extend(await measure_load(ground))
     rates = {
         name: {mode: figures["runs_per_second"] for mode, figures in of_mode.items()}
         for name, of_mode in results.get("throughput", {}).items()

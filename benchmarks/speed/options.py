@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+from benchmarks.speed.stalls import LOADS
 from ordergate_contracts.errors import suggest
 
 CONTENDERS = ("ordergate", "langgraph", "langgraph_tuned", "dbos")
 RACES = ("throughput", "latency")  # the parts that every contender takes
-PARTS = (*RACES, "halt", "slow_model", "full_ledger", "storage")
+PARTS = (*RACES, "halt", "slow_model", "full_ledger", "storage", *LOADS)
 # The held requests of `full_ledger` must not fall due meanwhile.
 _LEAST_SECONDS, _MOST_SECONDS = 0.5, 300
 

@@ -14,7 +14,7 @@ def render(results: Json) -> str:
         f"{machine['cores']} cores of {machine['processor']}; windows of {results['seconds']:g} s\n"
         f"Postgres {versions['postgres']}, fsync on; NATS {versions['nats-server']}, syncs {syncs}"
     )
-    tables = [*_races(results), *_ours_alone(results)]
+    tables = [*_races(results), *_ours_alone(results), *_stalls(results)]
     if targets := results["targets"]:
         rows = [
             (each["name"], each["wanted"], each["measured"], "met" if each["met"] else "MISSED")
@@ -81,6 +81,19 @@ def _ours_alone(results: Json) -> Iterator[Rows]:
             ("  (without dead rows)", *(f"{each['live_bytes_per_run']:,.0f}" for each in sizes)),
             ("NATS", *(f"{each['nats_bytes_per_run']:,.0f}" for each in sizes)),
         ]
+
+
+def _stalls(results: Json) -> Iterator[Rows]:
+    if ratios := results.get("stalls"):
+        rows = [
+            (
+                each["name"],
+                *(f"{each[key]:,.0f} {each['unit']}" for key in ("loaded", "usual")),
+                f"{each['loaded'] / each['usual']:.1f}x",
+            )
+            for each in ratios
+        ]
+        yield [("Under heavy input", "loaded", "usual", "to usual"), *rows]
 
 
 def _aligned(rows: Rows) -> str:

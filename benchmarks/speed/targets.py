@@ -21,7 +21,7 @@ class Target(NamedTuple):
 
 
 def judge(results: Json) -> list[Target]:
-    return [*_against_the_usual(results), *_on_its_own(results)]
+    return [*_against_the_usual(results), *_on_its_own(results), *_stalls(results)]
 
 
 def _against_the_usual(results: Json) -> Iterator[Target]:
@@ -56,3 +56,14 @@ def _on_its_own(results: Json) -> Iterator[Target]:
     for mode, stored in results.get("storage", {}).items():
         size, wanted = stored["postgres_bytes_per_run"], f"under {_BYTES_PER_RUN:,} bytes"
         yield Target(f"Stored per run, {mode}", wanted, f"{size:,.0f}", size < _BYTES_PER_RUN)
+
+
+def _stalls(results: Json) -> Iterator[Target]:
+    for each in results.get("stalls", ()):
+        name, loaded, unit = each["name"], each["loaded"], each["unit"]
+        if bound := each.get("under"):
+            yield Target(name, f"under {bound:,g} {unit}", f"{loaded:,.0f} {unit}", loaded < bound)
+        if most := each.get("most_times"):
+            times = loaded / each["usual"]
+            wanted = f"at most {most:g} times the usual"
+            yield Target(name, wanted, f"{times:.2f} times", times <= most)

@@ -38,6 +38,15 @@ def test_each_target_turns_at_its_bound():
     assert [target.met for target in just_out] == [False] * 11
 
 
+@pytest.mark.parametrize(
+    ("loaded", "met"), [(900, [True, True]), (901, [True, False]), (1000, [False, False])]
+)
+def test_a_figure_under_load_is_held_to_its_bound_and_to_its_ratio(loaded, met):
+    ratio = {"name": "Wait", "unit": "ms", "loaded": loaded, "usual": 300}
+    targets = judge({"stalls": [ratio, ratio | {"under": 1000, "most_times": 3}]})
+    assert [target.met for target in targets] == met
+
+
 def test_a_target_that_was_not_measured_is_not_judged():
     assert judge({"runs_per_second": {"ordergate": {"auto": 900, "approval": 900}}}) == []
 
