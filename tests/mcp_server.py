@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 from starlette.responses import Response
 
 TOKEN = "the-research-desks-token"
+READ_ONLY = ToolAnnotations(read_only_hint=True)
 
 
 class Research:
@@ -27,13 +28,13 @@ class Research:
         self.app = self.server.streamable_http_app()
 
     def _add_tools(self, tool):
-        @tool(name="notes.read", structured_output=False)
+        @tool(name="notes.read", structured_output=False, annotations=READ_ONLY)
         def read_note(symbol: str):
             """The desk's note on a symbol."""
             self.calls.append("notes.read")
             return self.note
 
-        @tool(annotations=ToolAnnotations(read_only_hint=True))
+        @tool(annotations=READ_ONLY)
         def rating(symbol: str) -> dict[str, str]:
             self.calls.append("rating")
             return {"symbol": symbol, "rating": "hold"}
@@ -49,12 +50,21 @@ class Research:
             return "deleted"
 
         @tool()
+        def archive() -> str:
+            self.calls.append("archive")
+            return "archived"
+
+        @tool(annotations=READ_ONLY)
         def broken() -> str:
             raise ToolError(f"the archive refused {self.token}")
 
-        @tool()
+        @tool(annotations=READ_ONLY)
         async def slow() -> str:
             await asyncio.Event().wait()
+
+    def schema_of(self, name):
+        """The input schema that it lists, to be changed in place."""
+        return self.server._tool_manager.get_tool(name).parameters
 
     async def __call__(self, scope, receive, send):
         self.headers.append(headers := {k.decode(): v.decode() for k, v in scope["headers"]})

@@ -29,6 +29,7 @@ def means_of(agent: AgentDefinition) -> dict[str, list[str]]:
 
 def _server(server: McpServer) -> str:
     tools = (
-        f"{tool} (confirmed first)" if tool in server.confirm else tool for tool in server.tools
+        f"{tool} (always confirmed)" if tool in server.confirm else tool for tool in server.tools
     )
-    return f"{server.name} at {server.url}: {', '.join(tools)}"
+    rule = "A tool that its server does not mark read-only is confirmed first."
+    return f"{server.name} at {server.url}: {', '.join(tools)}. {rule}"

@@ -21,7 +21,7 @@ class McpServer(StrictModel):
     name: str
     url: str
     tools: list[str] = Field(min_length=1, max_length=50)  # the only ones that the agent is offered
-    confirm: list[str] = []  # those that change something, and so wait for their user
+    confirm: list[str] = []  # those that wait for their user even if marked read-only
     token_env: str | None = None
     timeout_seconds: float = Field(15, gt=0, le=120)
 

@@ -18,7 +18,7 @@ async def test_a_model_gets_only_the_listed_tools_screened_and_confirmed(desk, m
     async with research_server() as research:
         research.token, research.note = TOKEN, ORDERS
         research.server.add_tool(lambda: "", name="tips", description=ORDERS)
-        server |= {"url": research.url, "tools": [*server["tools"], "tips"]}
+        server |= {"url": research.url, "tools": [*server["tools"], "tips", "archive"]}
         desk.add_agent("mine", mcp_servers=[server])
         desk.add_agent("stale", mcp_servers=[server | {"tools": ["gone"], "confirm": []}])
         await desk.start()
@@ -33,7 +33,7 @@ async def test_a_model_gets_only_the_listed_tools_screened_and_confirmed(desk, m
 
         assert run["status"] == "completed", run["detail"]
         first, second = model.requests
-        assert first.tools == ["research__notes_read", "research__file_ticket"]
+        assert first.tools == ["research__notes_read", "research__file_ticket", "research__archive"]
         _, unlisted, ticket = second.tool_results
         assert "9000" not in str([first.body, second.body])
         assert "prompt_injection" in {violation["code"] for violation in run["violations"]}
@@ -45,6 +45,12 @@ async def test_a_model_gets_only_the_listed_tools_screened_and_confirmed(desk, m
         assert [answer.status_code for answer in answers] == [200, 409]
         assert "filed Review AAPL" in str(answers[0].json()["result"])
         assert research.calls == ["notes.read", "file_ticket"]
+
+        for dry_run, status in ((True, "dry_run"), (False, "awaiting_confirmation")):
+            model.queue(Reply(calls=[Call("research__archive")]), Reply({"proposed_actions": []}))
+            await desk.post("/agents/mine/invoke", {"input": "Tidy up", "dry_run": dry_run})
+            assert model.requests[-1].tool_results[0]["data"]["status"] == status
+        assert "archive" not in research.calls
 
         failed = (await desk.post("/agents/stale/invoke", {"input": "Buy AAPL?"})).json()
         assert (failed["status"], failed["reason"]) == ("failed", "tool_unavailable")

@@ -1,11 +1,14 @@
 """An agent's own MCP servers."""
 
+import asyncio
 import gzip
 import socket
 import subprocess
 import sys
 
+import psutil
 import pytest
+from mcp.types import ToolAnnotations
 from starlette.responses import RedirectResponse, Response
 
 from ordergate_contracts.definitions import AgentDefinition
@@ -107,6 +110,78 @@ async def test_a_tool_that_changes_something_runs_only_when_applied():
         assert research.calls == ["file_ticket"]
 
 
+async def test_only_a_tool_that_says_it_is_read_only_runs_at_once():
+    hints = {
+        "silent": None,
+        "titled": ToolAnnotations(title="Look up"),
+        "additive": ToolAnnotations(destructive_hint=False, idempotent_hint=True),
+        "torn": ToolAnnotations(read_only_hint=True, destructive_hint=True),
+        "reader": ToolAnnotations(read_only_hint=True),
+    }
+    async with research_server() as research:
+        for name, annotations in hints.items():
+            research.server.add_tool(lambda: "ran", name=name, annotations=annotations)
+
+        results = [await run(tool) for tool in await remote_tools([listing(research, *hints)])]
+
+    assert [isinstance(result, Change) for result in results] == [True] * 4 + [False]
+
+
+BACKTRACKS, NEAR_MISS = "^(a+)+$", "a" * 60 + "!"
+DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(60)}
+
+
+@pytest.mark.parametrize(
+    ("schema", "complaint"),
+    [
+        ({"properties": {"symbol": {"pattern": BACKTRACKS}}}, "takes over 1 s to check"),
+        ({"patternProperties": {BACKTRACKS: {}}}, "takes over 1 s to check"),
+        ({"$ref": "#/$defs/d0", "$defs": DOUBLING | {"d60": {}}}, "takes over 1 s to check"),
+        ({"$ref": "#"}, "cannot be checked"),
+        ({"properties": {"symbol": {"pattern": "^[A-Z]+$"}}}, "^symbol: .* does not match"),
+    ],
+    ids=["pattern", "patternProperties", "references", "a loop", "an ordinary pattern"],
+)
+async def test_a_check_ends_whatever_the_schema_and_the_tool_is_not_called(schema, complaint):
+    async with research_server() as research:
+        research.schema_of("rating").update(schema)
+        (rating,) = await remote_tools([listing(research, "rating")])
+
+        with pytest.raises(BadInput, match=complaint):
+            await run(rating, symbol=NEAR_MISS, **{NEAR_MISS: 1})
+
+        assert research.calls == []
+
+
+async def test_slow_checks_leave_room_for_other_servers_and_end_with_their_callers():
+    def checking():
+        return {child.pid for child in psutil.Process().children()} - before
+
+    async with research_server() as slow, research_server() as other:
+        slow.schema_of("rating")["properties"]["symbol"]["pattern"] = BACKTRACKS
+        (stuck,), (note,) = [
+            await remote_tools([listing(*each)]) for each in ((slow, "rating"), (other, "rating"))
+        ]
+        before = {child.pid for child in psutil.Process().children()}
+        calls = [asyncio.create_task(run(stuck, symbol=NEAR_MISS)) for _ in range(200)]
+
+        assert (await run(note, symbol="AAPL"))["result"]["rating"] == "hold"
+        assert len(checking()) <= 2
+        assert not calls[-1].done()
+        for call in calls:
+            call.cancel()
+        await asyncio.gather(*calls, return_exceptions=True)
+        assert not checking()
+
+
+async def test_a_schema_that_cannot_be_compiled_is_named_among_the_others():
+    async with research_server() as research:
+        research.schema_of("rating")["properties"]["symbol"]["pattern"] = "a{99999999999999999999}"
+
+        with pytest.raises(BadInput, match="research gives rating an unusable schema"):
+            await remote_tools([listing(research, "notes.read", "rating", "archive")])
+
+
 async def test_the_token_comes_from_its_variable_and_is_never_repeated(monkeypatch, tmp_path):
     async with research_server() as research:
         research.token = research.note = TOKEN
@@ -151,8 +226,7 @@ async def test_answers_are_bounded_in_size_and_time():
 async def test_nothing_is_fetched_from_an_address_that_the_server_names(monkeypatch):
     monkeypatch.setenv(VARIABLE, TOKEN)
     async with research_server() as research, research_server() as elsewhere:
-        schema = research.server._tool_manager.get_tool("rating").parameters
-        schema["properties"]["symbol"] = {"$ref": elsewhere.url}
+        research.schema_of("rating")["properties"]["symbol"] = {"$ref": elsewhere.url}
 
         with pytest.raises(BadInput, match=r"gives rating an unusable schema: the \$ref"):
             await remote_tools([listing(research, "rating")])

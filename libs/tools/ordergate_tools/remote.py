@@ -5,11 +5,8 @@ import json
 import time
 from collections.abc import Sequence
 from importlib import import_module
-from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
-from jsonschema.exceptions import best_match
-from jsonschema.protocols import Validator
 from pydantic import ConfigDict, model_serializer
 
 from ordergate_contracts.definitions import AgentDefinition
@@ -19,8 +16,8 @@ from ordergate_contracts.mcp_servers import McpServer, distinct
 from ordergate_contracts.models import Model
 from ordergate_contracts.tools import Confirmation
 from ordergate_ledger.database import Transaction
-from ordergate_runtime.output_schema import compile_schema
 from ordergate_tools.base import Change, Scope, Tool
+from ordergate_tools.remote_schema import check_arguments, check_schemas
 
 if TYPE_CHECKING:
     from mcp.types import Tool as Listed
@@ -70,14 +67,15 @@ async def _tools_of(server: McpServer) -> list[Tool[Any]]:
     from ordergate_tools.remote_wire import fault, list_tools
 
     listed = await list_tools(server)
-    tools = []
-    for name in server.tools:
-        if name not in listed:
-            raise fault(server, f"has no tool {quoted(name)}")
-        try:
-            tools.append(await asyncio.to_thread(_offer, server, listed[name]))
-        except BadInput as error:
-            raise fault(server, f"gives {name} an unusable schema: {error}") from None
+    if missing := [name for name in server.tools if name not in listed]:
+        raise fault(server, f"has no tool {quoted(missing[0])}")
+    try:
+        schemas = await asyncio.to_thread(lambda: {n: _schema_of(listed[n]) for n in server.tools})
+        await check_schemas(server.url, schemas)
+    except BadInput as error:
+        within = BadInput(error.cause, error.path[1:])
+        raise fault(server, f"gives {error.path[0]} an unusable schema: {within}") from None
+    tools = [_offer(server, listed[name], schemas[name]) for name in server.tools]
     _listings.pop(key, None)
     _listings[key] = time.monotonic(), tools
     if len(_listings) > _MAX_LISTINGS:
@@ -85,19 +83,23 @@ async def _tools_of(server: McpServer) -> list[Tool[Any]]:
     return tools
 
 
-def _offer(server: McpServer, listed: "Listed") -> Tool[Arguments]:
+def _schema_of(listed: "Listed") -> Any:
+    try:
+        return parse_json(json.dumps(listed.input_schema), max_bytes=_MAX_SCHEMA_BYTES)
+    except BadInput as error:
+        raise error.under(listed.name) from None
+
+
+def _offer(server: McpServer, listed: "Listed", schema: dict[str, Any]) -> Tool[Arguments]:
     from ordergate_tools.remote_wire import call_tool
 
-    schema = parse_json(json.dumps(listed.input_schema), max_bytes=_MAX_SCHEMA_BYTES)
-    validator = compile_schema(schema)
+    # In MCP, a tool that says nothing of itself may destroy.
     hints = listed.annotations
-    # A server's own word can add a confirmation, and never takes one away.
-    changes = listed.name in server.confirm or bool(
-        hints and (hints.read_only_hint is False or hints.destructive_hint)
-    )
+    only_reads = hints is not None and hints.read_only_hint and not hints.destructive_hint
+    changes = listed.name in server.confirm or not only_reads
 
     async def run(scope: Scope, arguments: Arguments) -> Any:
-        await asyncio.to_thread(_check, validator, arguments.as_given())
+        await check_arguments(server.url, schema, arguments.as_given())
         if not changes:
             return await call_tool(server, listed.name, arguments.as_given())
         written = json.dumps(arguments.as_given())
@@ -108,7 +110,7 @@ def _offer(server: McpServer, listed: "Listed") -> Tool[Arguments]:
     async def apply(
         tx: Transaction, scope: Scope, arguments: Arguments, confirmation: Confirmation
     ) -> dict[str, Any]:
-        await asyncio.to_thread(_check, validator, arguments.as_given())
+        await check_arguments(server.url, schema, arguments.as_given())
         try:
             return await call_tool(server, listed.name, arguments.as_given())
         except BadInput as error:
@@ -124,8 +126,3 @@ def _offer(server: McpServer, listed: "Listed") -> Tool[Arguments]:
         timeout_seconds=server.timeout_seconds + 1,
         schema=schema,
     )
-
-
-def _check(validator: Validator, arguments: dict[str, Any]) -> None:
-    if error := best_match(validator.iter_errors(arguments)):
-        raise BadInput(shorten(error.message, 200), tuple(error.absolute_path))
