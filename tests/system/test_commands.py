@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import httpx
 import nats
 import pytest
 
@@ -167,7 +168,9 @@ async def test_a_dead_letter_is_listed_with_its_cause(terminal):
 
 
 def test_an_added_users_token_works_until_it_is_revoked(terminal):
-    token = terminal.json("users", "add", "night-desk", "--role", "trader")["token"]
+    _, link, _, token = terminal.run("users", "add", "night-desk", "--role", "trader").splitlines()
+    with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as browser:
+        assert "Signed in as night-desk" in browser.get(link).text
 
     run = terminal.json("run", "external", "--example", 1, ORDERGATE_TOKEN=token)
     terminal.run("users", "revoke", "night-desk")

@@ -34,7 +34,7 @@ def add(
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
-    """Add a user, and print their token once."""
+    """Add a user, and print a sign-in link and their token, once."""
     from ordergate.api import connect
 
     allowed = [agent for given in agents or [] for agent in given.split(",")] or None
@@ -43,9 +43,9 @@ def add(
     if as_json:
         print_json(added)
         return
-    out.print(
-        f"Added {name} as {added['role']}. Only a hash of this token is kept, so save it now:"
-    )
+    out.print(f"Added {name} as {added['role']}. This link signs them in, once, within the hour:")
+    out.print(text(added["sign_in_url"]), soft_wrap=True)
+    out.print("Only a hash of their token is kept, so save it now:")
     out.print(text(added["token"], "bold"), soft_wrap=True)
 
 

@@ -19,6 +19,7 @@ router = APIRouter(tags=["users"])
 
 class AddedUser(User):
     token: str
+    sign_in_url: str  # works once, within the hour
 
 
 class SignInLink(Model):
@@ -54,7 +55,9 @@ async def add_user(request: Request, context: Using, admin: Admin) -> AddedUser:
         if not (user := await users.add(tx, wanted, token, admin.name)):
             detail = f"{wanted.name} already exists; to replace its token, revoke it first"
             raise Problem("already_exists", detail)
-    return AddedUser(**dict(user), token=token)
+        code = await sign_ins.make_link(tx, user.name)
+    link = sign_ins.link_url(context.process.settings.public_url, code)
+    return AddedUser(**dict(user), token=token, sign_in_url=link)
 
 
 @router.post("/users/{name}/revoke")

@@ -25,10 +25,15 @@ async def show(
     async with context.ledger.session() as session:
         linked = await sign_ins.use_link(session, code) if code else None
         already = await sign_ins.user_of(session, request.cookies.get(COOKIE, ""))
+    onward: Response = go_to(wanted)
+    if already and code and not (linked and linked.name == already.name):
+        # Whoever opens a link expects to be its user, and to have been nobody else.
+        who = {"user": linked or already, "before": linked and already}
+        onward = render_alone("signed_in", next=onward.headers["location"], **who)
     if linked:
-        return await _signed_in(request, context, linked, wanted)
+        return await _signed_in(request, context, linked, onward)
     if already:
-        return go_to(wanted)
+        return onward
     return _form(request, context, wanted, code and "That link has been used, or has expired.")
 
 
@@ -38,7 +43,7 @@ async def with_token(request: Request, context: Using) -> Response:
     async with context.ledger.session() as session:
         user = await users.authenticate(session, form.text("token"))
     if user:
-        return await _signed_in(request, context, user, form.text("next"))
+        return await _signed_in(request, context, user, go_to(form.text("next")))
     return _form(request, context, form.text("next"), "That token is unknown or has been revoked.")
 
 
@@ -49,13 +54,13 @@ async def sign_out(visit: Viewing) -> Response:
     return go_to("/console/sign-in")
 
 
-async def _signed_in(request: Request, context: Context, user: User, wanted: str) -> Response:
+async def _signed_in(request: Request, context: Context, user: User, onward: Response) -> Response:
     async with context.ledger.transaction() as tx:
         await sign_ins.end(tx, request.cookies.get(COOKIE, ""))
         secret = await sign_ins.start(tx, user)
         tx.record(None, "signed_in", user.name)
-    set_cookie(request, context, response := go_to(wanted), secret)
-    return response
+    set_cookie(request, context, onward, secret)
+    return onward
 
 
 def _form(request: Request, context: Context, wanted: str, error: str) -> Response:
