@@ -29,9 +29,9 @@ BROKER_LABELS = {
 NO_GATEWAY = f"{BROKER_LABELS['none']}; no gateway is running"
 
 
-def resume_command(scope: dict[str, str] | None, home: Path | None) -> str:
+def resume_command(scope: dict[str, str] | None, home: Path | None, *which: str) -> str:
     option = [word for kind, name in (scope or {}).items() for word in (f"--{kind}", name)]
-    return command("resume", *option, home=home)
+    return command("resume", *option, *which, home=home)
 
 
 def halt_title(scope: dict[str, str] | None, mode: str) -> str:
@@ -45,7 +45,7 @@ def halts_in_force(halts: list[Json], home: Path | None) -> RenderableType:
         lines += [
             text(f"{halt_title(halt['scope'], halt['mode'])}: {halt['reason']}", "bold red"),
             text(f"  By {halt['by']} at {_time(halt['since'])} UTC"),
-            unbroken(f"  To lift it: {resume_command(halt['scope'], home)}"),
+            unbroken(f"  To lift it: {resume_command(halt['scope'], home, '--id', halt['id'])}"),
         ]
     if all(halt["scope"] for halt in halts):
         lines.append(text("Other trading is open" if halts else "Trading is open", "bold green"))

@@ -46,10 +46,12 @@ class Halt(StrictModel):
     halted: StrictBool
     reason: str | None = None
     scope: Scope | None = None  # None: everything
-    mode: Mode = "halt"
+    mode: Mode = "halt"  # a resume that leaves it out means the stricter one in force
+    halt_id: Name | None = None  # for a resume: this halt, and none that has replaced it
 
 
 class HaltRecord(Model):
+    id: str = ""  # given when it is stored
     scope: Scope | None
     mode: Mode
     reason: str

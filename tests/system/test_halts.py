@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal as os_signal
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import psycopg
@@ -12,6 +13,8 @@ from nats.aio.subscription import Subscription
 
 from ordergate_ledger import dispatch
 from tests.system.harness import action, all_but, signal, until
+
+MIGRATIONS = Path(dispatch.__file__).parent / "migrations"
 
 
 async def test_a_halt_rejects_what_is_pending_and_refuses_what_is_new(gate):
@@ -127,6 +130,56 @@ async def test_old_messages_and_our_own_announcements_change_nothing_when_read_a
 
     assert (await gate.get("/control/status"))["halted"] is False
     assert (await gate.run(waiting, bool))["status"] == "awaiting_approval"
+
+
+async def test_a_resume_lifts_one_halt_and_leaves_the_scopes_other(gate):
+    async def modes():
+        return [halt["mode"] for halt in (await gate.get("/control/status"))["halts"]]
+
+    scope = {"account": "default"}
+    await gate.halt(scope=scope, mode="reduce_only")
+    await gate.halt(scope=scope)
+    assert await modes() == ["halt", "reduce_only"]
+
+    await gate.resume(scope=scope)
+    await gate.resume(scope=scope, mode="halt")
+    assert await modes() == ["reduce_only"]
+    assert (await gate.invoke())["reason"] == "kill_switch_activated"
+
+    await gate.halt(scope=scope)
+    await gate.publish("control.halt", {"halted": False, "scope": scope})
+    await gate.status(lambda now: len(now["halts"]) < 2)
+    assert await modes() == ["reduce_only"]
+    await gate.resume(scope=scope)
+    assert await modes() == []
+
+
+async def test_a_resume_that_names_a_halt_does_not_lift_a_newer_one(gate):
+    first = await gate.halt(scope={"symbol": "AAPL"}, reason="Bad prints")
+    newer = await gate.halt(scope={"symbol": "AAPL"}, reason="News is due")
+
+    late = await gate.post("/control/resume", {"halt_id": first["halt_id"]}, "admin")
+
+    assert late.status_code == 409
+    assert "symbol AAPL is halted: News is due" in late.json()["detail"]
+    await gate.resume(halt_id=newer["halt_id"])
+    assert (await gate.get("/control/status"))["halts"] == []
+
+
+async def test_halts_that_were_stored_without_ids_are_lifted_one_by_one(desk):
+    (version,) = (int(each.name[:4]) for each in MIGRATIONS.glob("*_halt_ids.sql"))
+    await desk.sql(
+        f"""ALTER TABLE halts DROP id, DROP run_ids;
+            DELETE FROM migrations WHERE version = {version};
+            INSERT INTO halts SELECT 'null', mode, true, 'Before', 'ops', now(), now()
+            FROM unnest(ARRAY['halt', 'reduce_only']) AS mode"""
+    )
+    await desk.start(["api"])
+    full, reduce_only = (await desk.get("/control/status"))["halts"]
+
+    await desk.resume(halt_id=reduce_only["id"])
+
+    assert (await desk.get("/control/status"))["halts"] == [full]
 
 
 async def test_a_resume_with_no_halt_disturbs_nothing(gate):

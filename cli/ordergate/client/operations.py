@@ -225,9 +225,12 @@ def resume(
     account: str | None = None,
     agent: str | None = None,
     symbol: str | None = None,
+    mode: Mode | None = None,
+    halt_id: str | None = None,
 ) -> Steps[ControlState]:
-    """Lift the halt of exactly this scope, and give the halts that remain."""
-    body = {"reason": reason, "scope": _scope(account, agent, symbol)}
+    """Lift one halt, by its id or as the stricter of this scope, and give those that remain."""
+    scope = _scope(account, agent, symbol)
+    body = given({"reason": reason, "scope": scope, "mode": mode, "halt_id": halt_id})
     # A second try could lift a halt that came after the first.
     return post(ControlState, "/control/resume", body, is_repeatable=False)
 

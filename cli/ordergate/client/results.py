@@ -157,6 +157,7 @@ class Portfolio(_Result):
 
 
 class Halt(_Result):
+    id: str = ""  # for `resume`
     scope: dict[str, str] | None = None  # None: everything
     mode: str
     reason: str
@@ -167,6 +168,7 @@ class Halt(_Result):
 class HaltResult(_Result):
     """What a halt found under way."""
 
+    halt_id: str = ""  # for `resume`
     auto_rejected: int
     stopped_runs: int
     cancelled: list[str] = []  # orders that had not left

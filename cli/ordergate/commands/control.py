@@ -66,7 +66,7 @@ def halt(
     out.print(facts(about))
     if orders := _followed(api, answer["cancelling"]):
         out.print("", order_view.after_halt(orders))
-    lift = status_view.resume_command(asked["scope"], home)
+    lift = status_view.resume_command(asked["scope"], home, "--id", answer["halt_id"])
     out.print(text(f"\nTo lift it: {lift}"), soft_wrap=True)
 
 
@@ -88,14 +88,21 @@ def resume(
     account: Account = None,
     agent: Agent = None,
     symbol: Symbol = None,
+    reduce_only: Annotated[
+        bool, typer.Option("--reduce-only", help="Lift the reduce-only, and no full halt.")
+    ] = False,
+    halt_id: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="Only this halt, and no newer one.")
+    ] = None,
     user: options.As = None,
     home: options.Home = None,
     as_json: options.Json = False,
 ) -> None:
-    """Lift the halt on everything, or the one on an account, an agent or a symbol."""
+    """Lift one halt: on everything, or on an account, an agent or a symbol."""
     from ordergate.api import connect
 
-    body = {"reason": reason, "scope": _scope(account, agent, symbol)}
+    body = {"reason": reason, "scope": _scope(account, agent, symbol), "halt_id": halt_id}
+    body |= {"mode": "reduce_only"} if reduce_only else {}
     api = connect(home, user, "admin")
     before = api.get("/control/status")["halts"]
     answer = api.post("/control/resume", body)
@@ -103,7 +110,7 @@ def resume(
         print_json(answer)
         return
     if answer["halts"] == before:
-        out.print(text("Nothing was lifted, as no halt has exactly that scope.", "yellow"))
+        out.print(text("Nothing was lifted, as no halt is exactly that one.", "yellow"))
     out.print(status_view.halts_in_force(answer["halts"], home))
 
 

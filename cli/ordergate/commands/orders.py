@@ -219,7 +219,7 @@ def _adopt(
     if after["breaks"]:
         out.print(order_view.reconciliation(after, home))
     else:
-        lift = resume_command({"account": last["account"]}, home)
+        lift = resume_command({"account": last["account"]}, home, "--reduce-only")
         out.print(text(f"To let it open positions again: {lift}"), soft_wrap=True)
 
 

@@ -27,6 +27,7 @@ from ordergate_contracts.halts import (
     read_halt,
     stopping_run,
 )
+from ordergate_contracts.refusals import Problem
 from ordergate_contracts.signals import BUS_SENDER
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.users import SYSTEM
@@ -41,7 +42,7 @@ from ordergate_runtime.masking import mask_text
 log = structlog.get_logger()
 
 _LOCK = "hashtextextended('ordergate.halt', 0)"
-_COLUMNS = "scope, mode, reason, halted_by AS by, since, in_force"
+_COLUMNS = "id, scope, mode, reason, halted_by AS by, since, in_force"
 # Its holder may neither idle for long, nor wait long behind a worker that does.
 _HOLD = f"""SELECT pg_advisory_xact_lock_shared({_LOCK}),
                    set_config('idle_in_transaction_session_timeout', '4s', true),
@@ -54,6 +55,7 @@ _HISTORY = f"""SELECT clock_timestamp() AS now, json_agg(halt ORDER BY mode) AS 
 class Stopped:
     """What a halt found under way."""
 
+    halt_id: str | None = None  # of the halt that was set or lifted
     auto_rejected: int = 0  # requests for approval
     stopped_runs: int = 0  # those, and the runs that were being planned or checked
     cancelled: list[str] = field(default_factory=list)
@@ -96,10 +98,8 @@ async def _history(session: Session, sql: str) -> History:
 
 
 async def state(session: Session) -> ControlState:
-    """The stricter halt of each scope."""
-    rows = await session.rows(
-        f"SELECT DISTINCT ON (scope) {_COLUMNS} FROM halts WHERE in_force ORDER BY scope, mode"
-    )
+    """The halts in force. Where a scope has both, the full one comes first."""
+    rows = await session.rows(f"SELECT {_COLUMNS} FROM halts WHERE in_force ORDER BY scope, mode")
     halts = [HaltRecord.model_validate(row) for row in rows]
     return ControlState(halted=any(not h.scope and h.mode == "halt" for h in halts), halts=halts)
 
@@ -113,7 +113,20 @@ async def last_resume(session: Session, scope: Scope) -> datetime | None:
 async def change(ledger: Ledger, asked: Halt, actor: str) -> tuple[Stopped, ControlState]:
     """Halt or resume now. It is confirmed when this returns."""
     async with ledger.transaction() as tx:
-        return await _apply(tx, asked, actor, await take(tx)), await announce(tx)
+        # A resume is timed before its wait for the lock, in which another halt may come.
+        resumed_at = None if asked.halted else await tx.now()
+        held_at = await take(tx)
+        done = await _apply(tx, asked, actor, resumed_at or held_at)
+        now = await announce(tx)
+    if asked.halt_id and not done.halt_id:
+        standing = "; ".join(f"{halt} (by {halt.by})" for halt in now.halts[:3])
+        detail = (
+            f"nothing was lifted, as that halt was since replaced or lifted. This stays: {standing}"
+            if standing
+            else "that halt has already been lifted, and trading is open"
+        )
+        raise Problem("already_ended", detail)
+    return done, now
 
 
 async def trip(ledger: Ledger, asked: Halt) -> bool:
@@ -176,49 +189,70 @@ async def _apply(tx: Transaction, asked: Halt, actor: str, asked_at: datetime) -
             scope=asked.scope, mode=asked.mode, reason=reason, by=actor, since=asked_at
         )
         return await _halt(tx, halt)
-    # A resume lifts only the halts that its sender could have known of, and one that names
-    # reduce-only leaves a full halt in force.
-    lifted = await tx.execute(
+    return await _resume(tx, asked, reason, actor, asked_at)
+
+
+async def _resume(
+    tx: Transaction, asked: Halt, reason: str, actor: str, asked_at: datetime
+) -> Stopped:
+    """Lifts one halt at most, and none that was asked for after the resume was."""
+    lifted = await tx.row(
         """UPDATE halts SET in_force = false, resumed_at = clock_timestamp()
-           WHERE scope = %(scope)s AND in_force AND last_asked_at <= %(at)s
-             AND (mode = 'reduce_only' OR %(mode)s = 'halt')""",
-        mode=asked.mode,
-        scope=Jsonb(asked.scope),
+           WHERE last_asked_at <= %(at)s AND id = (
+               SELECT id FROM halts
+               WHERE in_force AND since <= %(at)s AND id = coalesce(%(id)s, id)
+                 AND scope = coalesce(%(scope)s, scope) AND mode = coalesce(%(mode)s, mode)
+               ORDER BY mode LIMIT 1)
+           RETURNING id, scope, mode, (
+               SELECT mode FROM halts AS other
+               WHERE in_force AND scope = halts.scope AND id <> halts.id) AS remaining""",
+        id=asked.halt_id,
+        scope=None if asked.halt_id and not asked.scope else Jsonb(asked.scope),
+        mode=asked.mode if "mode" in asked.model_fields_set else None,
         at=asked_at,
     )
-    kind = "resumed" if lifted else "resume_ignored"
-    tx.record(None, kind, actor, scope=asked.scope, reason=reason)
-    if lifted:
-        news = HaltNews(kind="resumed", scope=asked.scope, by=actor, reason=reason)
-        notifications.queue(tx, news)
-    log.warning(kind.replace("_", " "), scope=str(asked.scope or "everything"), by=actor)
-    return Stopped()
+    if not lifted:
+        tx.record(None, "resume_ignored", actor, scope=asked.scope, reason=reason)
+        log.warning("resume ignored", scope=str(asked.scope or "everything"), by=actor)
+        return Stopped()
+    news = HaltNews.model_validate(lifted | {"kind": "resumed", "by": actor, "reason": reason})
+    which = {"halt_id": lifted["id"], "scope": news.scope, "mode": news.mode}
+    tx.record(None, "resumed", actor, reason=reason, **which)
+    notifications.queue(tx, news)
+    log.warning("resumed", scope=str(news.scope or "everything"), by=actor)
+    return Stopped(halt_id=lifted["id"])
 
 
 async def _halt(tx: Transaction, halt: HaltRecord) -> Stopped:
     is_repeat = await _is_in_force(tx, halt)
-    await tx.execute(
+    halt_id = await tx.value(
         """INSERT INTO halts
            VALUES (%(scope)s, %(mode)s, true, %(reason)s, %(by)s, %(since)s, %(since)s)
            ON CONFLICT (scope, mode) DO UPDATE
-           SET in_force = true, reason = excluded.reason, halted_by = excluded.halted_by,
+           SET id = excluded.id, in_force = true, reason = excluded.reason,
+               halted_by = excluded.halted_by,
                since = CASE WHEN halts.in_force THEN halts.since ELSE excluded.since END,
                order_ids = CASE WHEN halts.in_force THEN halts.order_ids ELSE '{}' END,
-               last_asked_at = greatest(halts.last_asked_at, excluded.last_asked_at)""",
+               run_ids = CASE WHEN halts.in_force THEN halts.run_ids ELSE '{}' END,
+               last_asked_at = greatest(halts.last_asked_at, excluded.last_asked_at)
+           RETURNING id""",
         **dict(halt) | {"scope": Jsonb(halt.scope)},
     )
+    halt = halt.model_copy(update={"id": halt_id})
     ended = await _end_runs(tx, halt)
     stopped = Stopped(
+        halt_id=halt_id,
         auto_rejected=sum(run.status == "awaiting_approval" for run in ended),
         stopped_runs=len(ended),
         **vars(await cancels.for_halt(tx, halt)),
     )
     await tx.execute(
-        """UPDATE halts SET order_ids = ARRAY(SELECT DISTINCT unnest(order_ids || %(ids)s::text[]))
-           WHERE scope = %(scope)s AND mode = %(mode)s""",
+        """UPDATE halts SET order_ids = ARRAY(SELECT DISTINCT unnest(order_ids || %(ids)s::text[])),
+                            run_ids = run_ids || %(run_ids)s::text[]
+           WHERE id = %(id)s""",
         ids=stopped.cancelled + stopped.cancelling,
-        scope=Jsonb(halt.scope),
-        mode=halt.mode,
+        run_ids=[run.id for run in ended],
+        id=halt_id,
     )
     tx.record(None, "halted", halt.by, halt=halt, stopped=stopped)
     if not is_repeat:

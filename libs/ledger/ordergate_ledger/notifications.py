@@ -35,6 +35,7 @@ class HaltNews(Model):
     orders_cancelled: int = 0
     orders_cancelling: int = 0
     orders_in_doubt: int = 0
+    remaining: Mode | None = None  # after a resume, the scope's other halt
 
 
 class AlertNews(Model):

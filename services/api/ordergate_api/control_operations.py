@@ -33,6 +33,7 @@ class ReplicaView(Replica):
 
 class Halted(Model):
     halted: bool
+    halt_id: str
     auto_rejected: int
     stopped_runs: int
     cancelled: list[str]

@@ -27,7 +27,7 @@ async def watch_losses(config: LiveConfig, ledger: Ledger, market: MarketSource)
             if loss is None or most is None or loss < most:
                 continue
             in_force = (await halts.state(tx)).halts
-        if not any(halt.scope == scope for halt in in_force):
+        if not any(halt.scope == scope and halt.mode == "reduce_only" for halt in in_force):
             reason = f"today's loss of {usd(loss)} reached the limit of {usd(most)}"
             await halts.trip(
                 ledger, Halt(halted=True, reason=reason, scope=scope, mode="reduce_only")

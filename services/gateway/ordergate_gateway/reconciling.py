@@ -40,8 +40,9 @@ async def run_once(line: Line) -> None:
 async def _restrain(line: Line, breaks: list[Break]) -> None:
     scope = Scope(account=line.account)
     async with line.ledger.session() as session:
-        if any(halt.scope == scope for halt in (await halts.state(session)).halts):
-            return
+        in_force = (await halts.state(session)).halts
+    if any(halt.scope == scope and halt.mode == "reduce_only" for halt in in_force):
+        return
     more = f", and {len(breaks) - 1} more" if breaks[1:] else ""
     reason = f"it does not reconcile with {line.broker.name}: {breaks[0].message}{more}"
     await halts.trip(line.ledger, Halt(halted=True, reason=reason, scope=scope, mode="reduce_only"))

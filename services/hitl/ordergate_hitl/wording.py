@@ -91,7 +91,10 @@ def of_halt(news: HaltNews, at: datetime, public_url: str) -> Message:
     what, asked = str(news.scope or "all trading"), news.orders_cancelling
     tone: Tone = "failure"
     is_breaker = news.by == SYSTEM and news.scope  # our own halt of everything follows a restore
-    if news.kind == "resumed":
+    if news.remaining:
+        still = "halted" if news.remaining == "halt" else "reduce-only"
+        title, tone = f"One halt is lifted, but {what} is still {still}", "warning"
+    elif news.kind == "resumed":
         title, tone = f"Resumed: {what}", "success"
     elif is_breaker:
         title = f"Breaker tripped: {what} is {'halted' if news.mode == 'halt' else 'reduce-only'}"

@@ -37,3 +37,23 @@ async def test_any_form_that_hangs_says_so_and_can_be_sent_again(gate, people):
     await button(page, "Approve").click()
 
     await expect(page.locator("#outcome")).to_contain_text("Approved by approver")
+
+
+async def test_resume_lifts_only_the_halt_that_its_dialog_showed(gate, people):
+    scope = {"account": "default"}
+    await gate.halt(scope=scope, mode="reduce_only", reason="Losses")
+    await gate.halt(scope=scope, reason="Bad feed")
+    page = await people.signed_in("admin")
+    banners = page.locator(".notice.halt b")
+
+    await button(page, "Resume").first.click()
+    await gate.halt(scope=scope, reason="The broker is down")
+    await expect(banners.first).to_contain_text("The broker is down")
+    await button(page, "Yes, resume").click()
+
+    await expect(page.locator("#resume .error")).to_contain_text("Nothing was lifted")
+    await expect(page.locator("#resume .error")).to_contain_text("The broker is down")
+    await button(page, "Stay halted").click()
+    await button(page, "Resume").first.click()
+    await button(page, "Yes, resume").click()
+    await expect(banners).to_have_text(["Account default is reduce-only: Losses"])

@@ -70,7 +70,7 @@ async def halt(request: Request, context: Using, user: Approver) -> Halted:
 
 @router.post("/control/resume", openapi_extra=documented_body(Halt, "halted"))
 async def resume(request: Request, context: Using, user: Admin) -> ControlState:
-    """Lift the halt of exactly this scope. Nothing that it covered until now will be released."""
+    """Lift one halt, by its id or its scope. Nothing that it covered until now is released."""
     return await control_operations.resume(context, user, await _read(request, halted=False))
 
 

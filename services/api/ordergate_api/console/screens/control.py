@@ -6,6 +6,7 @@ from fastapi.responses import JSONResponse
 from ordergate_api import control_operations
 from ordergate_api.console.pages import go_to
 from ordergate_api.console.visits import Administering, Approving, Form, Viewing
+from ordergate_contracts.errors import BadInput
 from ordergate_contracts.halts import Halt
 from ordergate_contracts.refusals import Problem
 from ordergate_ledger import events
@@ -23,8 +24,7 @@ async def pulse(visit: Viewing) -> Response:
 
 @router.post("/halt")
 async def halt(visit: Approving) -> Response:
-    asked = _read(visit.form, halted=True, mode=visit.form.text("mode") or "halt")
-    answer = await control_operations.halt(visit.context, visit.user, asked)
+    answer = await control_operations.halt(visit.context, visit.user, _read_halt(visit.form))
     if answer.warning:
         raise Problem("bad_input", answer.warning, done=True)
     return go_to(visit.form.text("back"))
@@ -32,11 +32,16 @@ async def halt(visit: Approving) -> Response:
 
 @router.post("/resume")
 async def resume(visit: Administering) -> Response:
-    await control_operations.resume(visit.context, visit.user, _read(visit.form, halted=False))
+    asked = Halt.read({"halted": False, "halt_id": visit.form.text("halt_id")})
+    await control_operations.resume(visit.context, visit.user, asked)
     return go_to(visit.form.text("back"))
 
 
-def _read(form: Form, **fields: object) -> Halt:
+def _read_halt(form: Form) -> Halt:
     kind, _, name = form.text("scope").partition(" ")
     scope = {kind: name or form.text("symbol")} if kind else None
-    return Halt.read({"scope": scope, "reason": form.text("reason") or None, **fields})
+    fields = {"reason": form.text("reason") or None, "mode": form.text("mode") or "halt"}
+    try:
+        return Halt.read({"halted": True, "scope": scope} | fields)
+    except BadInput as fault:
+        raise BadInput(fault.cause, fault.path[-1:]) from None

@@ -44,7 +44,7 @@ function open({ dataset }) {
   attempts.get(form)?.abort();
   form.ariaBusy = null;
   form.reset();
-  if (dataset.opens === "resume") form.elements.scope.value = dataset.scope;
+  if (dataset.halt) form.elements.halt_id.value = dataset.halt;
   if (dataset.words) dialog.querySelector("[data-words]").textContent = dataset.words;
   if (dataset.action) form.action = dataset.action;
   if (form.elements.back) form.elements.back.value = location.pathname + location.search;
