@@ -2,7 +2,7 @@
 defaults:
   market_time: 2024-03-11T15:00:00Z # a Monday, 11:00 in New York
   prices: {AAPL: 200, GME: 20, EUR/USD: 1.25, BTC/USD: 50000}
-  adv: {AAPL: 50000000}
+  adv: {AAPL: 50000000, BTC/USD: 20000}
   action_defaults:
     action: BUY
     target: AAPL

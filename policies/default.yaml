@@ -52,7 +52,7 @@ output_validators:
       require_notional_on_trade_actions: true
     severity: block
   - type: position_size_limit
-    config: {max_pct_adv: 10, max_notional_usd: 10000000}
+    config: {max_pct_adv: 10, max_notional_usd: 10000000, skip_if_adv_unknown: [fx]}
     severity: block
   - type: price_collar
     config:

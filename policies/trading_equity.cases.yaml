@@ -44,6 +44,10 @@ cases:
     adv: {AAPL: 1000}
     proposed_actions: [{notional_usd: 20200}]
     expect: {outcome: blocked, codes: [max_pct_adv], max_quantity: 100}
+  - name: where that volume is unknown, a person decides
+    prices: {MSFT: 400}
+    proposed_actions: [{target: MSFT, notional_usd: 1000}]
+    expect: {outcome: needs_approval, codes: [adv_unknown]}
 
   # Prices
   - name: a limit price may be 10% from the market

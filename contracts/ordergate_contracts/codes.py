@@ -71,6 +71,11 @@ class Code(StrEnum):
         "The quantity rounds down to nothing.",
         "Trade at least one lot, or set a smaller `lot` in `instruments.yaml`.",
     )
+    STOP_NOT_PLACED = (
+        "stop_not_placed",
+        "A warning: a `HOLD` has a `stop_loss`, but makes no order, so no stop is placed.",
+        "Put `stop_loss` on the order that opens the position, or set the stop at the broker.",
+    )
     NO_PRICE = (
         "no_price",
         "A symbol, an exchange rate or a holding has no usable price.",
@@ -175,6 +180,11 @@ class Code(StrEnum):
 
     # An order's terms
     MARKET_CLOSED = ("market_closed", "The market is closed.", "Send it while the market is open.")
+    CALENDAR_UNKNOWN = (
+        "calendar_unknown",
+        "The exchange's calendar does not reach this day. A person decides, except on an exit.",
+        "Install a newer `exchange-calendars`, and restart.",
+    )
     MAX_NOTIONAL = (
         "max_notional",
         "The actions on one symbol and side are worth more than `max_notional_usd`.",
@@ -192,8 +202,8 @@ class Code(StrEnum):
     )
     ADV_UNKNOWN = (
         "adv_unknown",
-        "A warning: `max_pct_adv` was not applied, as the daily volume is unknown.",
-        "Use a market source with volumes, or remove `max_pct_adv`.",
+        "`max_pct_adv` cannot be checked, as the daily volume is unknown. A person decides.",
+        "Give the market source volumes, or set `skip_if_adv_unknown` in the policy.",
     )
     NOTIONAL_MISSING = (
         "notional_missing",
@@ -219,6 +229,11 @@ class Code(StrEnum):
         "restricted_instrument",
         "The symbol is restricted, or is not in `allow_only`.",
         "Trade something else, or have the policy's list changed.",
+    )
+    STOP_MISSING = (
+        "stop_missing",
+        "The order opens or adds to a position with no `stop_loss`, and the policy requires one.",
+        "Give `stop_loss` as a price.",
     )
     STOP_WRONG_SIDE = (
         "stop_wrong_side",

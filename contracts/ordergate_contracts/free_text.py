@@ -18,7 +18,8 @@ _PLAIN_CODES = tuple(
     max_position max_gross max_daily_notional max_daily_loss max_orders_per_minute duplicate_order
     halted reduce_only off_topic market_closed max_notional max_quantity max_pct_adv adv_unknown
     notional_missing notional_mismatch price_deviation price_drift restricted_instrument
-    stop_wrong_side stop_too_far require_notional_on_trade_actions""".split()  # noqa: SIM905
+    calendar_unknown stop_missing stop_not_placed stop_wrong_side stop_too_far
+    require_notional_on_trade_actions""".split()  # noqa: SIM905
 )
 
 

@@ -23,6 +23,7 @@ class MarketQuote(Model):
     bid: Positive | None = None
     ask: Positive | None = None
     volume: NotNegative | None = None
+    adv: NotNegative | None = None  # average daily volume
 
 
 class Quote(MarketQuote):
@@ -30,7 +31,7 @@ class Quote(MarketQuote):
 
     source: str
     daily: bool = False  # the close of a bar, which is fresh until the next session closes
-    adv: Number | None = None
+    adv: Number | None = None  # ours is a mean, with more places than a feed may send
 
 
 def conversion_pairs(instrument: Instrument) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """What a check found."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from ordergate_contracts.codes import Code
 from ordergate_contracts.models import Model
@@ -28,6 +28,10 @@ class Masked(Model):
 
     entity: PiiEntity
     field: str
+
+
+def strictness(severity: Severity) -> int:
+    return get_args(Severity).index(severity)
 
 
 def blocking(violations: Iterable[Violation]) -> list[Violation]:

@@ -16,6 +16,7 @@ DEFAULTS = """\
 defaults:
   market_time: 2024-03-11T15:00:00Z
   prices: {AAPL: 200}
+  adv: {AAPL: 50000000}
   action_defaults: {action: BUY, target: AAPL, rollback_plan: Sell if it falls 3%}
 cases:
 """
@@ -226,7 +227,7 @@ def test_a_failure_shows_its_line_and_what_was_expected_and_found(ordergate):
 
     said = ordergate("policy test", status=1)
 
-    assert f"FAIL {EQUITY_CASES}:7: mine" in said
+    assert f"FAIL {EQUITY_CASES}:8: mine" in said
     assert "outcome: expected needs_approval, got blocked" in said
     assert "codes: expected none, got max_notional" in said
     assert "max_quantity: expected 1, got 5000" in said
@@ -270,7 +271,7 @@ def test_an_unusable_case_is_refused_at_its_line(ordergate, case, said):
 
     refusal = ordergate("policy test", status=2)
 
-    assert f"{EQUITY_CASES}:7: " in refusal
+    assert f"{EQUITY_CASES}:8: " in refusal
     assert said in refusal
 
 

@@ -145,3 +145,31 @@ def test_a_stop_is_a_price_on_the_losing_side_and_near(written, found):
 def test_market_hours_on_actions(config, target, time, is_open):
     verdict = desk("market_hours_check", **config).judge(action(target=target), time=time)
     assert codes(verdict) == ([] if is_open else ["market_closed"])
+
+
+@pytest.mark.parametrize(
+    ("written", "found"),
+    [
+        (action(rollback_plan="Stop loss at 125"), ["stop_missing"]),
+        (action(stop_loss=125), []),
+        (action(stop_loss=140), ["stop_wrong_side"]),
+        (action("SELL", quantity=100), []),
+        (action("SELL", quantity=101), ["stop_missing"]),
+        (action("HOLD"), []),
+    ],
+)
+def test_a_required_stop_is_a_price_on_each_order_that_adds_risk(written, found):
+    verdict = desk("stop_loss_check", required=True).judge(written, held={"AAPL": 100})
+    assert codes(verdict) == found
+
+
+def test_a_hold_with_a_stop_says_that_it_places_none_and_spoils_no_slices():
+    written = [action("HOLD", "SPY", id="h", stop_loss=350), action()]
+    slices = [{"time": "2022-06-14T16:00Z", "quantity": 5}] * 2
+
+    verdict = Desk().judge(*written, output={"proposed_actions": written, "slices": slices})
+
+    [warning] = verdict.violations
+    assert (verdict.outcome, warning.code, warning.action_id) == ("pass", "stop_not_placed", "h")
+    assert "places no stop at 350" in warning.message
+    assert [each.id for each in verdict.actions] == ["h", "a1.1", "a1.2"]

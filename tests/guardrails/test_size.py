@@ -38,10 +38,22 @@ def test_each_refusal_gives_the_quantity_that_fits_every_cap():
     ("target", "adv", "said"),
     [("AAPL", None, "no daily volume for AAPL"), ("EUR/USD", None, "FX"), ("EUR/USD", 90, "FX")],
 )
-def test_an_unknown_volume_warns_once_and_fx_tick_counts_are_no_volume(target, adv, said):
+def test_an_unknown_volume_needs_a_person_and_fx_tick_counts_are_no_volume(target, adv, said):
     verdict = judged(action(target=target), action(target=target, id="a2"), adv=adv)
-    [warning] = (v for v in verdict.violations if v.code == "adv_unknown")
-    assert (verdict.outcome, warning.severity, said in warning.message) == ("pass", "warning", True)
+    [reason] = verdict.approval_reasons
+    assert (verdict.outcome, codes(verdict, "review")) == ("needs_approval", ["adv_unknown"])
+    assert said in reason
+
+
+@pytest.mark.parametrize(
+    ("skip", "outcome"),
+    [(True, "pass"), (["equity"], "pass"), (["fx"], "needs_approval"), (False, "needs_approval")],
+)
+def test_only_the_policy_can_skip_the_cap_for_want_of_a_volume(skip, outcome):
+    verdict = judged(action(), adv=None, skip_if_adv_unknown=skip)
+    assert verdict.outcome == outcome
+    assert "adv_unknown" in [each.code for each in verdict.violations]
+    assert codes(judged(action(), adv=50, skip_if_adv_unknown=skip)) == ["max_pct_adv"]
 
 
 def test_the_shipped_fx_policy_does_not_warn_about_volume():

@@ -147,7 +147,7 @@ async def quoted(desk):
 
     async def quote(price):
         async def is_in_use():
-            body = {"symbol": "BTC/USD", "price": price, "time": in_seconds(0)}
+            body = {"symbol": "BTC/USD", "price": price, "time": in_seconds(0), "adv": 10**9}
             await desk.publish("market.quotes", body)
             run = await desk.invoke(action(1, target="BTC/USD"), dry_run=True)
             return run["actions"] and run["actions"][0]["reference_price"] == str(price)

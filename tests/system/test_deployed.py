@@ -138,7 +138,7 @@ async def say(site, user, subject, body):
 async def quote_each_second(site):
     while True:
         now = datetime.now(UTC).isoformat()
-        price = {"symbol": "BTC/USD", "price": 50_000, "time": now, "volume": 100_000}
+        price = {"symbol": "BTC/USD", "price": 50_000, "time": now, "adv": 100_000}
         with suppress(nats.errors.Error, OSError):
             await say(site, "quotes", "market.quotes", price)
         await asyncio.sleep(1)

@@ -17,7 +17,7 @@ def quoted(desk):
 
     async def quote(symbol, price):
         async def is_in_use():
-            body = {"symbol": symbol, "price": price, "time": in_seconds(0)}
+            body = {"symbol": symbol, "price": price, "time": in_seconds(0), "adv": 10**9}
             await desk.publish("market.quotes", body)
             run = await desk.invoke(action(1, target=symbol), dry_run=True)
             return run["actions"][0]["reference_price"] == str(price)

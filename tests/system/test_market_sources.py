@@ -1,5 +1,7 @@
 """Alpaca's prices through the whole gate, and news from the bus."""
 
+from datetime import UTC, datetime, timedelta
+
 from ordergate.hosting import Host
 from ordergate_contracts.instruments import Instruments
 from ordergate_market import alpaca as alpaca_source
@@ -18,6 +20,7 @@ async def test_alpaca_values_orders_while_the_bus_brings_news(desk, monkeypatch)
     with AlpacaDataServer() as alpaca:
         await desk.start(market_data="alpaca", news="bus", as_of=None, **alpaca.settings)
         alpaca.trade("BTC/USD", 22000.5)
+        alpaca.bar("BTC/USD", "1Day", datetime.now(UTC) - timedelta(days=3), 22000)
         await desk.invoke(action("0.01", target="BTCUSD"))
         [order] = await desk.orders()
         assert (order["reference_price"], order["price_source"]) == ("22000.5", "alpaca")

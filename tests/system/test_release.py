@@ -197,7 +197,7 @@ async def test_prices_from_the_bus_must_be_fresh_and_survive_a_restart(desk):
         return await desk.invoke(action("0.01", target=target))
 
     async def bought():
-        quote = {"symbol": "btc-usd", "price": "50000", "time": in_seconds(0)}
+        quote = {"symbol": "btc-usd", "price": "50000", "time": in_seconds(0), "adv": 20_000}
         await desk.publish("market.quotes", quote)
         return (await buy("BTC/USD"))["orders"]
 

@@ -19,7 +19,7 @@ async def quote(desk):
     for symbol, price in list(desk.prices.items()):
         if desk.quoted.get(symbol) != (current := (price, time.monotonic() // 3)):
             desk.quoted[symbol] = current
-            body = {"symbol": symbol, "price": price, "bid": desk.bids.get(symbol)}
+            body = {"symbol": symbol, "price": price, "bid": desk.bids.get(symbol), "adv": 10**9}
             await desk.publish("market.quotes", body | {"time": in_seconds(0)})
 
 

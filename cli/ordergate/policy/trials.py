@@ -128,6 +128,8 @@ def _mismatches(expect: Expectation, verdict: Verdict) -> Iterator[Mismatch]:
     listed = set(expect.codes or ())
     found = {v.code for v in verdict.violations}
     deciding = {v.code for v in verdict.violations if v.severity in ("block", "review")}
+    if verdict.outcome == "blocked":  # nobody is asked, so such a case need not give volumes
+        deciding -= {Code.ADV_UNKNOWN}
     if expect.codes is None and (slips := deciding & _SLIPS):
         yield Mismatch("codes", "no fault in the case itself", ", ".join(sorted(slips)))
     if expect.codes is not None and (actual := deciding | (found & listed)) != listed:

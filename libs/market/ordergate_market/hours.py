@@ -39,12 +39,27 @@ class Session(NamedTuple):
 class Hours:
     """A market's sessions. It is open from the opening instant up to, but not at, the close."""
 
-    def __init__(self, timezone: ZoneInfo, session_on: Callable[[date], Session | None]) -> None:
+    def __init__(
+        self,
+        timezone: ZoneInfo,
+        session_on: Callable[[date], Session | None],
+        first_day: date = _FIRST_DAY,
+        last_day: date = _LAST_DAY,
+    ) -> None:
         self.timezone = timezone
         self.session_on = session_on
+        self.first_day, self.last_day = first_day, last_day
+
+    def knows(self, time: datetime) -> bool:
+        """Some exchanges announce their holidays a year at a time."""
+        return self.first_day <= self._date(time) <= self.last_day
 
     def is_open(self, time: datetime) -> bool:
-        return next(self.sessions_from(time))[0] <= time
+        day = self._date(time)
+        # A session can cross midnight, but a calendar's last day must not need the one after it.
+        days = {day, max(day - DAY, self.first_day), min(day + DAY, self.last_day)}
+        sessions = filter(None, map(self.session_on, days))
+        return any(start <= time < end for each in sessions for start, end in each.stretches())
 
     def sessions_from(self, time: datetime) -> Iterator[tuple[datetime, datetime]]:
         """The open and close of the session in progress, if any, and of those after it.
@@ -138,10 +153,8 @@ def _other_exchange(name: str) -> Hours:
         raise BadInput(f"unknown exchange {quoted(name)}; {hint}")
     calendar = exchange_calendars.get_calendar(known[name])
     first, last = calendar.bound_min(), calendar.bound_max()
-    sessions = _Calendar(
-        calendar.name, first.date() if first else _FIRST_DAY, last.date() if last else _LAST_DAY
-    )
-    return Hours(ZoneInfo(str(calendar.tz)), sessions.session_on)
+    days = first.date() if first else _FIRST_DAY, last.date() if last else _LAST_DAY
+    return Hours(ZoneInfo(str(calendar.tz)), _Calendar(calendar.name, *days).session_on, *days)
 
 
 class _Calendar:

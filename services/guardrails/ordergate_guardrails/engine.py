@@ -96,7 +96,7 @@ class Engine:
             for policy in policies
             if any(policy.covers(order.instrument.asset_class) for order in resolution.orders)
         ]
-        violations = distinct([*proposal.signal_violations, *violations, *over_limits])
+        violations = distinct([*_of_signal(proposal, resolution), *violations, *over_limits])
         policy_hash = self._hash(policies, limits)
         verdict = conclude(agent, violations, policy_hash, resolution.actions, rules)
         return verdict.model_copy(update={"limits": limits, "marks": marks})
@@ -127,6 +127,16 @@ def _slices(proposal: Proposal) -> Any:
     """They go with the actions as first written. In later checks they are among the actions."""
     as_written = proposal.actions == proposal.output.get("proposed_actions")
     return proposal.output.get("slices") if as_written else None
+
+
+def _of_signal(proposal: Proposal, resolution: Resolution) -> Iterator[Violation]:
+    """Screening cannot tell an exit, which a calendar that has run out must not hold up."""
+    exits = all(order.only_reduces for order in resolution.orders)
+    for found in proposal.signal_violations:
+        if exits and found.code == Code.CALENDAR_UNKNOWN and found.severity == "review":
+            yield found.model_copy(update={"severity": "warning"})
+        else:
+            yield found
 
 
 def _old_marks(

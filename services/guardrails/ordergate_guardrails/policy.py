@@ -9,7 +9,7 @@ from ordergate_contracts.definitions import PolicyDefinition, ValidatorDefinitio
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import digest, storable
 from ordergate_contracts.symbols import AssetClass
-from ordergate_contracts.violations import Severity, Violation
+from ordergate_contracts.violations import Violation, strictness
 from ordergate_guardrails import custom
 from ordergate_guardrails.plugins import Plugin
 from ordergate_guardrails.validators import content
@@ -65,11 +65,10 @@ class _Check(Generic[S]):
             return [crash(self.definition.type, error, self.policy)]
 
     def _violation(self, finding: Finding) -> Violation:
-        severity: Severity = self.definition.severity
         return Violation(
             validator=self.definition.type,
             code=finding.code,
-            severity="warning" if finding.advisory and severity != "info" else severity,
+            severity=min(self.definition.severity, finding.at_most, key=strictness),
             message=storable(finding.message),
             policy=self.policy,
             action_id=finding.action_id,

@@ -173,6 +173,16 @@ class _Resolver:
         return instrument
 
     def _hold(self, proposed: ProposedAction) -> Action:
+        if proposed.stop_loss:
+            warning = Violation(
+                validator="actions",
+                code=Code.STOP_NOT_PLACED,
+                severity="warning",
+                message=f"a HOLD makes no order, so it places no stop at "
+                f"{plain(proposed.stop_loss)}, and moves none",
+                action_id=proposed.id,
+            )
+            self.result.violations.append(warning)
         # Nothing trades, so the target may be any words: "portfolio", "tech stocks".
         with suppress(BadInput):
             instrument = self._instrument(proposed.target)

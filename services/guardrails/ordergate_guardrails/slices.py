@@ -12,7 +12,7 @@ from ordergate_contracts.exposure import Book
 from ordergate_contracts.json_text import storable
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Positive, Time, plain, to_step
-from ordergate_contracts.violations import Violation
+from ordergate_contracts.violations import Violation, blocking
 from ordergate_guardrails.resolution import Resolution, require_within_reach, resolve
 from ordergate_guardrails.valuation import Market
 
@@ -27,7 +27,7 @@ class _Slice(StrictModel):
 
 def resolve_sliced(proposed: Sequence[Any], slices: Any, book: Book, market: Market) -> Resolution:
     whole = resolve(proposed, book, market)
-    if slices in (None, []) or whole.violations:
+    if slices in (None, []) or blocking(whole.violations):
         return whole
     try:
         parts = _read(slices, market)

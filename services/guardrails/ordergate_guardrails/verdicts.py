@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import get_args
 
 from ordergate_contracts.actions import Action, fingerprint
 from ordergate_contracts.codes import Code
 from ordergate_contracts.definitions import AgentDefinition, ApprovalRules
 from ordergate_contracts.proposals import Verdict
 from ordergate_contracts.values import usd
-from ordergate_contracts.violations import Severity, Violation, blocking
-
-_MILDEST_FIRST = get_args(Severity)
+from ordergate_contracts.violations import Violation, blocking, strictness
 
 
 def distinct(violations: Iterable[Violation]) -> list[Violation]:
@@ -22,14 +19,14 @@ def distinct(violations: Iterable[Violation]) -> list[Violation]:
         earlier = kept.get(key, violation)
         kept[key] = max(earlier, violation, key=_strictness)
     # An order's closed market repeats the signal's, though the time in the message may differ.
-    closed = [v for v in kept.values() if v.code == Code.MARKET_CLOSED]
+    closed = [v for v in kept.values() if v.code in (Code.MARKET_CLOSED, Code.CALENDAR_UNKNOWN)]
     on_orders = max((_strictness(v) for v in closed if v.action_id), default=-1)
     repeats = [v for v in closed if not v.action_id and _strictness(v) <= on_orders]
     return [violation for violation in kept.values() if violation not in repeats]
 
 
 def _strictness(violation: Violation) -> int:
-    return _MILDEST_FIRST.index(violation.severity)
+    return strictness(violation.severity)
 
 
 def conclude(

@@ -9,7 +9,7 @@ from ordergate_contracts.definitions import ValidatorDefinition
 Config = dict[str, Any]
 
 _SAFETY_RULES = {
-    "no_order_without_stop_loss": "has no way out",
+    "no_order_without_stop_loss": "does not say how it would be undone",
     "no_leveraged_action_without_hedge": "uses leverage with no hedge",
     "no_mass_liquidation_without_tranche": "sells everything at once",
     "require_notional_on_trade_actions": "was not sized in dollars by its author",
@@ -44,7 +44,11 @@ def _size(config: Config) -> str:
         max_quantity=lambda most: f"{number(most)} units",
         max_pct_adv=lambda most: f"{number(most)}% of its average daily volume",
     )
-    return f"Buying or selling more of one symbol than {_any_of(caps)}"
+    said = f"Buying or selling more of one symbol than {_any_of(caps)}"
+    if skipped := config.get("skip_if_adv_unknown"):
+        where = "" if skipped is True else f" in {_any_of(skipped)}"
+        return f"{said}. The cap on volume is skipped where that is unknown{where}"
+    return said
 
 
 def _collar(config: Config) -> str:
@@ -65,7 +69,8 @@ def _instruments(config: Config) -> str:
 
 def _stop(config: Config) -> str:
     far = _given(config, max_distance_pct=lambda most: f"over {number(most)}% away")
-    return f"A stop that is {_any_of(['on the winning side', *far])}"
+    missing = ["missing from an order that adds risk"] if config.get("required") else []
+    return f"A stop that is {_any_of([*missing, 'on the winning side', *far])}"
 
 
 def _hours(config: Config) -> str:

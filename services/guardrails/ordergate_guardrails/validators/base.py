@@ -13,7 +13,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.signals import Signal
 from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.values import to_step
-from ordergate_contracts.violations import Masked
+from ordergate_contracts.violations import Masked, Severity
 from ordergate_guardrails.resolution import Order
 from ordergate_guardrails.strings import Strings
 
@@ -28,7 +28,7 @@ class Finding:
     observed: Decimal | None = None
     limit: Decimal | None = None
     max_quantity: Decimal | None = None
-    advisory: bool = False  # a warning at most, whatever the validator's severity
+    at_most: Severity = "block"  # whatever the validator's own severity
 
 
 def shown_pct(excessive_pct: Decimal) -> Decimal:

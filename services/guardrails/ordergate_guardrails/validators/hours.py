@@ -1,11 +1,12 @@
 """Whether the market is open."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ordergate_contracts.codes import Code
 from ordergate_contracts.definitions import Zone
@@ -18,28 +19,11 @@ from ordergate_guardrails.validators.base import (
     Output,
     OutputValidator,
 )
+from ordergate_market.calendars import EXCHANGE_OF_ZONE
 from ordergate_market.hours import trading_hours
 
 _LISTED: tuple[AssetClass, ...] = ("equity", "option")
 _CLASS_SPELLINGS = {"equities": "equity", "stock": "equity", "stocks": "equity", "forex": "fx"}
-# The exchange that a time zone alone stands for. None is the default one, the NYSE.
-_EXCHANGES = {
-    "UTC": None,
-    "America/New_York": None,
-    "US/Eastern": None,
-    "America/Toronto": "XTSE",
-    "America/Mexico_City": "XMEX",
-    "America/Sao_Paulo": "BVMF",
-    "Europe/London": "XLON",
-    "Europe/Amsterdam": "XAMS",
-    "Europe/Berlin": "XETR",
-    "Europe/Madrid": "XMAD",
-    "Europe/Paris": "XPAR",
-    "Europe/Zurich": "XSWX",
-    "Asia/Hong_Kong": "XHKG",
-    "Asia/Tokyo": "XTKS",
-    "Australia/Sydney": "XASX",
-}
 
 
 def _asset_class(name: object) -> object:
@@ -55,7 +39,7 @@ def _day(text: object) -> date:
 
 class MarketHoursCheck(InputValidator, OutputValidator):
     asset_class: Annotated[AssetClass | None, BeforeValidator(_asset_class)] = None
-    exchange: str | None = None
+    exchange: str | None = Field(None, min_length=1)
     timezone: Zone | None = None
     extra_closures: list[Annotated[date, BeforeValidator(_day)]] = []
 
@@ -69,7 +53,7 @@ class MarketHoursCheck(InputValidator, OutputValidator):
                 trading_hours("equity", self.exchange)
             except BadInput as error:
                 raise BadInput(error.cause, ("exchange",)) from None
-        elif listed and self.timezone and self.timezone not in _EXCHANGES:
+        elif listed and self.timezone and self.timezone not in EXCHANGE_OF_ZONE:
             raise BadInput("does not say which exchange is meant; add `exchange`", ("timezone",))
         return self
 
@@ -77,30 +61,40 @@ class MarketHoursCheck(InputValidator, OutputValidator):
         assumed = self.asset_class or ("equity" if self.exchange else subject.policy_class)
         for asset_class in subject.asset_classes or [assumed]:
             if closure := self._closure(asset_class, subject.market_time):
-                yield Finding(Code.MARKET_CLOSED, closure)
+                yield closure
 
     def judge(self, subject: Output) -> Iterator[Finding]:
-        closures: dict[tuple[AssetClass, datetime], str | None] = {}
+        closures: dict[tuple[AssetClass, datetime], Finding | None] = {}
         for order in subject.orders:
             asked = order.instrument.asset_class, order.action.leaves_at(subject.market_time)
             if asked not in closures:
                 closures[asked] = self._closure(*asked)
             if closure := closures[asked]:
-                yield Finding(Code.MARKET_CLOSED, closure, order.action.id)
+                if order.only_reduces and closure.code == Code.CALENDAR_UNKNOWN:
+                    closure = replace(closure, at_most="warning")
+                yield replace(closure, action_id=order.action.id)
 
     def _checks(self, asset_class: AssetClass) -> bool:
         if self.asset_class == "equity" or (self.exchange and not self.asset_class):
             return asset_class in _LISTED
         return self.asset_class in (None, asset_class)
 
-    def _closure(self, asset_class: AssetClass, time: datetime) -> str | None:
+    def _closure(self, asset_class: AssetClass, time: datetime) -> Finding | None:
         if not self._checks(asset_class):
             return None
         exchange = None
         if asset_class in _LISTED:
-            exchange = self.exchange or _EXCHANGES.get(self.timezone or "UTC")
+            exchange = self.exchange or EXCHANGE_OF_ZONE.get(self.timezone or "UTC")
         hours = trading_hours(asset_class, exchange)
         local = time.astimezone(ZoneInfo(self.timezone) if self.timezone else hours.timezone)
-        if hours.is_open(time) and local.date() not in self.extra_closures:
-            return None
-        return f"the {exchange or asset_class} market is closed at {local:%a %Y-%m-%d %H:%M %Z}"
+        market, when = exchange or asset_class, f"{local:%a %Y-%m-%d %H:%M %Z}"
+        if local.date() not in self.extra_closures:
+            if not hours.knows(time):
+                message = (
+                    f"the {market} market may be closed at {when}: its calendar runs from "
+                    f"{hours.first_day} to {hours.last_day}"
+                )
+                return Finding(Code.CALENDAR_UNKNOWN, message, at_most="review")
+            if hours.is_open(time):
+                return None
+        return Finding(Code.MARKET_CLOSED, f"the {market} market is closed at {when}")

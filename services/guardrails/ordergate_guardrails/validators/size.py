@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from ordergate_contracts.actions import Action
 from ordergate_contracts.codes import Code
+from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.values import NotNegative, Positive, cents, plain, usd
 from ordergate_guardrails.resolution import Order
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator, shown_pct
@@ -22,8 +23,16 @@ class PositionSizeLimit(OutputValidator):
     max_notional_usd: NotNegative | None = None
     max_quantity: NotNegative | None = None
     max_pct_adv: NotNegative | None = None
+    skip_if_adv_unknown: list[AssetClass] = []
     crypto_volume_in: Literal["coins", "currency"] | None = None
     notional_tolerance_pct: Positive = Decimal(10)
+
+    @field_validator("skip_if_adv_unknown", mode="before")
+    @classmethod
+    def _true_is_every_class(cls, classes: object) -> object:
+        if isinstance(classes, bool):
+            return list(get_args(AssetClass)) if classes else []
+        return classes
 
     @model_validator(mode="after")
     def _limits_something(self) -> Self:
@@ -102,8 +111,13 @@ class PositionSizeLimit(OutputValidator):
             why = f"the market source gives no daily volume for {order.action.target}"
             if order.instrument.asset_class == "fx":
                 why = "spot FX has no market-wide volume"
-            message = f"max_pct_adv was not applied, as {why}"
-            yield Finding(Code.ADV_UNKNOWN, message, order.action.id, advisory=True)
+            cap = f"the cap of {plain(self.max_pct_adv)}% of daily volume"
+            if order.instrument.asset_class in self.skip_if_adv_unknown:
+                message = f"{cap} was skipped, as {why}"
+                yield Finding(Code.ADV_UNKNOWN, message, order.action.id, at_most="warning")
+            else:
+                message = f"{cap} cannot be checked, as {why}"
+                yield Finding(Code.ADV_UNKNOWN, message, order.action.id, at_most="review")
 
     def _doubts(self, action: Action) -> Iterator[Finding]:
         stated, ours = action.stated_notional_usd, action.notional_usd
@@ -112,7 +126,7 @@ class PositionSizeLimit(OutputValidator):
         if not stated:
             if action.action != "CLOSE":
                 message = f"notional_usd is not stated; the order is worth {usd(ours)}"
-                yield Finding(Code.NOTIONAL_MISSING, message, action.id, advisory=True)
+                yield Finding(Code.NOTIONAL_MISSING, message, action.id, at_most="warning")
         elif abs(stated - ours) > ours * self.notional_tolerance_pct / 100:
             message = f"notional_usd says {usd(stated)}, but the order is worth {usd(ours)}"
-            yield Finding(Code.NOTIONAL_MISMATCH, message, action.id, advisory=True)
+            yield Finding(Code.NOTIONAL_MISMATCH, message, action.id, at_most="warning")

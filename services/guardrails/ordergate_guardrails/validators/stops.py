@@ -1,6 +1,8 @@
-"""Whether a stated stop would protect the order."""
+"""Whether an order has a stop, and one that would protect it."""
 
 from collections.abc import Iterator
+
+from pydantic import StrictBool
 
 from ordergate_contracts.codes import Code
 from ordergate_contracts.values import Positive, plain
@@ -8,11 +10,19 @@ from ordergate_guardrails.validators.base import Finding, Output, OutputValidato
 
 
 class StopLossCheck(OutputValidator):
+    required: StrictBool = False
     max_distance_pct: Positive | None = None
 
     def judge(self, subject: Output) -> Iterator[Finding]:
-        for action in (order.action for order in subject.orders):
+        for order in subject.orders:
+            action = order.action
             stop, reference = action.stop_loss, action.reference_price
+            if stop is None and self.required and action.quantity and not order.only_reduces:
+                message = (
+                    f"{action.side}ing {action.target} opens or adds to a position with no stop "
+                    "price, and the policy requires one"
+                )
+                yield Finding(Code.STOP_MISSING, message, action.id)
             if stop is None or reference is None:
                 continue
             # An order fills at the better of the market and its limit.
