@@ -173,7 +173,7 @@ services:
       ORDERGATE_NATS_URL: nats://control:${ORDERGATE_NATS_CONTROL_PASSWORD:?run deploy/secrets.sh}@nats:4222
       ORDERGATE_SIGNING_KEY: ${ORDERGATE_SIGNING_KEY:?run deploy/secrets.sh}
 
-  # Set ORDERGATE_BROKER=none before you connect your own OMS, or the two will share the orders.
+  # Set ORDERGATE_BROKER=none before you connect your own OMS, or the gateway halts the accounts.
   gateway:
     <<: *service
     command: [serve, gateway]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ordergate_contracts.subjects import Subject
-from ordergate_runtime.streams import STREAMS
+from ordergate_runtime.streams import ORDER_PULLS, STREAMS
 
 SERVICES_USER = "services"
 
@@ -119,7 +119,7 @@ SERVICE_USERS = {
     "hitl": _service("hitl", "answers.approvals.submitted.>", asks=(Subject.PROPOSALS,)),
     "sla": _service("sla"),
     "control": _service("control", "$JS.API.STREAM.MSG.GET.CONTROL"),
-    "gateway": _service("gateway"),
+    "gateway": _service("gateway", hears=(ORDER_PULLS,)),
 }
 DEPLOYED_USERS = (*USERS, *SERVICE_USERS)
 

@@ -240,10 +240,16 @@ class Bus:
         self._answers.add(subject)
         self.hear(subject, STREAMS[subject].durables[0], reply, workers)
 
-    def hear(self, subject: Subject, durable: str, handler: Handler, workers: int = 1) -> None:
-        """Handle each message at least once, sharing the work with other replicas."""
+    def hear(
+        self, subject: Subject, durable: str, handler: Handler, workers: int = 1, tag: str = ""
+    ) -> None:
+        """Handle each message at least once, sharing the work with other replicas.
+
+        A `tag` ends the reply subject of each pull, for whoever watches those.
+        """
         settle = partial(self._settle, subject, handler)
         puller = Puller(self.client, STREAMS[subject].name, durable, workers, settle)
+        puller.inbox += tag and f".{tag}"
         self._pullers[subject, durable] = puller
 
         async def as_it_came(message: Any) -> Any:

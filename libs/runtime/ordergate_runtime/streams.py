@@ -93,6 +93,7 @@ STREAMS = {
     Subject.DEAD_LETTERS: _queue("DEAD_LETTERS", "control", 100_000, 64 * _MIB),
     Subject.LEDGER_MARK: Stream("LEDGER_MARK", max_messages=1, internal=True),
 }
+ORDER_PULLS = f"$JS.API.CONSUMER.MSG.NEXT.{STREAMS[Subject.APPROVED_ACTIONS].name}.oms"
 
 
 async def orders_stream_id(js: JetStreamContext) -> str:

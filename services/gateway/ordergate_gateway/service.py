@@ -5,11 +5,14 @@ subjects. What a broker says goes straight into the ledger, so that stops and re
 orders and positions that agree.
 """
 
+from ordergate_contracts.orders import Cancel
 from ordergate_contracts.subjects import Subject
 from ordergate_gateway.lines import Lines
+from ordergate_gateway.other_oms import OtherOms
 from ordergate_gateway.sending import authentic, decline, send
 from ordergate_ledger.database import Ledger
 from ordergate_market.sources import MarketSource
+from ordergate_runtime.bus import Handler
 from ordergate_runtime.config import RELOAD_ATTEMPTS
 from ordergate_runtime.delivery import Delivery
 from ordergate_runtime.faults import NotYet
@@ -50,5 +53,19 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     bus.hear(Subject.PAPER_ORDERS, "gateway", on_order)
     bus.hear(Subject.PAPER_CANCELS, "gateway", on_cancel)
     if process.settings.broker != "none":
-        bus.hear(Subject.APPROVED_ACTIONS, "oms", on_order, workers=4)
-        bus.hear(Subject.ORDERS_CANCEL, "oms", on_cancel)
+        _serve_as_oms(process, OtherOms(process, ledger), on_order, on_cancel)
+
+
+def _serve_as_oms(process: Process, other: OtherOms, on_order: Handler, on_cancel: Handler) -> None:
+    async def take_order(delivery: Delivery) -> None:
+        await other.halt_if_seen()
+        await on_order(delivery)
+
+    async def take_cancel(delivery: Delivery) -> None:
+        await on_cancel(delivery)
+        if await other.may_have(delivery.read(Cancel).order_id):
+            raise NotYet("the cancel is left for the other OMS, which may have that order")
+
+    process.keep_open(other.watching())
+    process.bus.hear(Subject.APPROVED_ACTIONS, "oms", take_order, workers=4, tag=other.tag)
+    process.bus.hear(Subject.ORDERS_CANCEL, "oms", take_cancel)
