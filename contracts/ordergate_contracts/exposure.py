@@ -1,7 +1,7 @@
 """An account's positions and working orders, and what they are worth."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal, localcontext
 from typing import Literal
 
 from ordergate_contracts.actions import Action, Side
@@ -15,6 +15,8 @@ PositionEffect = Literal["open", "close", "reverse"]
 Marks = Mapping[str, Decimal]
 
 _NOTHING = Decimal(0)
+# Digits enough that no sum is rounded, so a holding can be taken out of it without a trace.
+_EXACT = 100
 
 
 class Holding(Model):
@@ -30,6 +32,14 @@ class Holding(Model):
     carried_at_usd: Number | None = None
     cost: Cost | None = None
 
+    @property
+    def is_working(self) -> bool:
+        return bool(self.working_buys or self.working_sells)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.position) or self.is_working
+
     def against(self, side: Side) -> Decimal:
         """The part of the position that orders on this side take off."""
         return max(self.position if side == "sell" else -self.position, _NOTHING)
@@ -40,6 +50,10 @@ class Holding(Model):
     def reducible(self, side: Side) -> Decimal:
         """How much an order on this side can take off, if every working order there fills."""
         return max(self.against(side) - self.working(side), _NOTHING)
+
+    def opens(self, side: Side, quantity: Decimal) -> Decimal:
+        """The part of an order that does not reduce the position."""
+        return max(quantity - self.reducible(side), _NOTHING)
 
     def effect(self, side: Side, quantity: Decimal) -> PositionEffect:
         reducible = self.reducible(side)
@@ -61,6 +75,12 @@ class Holding(Model):
         held = max(self.position if side == "buy" else -self.position, _NOTHING)
         return held * mark + self.opening_usd(side, mark)
 
+    def committed_usd(self, mark: Decimal) -> Decimal:
+        """Cash that is spoken for. Nothing is leveraged, so a short needs cash as a buy does."""
+        # Once for its proceeds, which are in the balance but not ours, and once as collateral.
+        short_usd = 2 * self.against("buy") * mark
+        return self.opening_usd("buy", mark) + self.opening_usd("sell", mark) + short_usd
+
 
 class RecentOrder(Model):
     symbol: str
@@ -76,6 +96,35 @@ class Opening(Model):
     positions: dict[str, Number]
     marks: dict[str, Number]
 
+    def of(self, symbols: Collection[str]) -> "Opening":
+        positions = {each: self.positions[each] for each in symbols if each in self.positions}
+        marks = {each: self.marks[each] for each in positions if each in self.marks}
+        return self.model_copy(update={"positions": positions, "marks": marks})
+
+
+class Totals(Model):
+    """All that the limits need to know of some holdings."""
+
+    value_usd: Number = _NOTHING
+    opening_value_usd: Number = _NOTHING
+    gross_usd: Number = _NOTHING
+    committed_usd: Number = _NOTHING
+    # Counts of positions
+    positions: int = 0
+    unpriced: int = 0
+    unpriced_shorts: int = 0
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return self._moved(other, 1)
+
+    def __sub__(self, other: "Totals") -> "Totals":
+        return self._moved(other, -1)
+
+    def _moved(self, other: "Totals", sign: int) -> "Totals":
+        with localcontext(prec=_EXACT):
+            sums = {name: figure + sign * getattr(other, name) for name, figure in self}
+        return self.model_copy(update=sums)
+
 
 class Book(Model):
     """An account at one moment."""
@@ -83,6 +132,7 @@ class Book(Model):
     account: str
     cash_usd: Number
     holdings: dict[str, Holding]
+    others: Totals = Totals()  # of the symbols that `holdings` and `opening` leave out
     daily_notional_usd: Number = _NOTHING
     opening: Opening | None = None
     orders_last_minute: int = 0
@@ -92,30 +142,69 @@ class Book(Model):
 
     def mark(self, symbol: str, marks: Marks) -> Decimal:
         """Nothing for a symbol with no price at all, so ask `unpriced` first."""
-        carried = self.holdings.get(symbol, Holding()).carried_at_usd
-        return marks.get(symbol) or carried or _NOTHING
+        holding = self.holdings.get(symbol)
+        return marks.get(symbol) or (holding.carried_at_usd if holding else None) or _NOTHING
 
     def unpriced(self, marks: Marks) -> list[str]:
         held = (symbol for symbol, holding in self.holdings.items() if holding.position)
         return [symbol for symbol in held if not self.mark(symbol, marks)]
 
+    def symbols(self) -> set[str]:
+        """Those that it lists, now or at the day's opening."""
+        return {*self.holdings, *(self.opening.positions if self.opening else ())}
+
+    def totals(self, symbols: Collection[str], marks: Marks) -> Totals:
+        value = at_opening = gross = committed = _NOTHING
+        positions = unpriced = unpriced_shorts = 0
+        with localcontext(prec=_EXACT):
+            for symbol in symbols:
+                mark = self.mark(symbol, marks)
+                if (opening := self.opening) and symbol in opening.positions:
+                    at_opening += opening.positions[symbol] * (opening.marks.get(symbol) or mark)
+                if held := self.holdings.get(symbol):
+                    value += held.position * mark
+                    gross += max(held.exposure_usd("buy", mark), held.exposure_usd("sell", mark))
+                    committed += held.committed_usd(mark)
+                    positions += held.position != 0
+                    unpriced += held.position != 0 and not mark
+                    unpriced_shorts += held.position < 0 and not mark
+        return Totals(
+            value_usd=value,
+            opening_value_usd=at_opening,
+            gross_usd=gross,
+            committed_usd=committed,
+            positions=positions,
+            unpriced=unpriced,
+            unpriced_shorts=unpriced_shorts,
+        )
+
+    def total(self, marks: Marks) -> Totals:
+        """Of the whole account."""
+        return self.others + self.totals(self.symbols(), marks)
+
+    def narrowed(self, symbols: Collection[str], marks: Marks) -> "Book":
+        """The same account, with only these symbols listed. The rest are summed at `marks`."""
+        if not (left_out := self.symbols().difference(symbols)):
+            return self
+        return self.model_copy(
+            update={
+                "holdings": {s: each for s, each in self.holdings.items() if s not in left_out},
+                "opening": self.opening and self.opening.of(symbols),
+                "others": self.others + self.totals(left_out, marks),
+            }
+        )
+
     def equity_usd(self, marks: Marks) -> Decimal | None:
-        if self.unpriced(marks):
-            return None
-        values = (each.position * self.mark(name, marks) for name, each in self.holdings.items())
-        return sum(values, self.cash_usd)
+        total = self.total(marks)
+        return None if total.unpriced else self.cash_usd + total.value_usd
 
     def daily_loss_usd(self, marks: Marks) -> Decimal | None:
         """Realised and unrealised. A gain is negative."""
-        if (equity := self.equity_usd(marks)) is None:
+        if (total := self.total(marks)).unpriced:
             return None
-        if not (opening := self.opening):
+        if not self.opening:
             return _NOTHING
-        values = (
-            position * (opening.marks.get(symbol) or self.mark(symbol, marks))
-            for symbol, position in opening.positions.items()
-        )
-        return sum(values, opening.cash_usd) - equity
+        return self.opening.cash_usd - self.cash_usd + total.opening_value_usd - total.value_usd
 
     def after(self, actions: Sequence[Action]) -> "Book":
         """The book once these orders have been released, and before any has filled."""
@@ -126,7 +215,7 @@ class Book(Model):
             holding = holdings.get(action.target, before)
             worth = {key: getattr(holding, key) + quantity * unit_usd}
             holdings[action.target] = holding.with_order(side, quantity).model_copy(update=worth)
-            daily_usd += max(quantity - before.reducible(side), _NOTHING) * unit_usd
+            daily_usd += before.opens(side, quantity) * unit_usd
             count += not action.not_before
         return self.model_copy(
             update={
@@ -161,16 +250,6 @@ class Book(Model):
             }
             for symbol, holding in self.holdings.items()
         }
-
-    def committed_cash_usd(self, marks: Marks) -> Decimal:
-        """Cash that is spoken for. Nothing is leveraged, so a short needs cash as a buy does."""
-        committed = _NOTHING
-        for symbol, holding in self.holdings.items():
-            mark = self.mark(symbol, marks)
-            committed += holding.opening_usd("buy", mark) + holding.opening_usd("sell", mark)
-            # Once for its proceeds, which are in the balance but not ours, and once as collateral.
-            committed += 2 * holding.against("buy") * mark
-        return committed
 
 
 def in_turn(

@@ -102,6 +102,9 @@ def _unpriced(book: Book, limits: Limits, marks: Marks) -> Iterator[Violation]:
                 "give it one, or list it under carried_at_usd in accounts.yaml"
             )
             yield _refusal(Code.NO_PRICE, message, None)
+    if count := book.others.unpriced if needs_all else book.others.unpriced_shorts:
+        message = f"another {count:,} of the account's positions cannot be priced"
+        yield _refusal(Code.NO_PRICE, message, None)
 
 
 @dataclass(frozen=True)
@@ -120,8 +123,9 @@ class _Usage:
         self._limits = limits
         self._holdings = dict(book.holdings)
         self._exposures = book.exposures_usd(marks)
-        self._gross_usd = sum((max(each.values()) for each in self._exposures.values()), _NOTHING)
-        self._free_cash_usd = book.cash_usd - book.committed_cash_usd(marks)
+        total = book.total(marks)
+        self._gross_usd = total.gross_usd
+        self._free_cash_usd = book.cash_usd - total.committed_usd
         self._daily_usd = book.daily_notional_usd
         self._loss_usd = book.daily_loss_usd(marks) or _NOTHING
 

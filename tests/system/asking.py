@@ -12,6 +12,7 @@ from ordergate_runtime.clock import MarketClock
 from ordergate_runtime.config import LiveConfig
 from ordergate_runtime.door import receive
 from ordergate_runtime.settings import Settings
+from ordergate_tools.books import Books
 from ordergate_tools.catalog import find_tool
 from ordergate_tools.toolbox import Toolbox
 
@@ -23,7 +24,7 @@ class Asker:
         settings = Settings(_env_file=None, **desk.settings)
         self.process = SimpleNamespace(config=LiveConfig(desk.config), settings=settings)
         self.market = open_source(settings.market_data, MarketClock(settings.as_of))
-        self.toolbox = Toolbox(self.process, ledger, self.market)
+        self.toolbox = Toolbox(self.process, ledger, self.market, Books(ledger, self.market))
 
     async def new_run(self, user="trader", agent="assistant", status="completed", **mandate):
         signal = Signal(id=uuid4().hex, agent=agent, input="About my portfolio")

@@ -27,22 +27,24 @@ from hypothesis.stateful import (
 from ordergate_contracts.definitions import AccountDefinition
 from ordergate_contracts.halts import Halt
 from ordergate_contracts.orders import OrderReport
-from ordergate_contracts.quotes import Quote
+from ordergate_contracts.quotes import MarketQuote
 from ordergate_contracts.signals import Signal
 from ordergate_contracts.values import to_time
 from ordergate_guardrails.engine import Engine
-from ordergate_ledger import accounts, dispatch, halts, orders, reports, runs
+from ordergate_ledger import dispatch, halts, orders, reports, runs
 from ordergate_ledger.database import Ledger
 from ordergate_ledger.migrate import migrate
+from ordergate_market.bus_quotes import BusQuotes
 from ordergate_orchestrator.settlement import Judged, settle
+from ordergate_runtime.clock import MarketClock
 from ordergate_runtime.config import bundled_folder, load_config
 from ordergate_runtime.door import receive
 from ordergate_runtime.settings import Settings
+from ordergate_tools import books
 from tests.system.harness import AS_OF, action, signal
 
 NOW = to_time(AS_OF)
 PRICES = {"AAPL": 100, "MSFT": 250}
-QUOTES = {name: Quote(symbol=name, price=p, time=NOW, source="test") for name, p in PRICES.items()}
 CASH, POSITION, GROSS, DAILY = 14_000, 9000, 15_000, 20_000
 ACCOUNT = AccountDefinition.read(
     {
@@ -82,6 +84,10 @@ class Machine(RuleBasedStateMachine):
         self.wait, self.ledger, self.seen = wait, ledger, seen
         self.judged, self.orders, self.halts = [], [], []
         self.wait(self._empty())
+        market = BusQuotes(MarketClock(NOW))
+        for name, price in PRICES.items():
+            market.add(MarketQuote(symbol=name, price=price, time=NOW))
+        self.books = books.Books(ledger, market)
 
     async def _empty(self):
         async with self.ledger.transaction() as tx:
@@ -114,14 +120,15 @@ class Machine(RuleBasedStateMachine):
             self.no_limit_is_passed()
 
     async def _judge(self, actions):
-        book = await accounts.open_book(self.ledger, "default", ACCOUNT, NOW)
+        (seen,) = await self.books.for_proposals(CONFIG, "default", [actions])
         async with self.ledger.transaction() as tx:
             received = receive(Signal.read(signal(*actions)), "bus", AGENT, await tx.now())
             run, _ = await runs.accept(tx, received, 300)
-        proposal = run.as_proposal(actions, book, QUOTES, {}, NOW)
-        return Judged(run, proposal, ENGINE.judge(proposal), AGENT.active, ACCOUNT), list(
-            self.halts
+        proposal = run.as_proposal(actions, seen.book, seen.quotes, {}, NOW)
+        judged = Judged(
+            run, proposal, ENGINE.judge(proposal), seen.valuation, AGENT.active, ACCOUNT
         )
+        return judged, list(self.halts)
 
     @precondition(lambda self: self.judged)
     @rule(pick=st.integers(0, 9), count=st.integers(1, 3))
@@ -205,11 +212,17 @@ class Machine(RuleBasedStateMachine):
         assert sum(opened) <= DAILY
         cash = CASH - sum(o.sign * o.filled * PRICES[o.symbol] for o in self.orders)
         assert cash >= sum(price * self.working(name, 1) for name, price in PRICES.items())
-        book = self.wait(accounts.open_book(self.ledger, "default", ACCOUNT, NOW))
-        assert book.cash_usd == cash
+        (summed,) = self.wait(self.books.for_proposals(CONFIG, "default", [[]]))
+        whole = self.wait(self.books.whole(CONFIG, "default"))
+        assert (summed.book.cash_usd, summed.book.holdings) == (cash, {})
+        assert summed.book.others.gross_usd == sum(exposures)
+        assert summed.book.others == whole.book.total(PRICES)
+        assert summed.book.daily_loss_usd({}) == 0
 
 
-def test_no_limit_is_ever_passed(shared_servers):
+def test_no_limit_is_ever_passed(shared_servers, monkeypatch):
+    # As in a large account, one valuation serves through many fills.
+    monkeypatch.setattr(books, "_SECONDS_A_HOLDING", 1)
     name = f"test_{uuid4().hex}"
     url = urlsplit(shared_servers.postgres_url)._replace(path=f"/{name}").geturl()
     with psycopg.connect(shared_servers.postgres_url, autocommit=True) as admin:

@@ -48,7 +48,7 @@ def shipped_config():
 
 def scope_on(source, now=NOW):
     market = open_source(str(source), StoppedClock(now))
-    return Scope(None, market, shipped_config(), None, "trader", "default", None)
+    return Scope(None, market, None, shipped_config(), None, "trader", "default", None)
 
 
 async def call(scope, name, /, **arguments):

@@ -1,7 +1,7 @@
 """Cash, positions, and how much of its limits an account has used."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -19,15 +19,20 @@ from ordergate_ledger.database import Ledger, Session, Transaction
 
 # One statement, so that a fill is never seen both as working and as a position.
 _BOOK = """
-    WITH parts AS (
-        SELECT symbol, quantity AS position, last_mark_usd, cost_usd, cost_price,
-            NULL AS side, 0 AS unfilled, 0 AS unit
-        FROM positions WHERE account = %(name)s AND quantity <> 0
-        UNION ALL
-        SELECT symbol, 0, NULL, NULL, NULL, side, quantity - filled_quantity, unit_value_usd
+    WITH working AS (
+        SELECT symbol, side, quantity - filled_quantity AS unfilled, unit_value_usd AS unit
         FROM orders WHERE account = %(name)s AND NOT is_stop
           AND status IN ('scheduled', 'queued', 'sent', 'accepted', 'partially_filled', 'uncertain')
           AND NOT (status = 'scheduled' AND run_id = %(run)s)
+    ), parts AS (
+        SELECT symbol, quantity AS position, last_mark_usd, cost_usd, cost_price,
+            NULL AS side, 0 AS unfilled, 0 AS unit
+        FROM positions WHERE account = %(name)s AND CASE WHEN %(since)s::bigint IS NULL
+            THEN quantity <> 0
+            ELSE revision > %(since)s::bigint OR symbol IN (
+                SELECT unnest(%(listed)s::text[]) UNION ALL SELECT symbol FROM working) END
+        UNION ALL
+        SELECT symbol, 0, NULL, NULL, NULL, side, unfilled, unit FROM working
     ), holdings AS (
         SELECT symbol, sum(position) AS position, max(last_mark_usd) AS carried_at_usd,
             max(cost_usd) AS cost_usd, max(cost_price) AS cost_price,
@@ -37,7 +42,9 @@ _BOOK = """
             coalesce(sum(unfilled * unit) FILTER (WHERE side = 'sell'), 0) AS working_sells_usd
         FROM parts GROUP BY symbol
     )
-    SELECT name AS account, cash_usd, opening_cash_usd, opening_positions, opening_marks,
+    SELECT name AS account, cash_usd, revision, opening_cash_usd,
+        CASE WHEN %(since)s::bigint IS NULL THEN opening_positions END AS opening_positions,
+        CASE WHEN %(since)s::bigint IS NULL THEN opening_marks END AS opening_marks,
         (SELECT json_agg(holdings ORDER BY symbol)::text FROM holdings) AS holdings,
         -- An order that ended gives back the part of its new exposure that never filled.
         coalesce(released_usd, 0) - (
@@ -79,24 +86,32 @@ _BOOK_AND_RECENT = f"""
 
 
 @dataclass(frozen=True)
+class Part:
+    """Which holdings to read. Those with working orders are always among them."""
+
+    day: date
+    symbols: Collection[str] = ()
+    # Also each position that has changed since this revision, even to nothing. None: all of them.
+    since: int | None = None
+    # For a run whose next order is due, the book leaves out what that run has reserved.
+    due_run_id: str = ""
+
+
+@dataclass(frozen=True)
 class Standing:
     book: Book
     day: date
+    revision: int
     read_at: datetime
     orders_released: int  # ever
     released_usd: Decimal  # that day's new exposure, before any was cancelled
 
 
 async def read_book(
-    session: Session,
-    name: str,
-    definition: AccountDefinition,
-    market_time: datetime,
-    due_run_id: str = "",
+    session: Session, name: str, definition: AccountDefinition, market_time: datetime
 ) -> Book:
-    """For a run whose next order is due, it leaves out what that run has reserved."""
-    day = definition.trading_day(market_time)
-    return _book(await session.row(_BOOK, name=name, day=day, run=due_run_id), name, definition)
+    whole = Part(definition.trading_day(market_time))
+    return (await read_standing(session, name, definition, market_time, whole)).book
 
 
 async def read_standing(
@@ -104,39 +119,43 @@ async def read_standing(
     name: str,
     definition: AccountDefinition,
     market_time: datetime,
-    actions: Sequence[Action],
-    window_seconds: float | None,
-    due_run_id: str = "",
+    part: Part,
+    actions: Sequence[Action] = (),
+    window_seconds: float | None = None,
 ) -> Standing:
     """Its book has the orders of that window that these actions could be duplicates of.
 
     For a run whose next order is due, those are the other runs' orders that have left.
     """
-    day = definition.trading_day(market_time)
     row = await session.row(
-        _BOOK_AND_RECENT,
+        _BOOK_AND_RECENT if window_seconds else _BOOK,
         name=name,
-        day=day,
-        run=due_run_id,
+        day=part.day,
+        run=part.due_run_id,
+        since=part.since,
+        listed=list(part.symbols),
+        now=market_time,
         window=float(window_seconds or 0),
         symbols=[action.target for action in actions],
         quantities=[action.quantity for action in actions],
     )
-    book = _book(row, name, definition)
-    assert row
-    released_usd = Decimal(row["released_usd"] or 0)
-    return Standing(book, day, row["now"], row["orders_released"], released_usd)
-
-
-def _book(row: DictRow | None, name: str, definition: AccountDefinition) -> Book:
     if not row:
         raise LookupError(f"the account {name} has not been opened")
+    book, released_usd = _book(row, definition), Decimal(row["released_usd"] or 0)
+    return Standing(
+        book, part.day, row["revision"], row["now"], row["orders_released"], released_usd
+    )
+
+
+def _book(row: DictRow, definition: AccountDefinition) -> Book:
     holdings = {}
     for held in json.loads(row["holdings"] or "[]", parse_float=Decimal):
+        if not held["position"]:  # the prices are those of a position that is gone
+            held |= {"carried_at_usd": None, "cost_usd": None}
         carried = held["carried_at_usd"] or definition.carried_at_usd.get(held["symbol"])
         holdings[held["symbol"]] = held | {"carried_at_usd": carried, "cost": _cost(held)}
     opening = {key: row[f"opening_{key}"] for key in Opening.model_fields}
-    opened = opening["cash_usd"] is not None
+    opened = opening["positions"] is not None
     recent = json.loads(row.get("recent") or "[]", parse_float=Decimal)
     return Book.model_validate(
         row
@@ -152,13 +171,20 @@ async def read_holdings(session: Session, name: str) -> dict[str, Holding]:
 async def open_book(
     ledger: Ledger, name: str, definition: AccountDefinition, market_time: datetime
 ) -> Book:
+    return (await open_standing(ledger, name, definition, market_time)).book
+
+
+async def open_standing(
+    ledger: Ledger, name: str, definition: AccountDefinition, market_time: datetime
+) -> Standing:
     """The account as it stands. Its opening balance is applied the first time, and only then."""
+    whole = Part(definition.trading_day(market_time))
     async with ledger.session() as session:
         with suppress(LookupError):
-            return await read_book(session, name, definition, market_time)
+            return await read_standing(session, name, definition, market_time, whole)
         async with ledger.transaction(session) as tx:
             await _open(tx, name, definition)
-        return await read_book(session, name, definition, market_time)
+        return await read_standing(session, name, definition, market_time, whole)
 
 
 async def _open(tx: Transaction, name: str, definition: AccountDefinition) -> None:
@@ -167,13 +193,13 @@ async def _open(tx: Transaction, name: str, definition: AccountDefinition) -> No
         name=name,
         cash=definition.cash_usd,
     ):
-        for symbol, quantity in definition.positions.items():
-            await tx.execute(
-                "INSERT INTO positions VALUES (%(name)s, %(symbol)s, %(quantity)s)",
-                name=name,
-                symbol=symbol,
-                quantity=quantity,
-            )
+        await tx.execute(
+            """INSERT INTO positions
+               SELECT %(name)s, * FROM unnest(%(symbols)s::text[], %(quantities)s::numeric[])""",
+            name=name,
+            symbols=list(definition.positions),
+            quantities=list(definition.positions.values()),
+        )
         opening = definition.model_dump(mode="json", include={"cash_usd", "positions"})
         tx.record(None, "account_opened", account=name, **opening)
 
@@ -214,11 +240,16 @@ async def book_fills(tx: Transaction, name: str, fills: Sequence[tuple[str, Fill
             "cost_price": new_cost.price,
         }
     await tx.execute(
-        """WITH paid AS (UPDATE accounts SET cash_usd = cash_usd - %(paid)s WHERE name = %(name)s)
-           INSERT INTO positions SELECT * FROM json_populate_recordset(NULL::positions, %(held)s)
+        """WITH paid AS (
+               UPDATE accounts SET cash_usd = cash_usd - %(paid)s, revision = revision + 1
+               WHERE name = %(name)s RETURNING revision)
+           INSERT INTO positions
+           SELECT account, symbol, quantity, last_mark_usd, cost_usd, cost_price, paid.revision
+           FROM json_populate_recordset(NULL::positions, %(held)s), paid
            ON CONFLICT (account, symbol) DO UPDATE
            SET quantity = excluded.quantity, last_mark_usd = excluded.last_mark_usd,
-               cost_usd = excluded.cost_usd, cost_price = excluded.cost_price""",
+               cost_usd = excluded.cost_usd, cost_price = excluded.cost_price,
+               revision = excluded.revision""",
         name=name,
         paid=paid_usd,
         held=Json(list(held.values())),

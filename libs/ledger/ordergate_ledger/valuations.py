@@ -17,7 +17,8 @@ _NOTABLE_MOVE = Decimal("0.0005")
 
 async def keep(
     tx: Transaction, book: Book, day: date, marks: Marks, quotes: Mapping[str, Quote]
-) -> None:
+) -> bool:
+    """Says whether the day's opening or a position's cost was set, which `book` then lacks."""
     opening = book.opening
     held = {symbol: each for symbol, each in book.holdings.items() if each.position}
     wanted = opening.positions.keys() - opening.marks.keys() if opening else held.keys()
@@ -29,7 +30,7 @@ async def keep(
         and (not each.cost or abs(mark - (each.carried_at_usd or 0)) > mark * _NOTABLE_MOVE)
     ]
     if opening and not first_marks and not moved:
-        return
+        return False
     await accounts.lock(tx, book.account)
     # The day's loss is measured from this, so what it already holds never changes.
     await tx.execute(
@@ -54,3 +55,4 @@ async def keep(
         marks=[marks[symbol] for symbol in moved],
         prices=[quotes[symbol].price for symbol in moved],
     )
+    return not opening or bool(first_marks) or any(not held[symbol].cost for symbol in moved)

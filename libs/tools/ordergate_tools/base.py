@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from ordergate_contracts.exposure import Book
 from ordergate_contracts.models import Model
 from ordergate_contracts.tools import Confirmation
-from ordergate_ledger import accounts, users
+from ordergate_ledger import users
 from ordergate_ledger.database import Ledger, Transaction
 from ordergate_ledger.runs import Run
 from ordergate_market.sources import MarketSource
 from ordergate_runtime.config import Config
 from ordergate_runtime.settings import Settings
+from ordergate_tools.books import Books
 
 A = TypeVar("A", bound=Model)
 
@@ -23,6 +23,7 @@ class Scope:
 
     ledger: Ledger
     market: MarketSource
+    books: Books
     config: Config
     settings: Settings
     user: str  # owns the watchlist, alerts and confirmations: the sender, or the agent's owner
@@ -34,12 +35,6 @@ class Scope:
         async with self.ledger.session() as session:
             user = await users.find(session, self.user)
         return user.agents if user else None
-
-    async def book(self) -> Book:
-        definition = self.config.account(self.account)
-        return await accounts.open_book(
-            self.ledger, self.account, definition, self.market.clock.now()
-        )
 
 
 @dataclass(frozen=True)

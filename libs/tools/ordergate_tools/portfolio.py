@@ -11,12 +11,10 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.quotes import Quote, marks_from
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import Number, cents
-from ordergate_ledger import accounts
-from ordergate_ledger.database import Ledger
-from ordergate_market.quoting import quotes_for
 from ordergate_market.sources import MarketSource
 from ordergate_runtime.config import Config
 from ordergate_tools.base import Scope
+from ordergate_tools.books import Books
 
 
 class Position(Model):
@@ -69,23 +67,23 @@ class Valued:
         )
 
 
-async def value(ledger: Ledger, market: MarketSource, config: Config, account: str) -> Valued:
+async def value(books: Books, market: MarketSource, config: Config, account: str) -> Valued:
     try:
         definition = config.account(account)
     except BadInput as fault:
         raise Problem("not_found", str(fault)) from None
-    book = await accounts.open_book(ledger, account, definition, market.clock.now())
-    quotes = await quotes_for([], book, config.instruments, market)
+    snapshot = await books.whole(config, account)
+    book, quotes = snapshot.book, snapshot.quotes
     marks = marks_from(quotes, config.instruments, book)
     return Valued(book, definition.limits, quotes, marks, market.name)
 
 
 async def value_own(scope: Scope) -> Valued:
-    return await value(scope.ledger, scope.market, scope.config, scope.account)
+    return await value(scope.books, scope.market, scope.config, scope.account)
 
 
 def _positions(book: Book, marks: Marks) -> Iterator[Position]:
-    exposures, unpriced = book.exposures_usd(marks), book.unpriced(marks)
+    exposures, unpriced = book.exposures_usd(marks), set(book.unpriced(marks))
     for symbol, held in book.holdings.items():
         mark, cost, priced = book.mark(symbol, marks), held.cost, symbol not in unpriced
         yield Position(
@@ -107,7 +105,7 @@ def limit_use(book: Book, limits: Limits, marks: Marks) -> list[LimitUse]:
     loss = book.daily_loss_usd(marks)
     priced = not book.unpriced(marks)
     used = {
-        "cash_usd": book.committed_cash_usd(marks),
+        "cash_usd": book.total(marks).committed_usd,
         "max_position_usd": max(exposures, default=nothing) if priced else None,
         "max_gross_usd": sum(exposures, nothing) if priced else None,
         "max_daily_notional_usd": book.daily_notional_usd,

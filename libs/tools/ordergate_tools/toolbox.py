@@ -25,6 +25,7 @@ from ordergate_runtime.faults import PASSING, describe
 from ordergate_runtime.masking import mask, mask_text
 from ordergate_runtime.process import Process
 from ordergate_tools.base import Change, Scope, Tool
+from ordergate_tools.books import Books
 
 log = structlog.get_logger()
 
@@ -35,15 +36,18 @@ _SCREENING_TIMEOUT_SECONDS = 5
 
 
 class Toolbox:
-    def __init__(self, process: Process, ledger: Ledger, market: MarketSource) -> None:
+    def __init__(
+        self, process: Process, ledger: Ledger, market: MarketSource, books: Books
+    ) -> None:
         self._process = process
         self._ledger = ledger
         self._market = market
+        self._books = books
         self._cache: dict[str, tuple[float, Any]] = {}
 
     def scope(self, user: str, account: str, run: Run | None = None) -> Scope:
         config, settings = self._process.config.current, self._process.settings
-        return Scope(self._ledger, self._market, config, settings, user, account, run)
+        return Scope(self._ledger, self._market, self._books, config, settings, user, account, run)
 
     def scope_of(self, run: Run) -> Scope:
         """The bus is nobody, so its signals act for their agent's owner."""

@@ -12,6 +12,7 @@ from ordergate_market.sources import MarketSource
 from ordergate_runtime.monitor import Monitor
 from ordergate_runtime.process import Process
 from ordergate_runtime.replicas import Roster
+from ordergate_tools.books import Books
 from ordergate_tools.toolbox import Toolbox
 
 # A run's spans are ours, which belong to the run's trace and quote neither URLs nor exceptions.
@@ -23,6 +24,7 @@ class Context:
     process: Process
     ledger: Ledger
     market: MarketSource
+    books: Books
     toolbox: Toolbox
     roster: Roster
     monitor: Monitor

@@ -22,6 +22,7 @@ from ordergate_runtime import bus_figures
 from ordergate_runtime.monitor import Monitor
 from ordergate_runtime.process import Process
 from ordergate_runtime.replicas import Roster
+from ordergate_tools.books import Books
 from ordergate_tools.toolbox import Toolbox
 
 
@@ -32,9 +33,9 @@ def attach(
     listener: socket.socket,
     monitor: Monitor,
 ) -> None:
-    context = Context(
-        process, ledger, market, Toolbox(process, ledger, market), Roster(process.bus), monitor
-    )
+    books = Books(ledger, market)
+    toolbox = Toolbox(process, ledger, market, books)
+    context = Context(process, ledger, market, books, toolbox, Roster(process.bus), monitor)
     monitor.report("NATS", partial(bus_figures.replicas, context.roster))
     process.keep_open(_serving(context, listener))
 

@@ -5,28 +5,24 @@ from datetime import timedelta
 from ordergate_contracts.halts import Halt, Scope
 from ordergate_contracts.quotes import marks_from
 from ordergate_contracts.values import usd
-from ordergate_ledger import accounts, halts, runs, valuations
+from ordergate_ledger import halts, runs
 from ordergate_ledger.database import Ledger, Session
-from ordergate_market.quoting import quotes_for
-from ordergate_market.sources import MarketSource
 from ordergate_runtime.config import LiveConfig
+from ordergate_tools.books import Books
 
 
-async def watch_losses(config: LiveConfig, ledger: Ledger, market: MarketSource) -> None:
+async def watch_losses(config: LiveConfig, ledger: Ledger, books: Books) -> None:
     """Value each account, and make one that has lost its day's limit reduce-only."""
-    instruments = config.current.instruments
-    for name, account in config.current.accounts.items():
-        now = market.clock.now()
-        book = await accounts.open_book(ledger, name, account, now)
-        quotes = await quotes_for([], book, instruments, market)
-        marks = marks_from(quotes, instruments, book)
+    current = config.current
+    for name, account in current.accounts.items():
+        (snapshot,) = await books.for_proposals(current, name, [[]])
+        marks = marks_from(snapshot.quotes, current.instruments, snapshot.book)
+        loss, most = snapshot.book.daily_loss_usd(marks), account.limits.max_daily_loss_usd
+        if loss is None or most is None or loss < most:
+            continue
         scope = Scope(account=name)
-        async with ledger.transaction() as tx:
-            await valuations.keep(tx, book, account.trading_day(now), marks, quotes)
-            loss, most = book.daily_loss_usd(marks), account.limits.max_daily_loss_usd
-            if loss is None or most is None or loss < most:
-                continue
-            in_force = (await halts.state(tx)).halts
+        async with ledger.session() as session:
+            in_force = (await halts.state(session)).halts
         if not any(halt.scope == scope and halt.mode == "reduce_only" for halt in in_force):
             reason = f"today's loss of {usd(loss)} reached the limit of {usd(most)}"
             await halts.trip(

@@ -21,6 +21,7 @@ from ordergate_market.sources import MarketSource
 from ordergate_runtime.delivery import Delivery
 from ordergate_runtime.process import Process
 from ordergate_runtime.signing import load_signer
+from ordergate_tools.books import Books
 
 
 def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
@@ -42,8 +43,9 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         yield
 
     process.keep_open(prepared())
+    books = Books(ledger, market)
     process.every(
-        0.5, "loss breaker", partial(breakers.watch_losses, process.config, ledger, market)
+        0.5, "loss breaker", partial(breakers.watch_losses, process.config, ledger, books)
     )
     process.every(0.5, "agent breaker", partial(breakers.watch_agents, process.config, ledger))
     process.every(1, "seals", sealer.run_once)

@@ -56,7 +56,7 @@ def resolve(proposed: Sequence[Any], book: Book, market: Market) -> Resolution:
     for index, raw in enumerate(proposed):
         resolver.add(index, raw)
         if len(resolver.result.actions) > MAX_ACTIONS:
-            return _too_many(len(resolver.result.actions) + len(proposed) - index - 1)
+            return _too_many(len(resolver.result.actions) + len(proposed) - index - 1, "at least ")
     written = Counter(filter(None, map(_id_of, proposed)))
     expanded = Counter(action.id for action in resolver.result.actions)
     for action_id, count in (written | expanded).items():
@@ -66,12 +66,12 @@ def resolve(proposed: Sequence[Any], book: Book, market: Market) -> Resolution:
     return resolver.result
 
 
-def _too_many(count: int) -> Resolution:
+def _too_many(count: int, bound: str = "") -> Resolution:
     violation = Violation(
         validator="actions",
         code=Code.TOO_MANY_ACTIONS,
         severity="block",
-        message=f"the proposal makes {count:,} actions, and the limit is {MAX_ACTIONS}",
+        message=f"the proposal makes {bound}{count:,} actions, and the limit is {MAX_ACTIONS}",
         observed=Decimal(count),
         limit=Decimal(MAX_ACTIONS),
     )

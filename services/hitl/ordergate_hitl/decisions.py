@@ -11,17 +11,17 @@ from ordergate_contracts.refusals import Answer, Refusal
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.violations import blocking, decisive
 from ordergate_hitl import rules
-from ordergate_ledger import accounts, approvals, endings, halts, runs
+from ordergate_ledger import approvals, endings, halts, runs
 from ordergate_ledger.approvals import Approval
 from ordergate_ledger.database import Ledger, Transaction
 from ordergate_ledger.runs import Run
-from ordergate_market.quoting import quotes_for
 from ordergate_market.sources import MarketSource
 from ordergate_runtime.batches import Batches
 from ordergate_runtime.faults import PASSING, NotYet
 from ordergate_runtime.masking import mask
 from ordergate_runtime.process import Process
 from ordergate_runtime.telemetry import span
+from ordergate_tools.books import Books
 
 _VERDICT_TIMEOUT_SECONDS = 4
 
@@ -37,6 +37,7 @@ class Decisions:
         self._process = process
         self._ledger = ledger
         self._market = market
+        self._books = Books(ledger, market)
         self._plain = Batches(self._take_all, key=lambda each: each.approval_id)
 
     async def take(self, submission: Submission) -> Answer:
@@ -88,13 +89,9 @@ class Decisions:
     async def _check_edit(self, run: Run, submission: Submission) -> Checked:
         config = self._process.config.current
         actions = rules.amended(run.verdict.actions if run.verdict else [], submission.decision)
-        async with self._ledger.session() as session:
-            account = config.account(run.account)
-            book = await accounts.read_book(session, run.account, account, self._market.clock.now())
-        quotes = await quotes_for(actions, book, config.instruments, self._market)
-        proposal = run.as_proposal(
-            actions, book, quotes, self._market.problems(), self._market.clock.now()
-        )
+        (snapshot,) = await self._books.for_proposals(config, run.account, [actions])
+        problems, now = self._market.problems(), self._market.clock.now()
+        proposal = run.as_proposal(actions, snapshot.book, snapshot.quotes, problems, now)
         bus = self._process.bus
         return proposal, await bus.ask(
             Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS

@@ -51,5 +51,4 @@ class Authority:
                 "expires_at": min(expires_at, run.expires_at or expires_at),
             }
         )
-        opening = quantity - min(quantity, holding.reducible(side))
-        return Release(message, action, opening, self.day)
+        return Release(message, action, holding.opens(side, quantity), self.day)

@@ -8,7 +8,7 @@ from ordergate_contracts.actions import Action, fingerprint
 from ordergate_contracts.approvals import counted
 from ordergate_contracts.codes import Code, Reason
 from ordergate_contracts.definitions import AccountDefinition
-from ordergate_contracts.exposure import Book, Holding
+from ordergate_contracts.exposure import Holding
 from ordergate_contracts.halts import check_halts
 from ordergate_contracts.limits import check_limits
 from ordergate_contracts.proposals import Proposal, Verdict
@@ -19,11 +19,12 @@ from ordergate_ledger import accounts, halts, orders, rights, runs, schedule, us
 from ordergate_ledger.database import Ledger, Session, Transaction
 from ordergate_ledger.orders import Order
 from ordergate_ledger.runs import Run
-from ordergate_market.quoting import quotes_for
 from ordergate_market.sources import MarketSource
 from ordergate_orchestrator.authority import Authority
 from ordergate_runtime.faults import NotYet
 from ordergate_runtime.process import Process
+from ordergate_tools.books import Books
+from ordergate_tools.valuation import Valuation
 
 log = structlog.get_logger()
 
@@ -34,10 +35,13 @@ _UNPRICED = (Code.NO_PRICE, Code.STALE_PRICE)
 class Departure:
     """Any number of workers may take up one order. The first to lock it settles it."""
 
-    def __init__(self, process: Process, ledger: Ledger, market: MarketSource) -> None:
+    def __init__(
+        self, process: Process, ledger: Ledger, market: MarketSource, books: Books
+    ) -> None:
         self._process = process
         self._ledger = ledger
         self._market = market
+        self._books = books
 
     async def take(self, order: Order) -> None:
         """Raises NotYet if the order has to wait."""
@@ -49,10 +53,10 @@ class Departure:
                 raise RuntimeError(f"{order.order_id} has no verdict")
             authorized = {action.id: action for action in run.verdict.actions}
             action = authorized.pop(order.message.action_id)
-            book = await accounts.read_book(session, run.account, account, clock.now(), run.id)
-            book = await _with_hedges(session, book, run, action, list(authorized.values()))
+            hedges = await _hedges(session, run, action, list(authorized.values()))
         actions = [action.as_proposed()]
-        quotes = await quotes_for(actions, book, config.instruments, self._market)
+        (snapshot,) = await self._books.for_proposals(config, run.account, [actions], run.id)
+        book, quotes = snapshot.book.model_copy(update={"paired_orders": hedges}), snapshot.quotes
         proposal = run.as_proposal(actions, book, quotes, self._market.problems(), clock.now())
         verdict = await self._process.bus.ask(
             Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS
@@ -72,7 +76,8 @@ class Departure:
             if too_late or order.message.expires_at <= await tx.now():
                 raise NotYet("its check came too late")  # the next pass expires it
             schedule.record_check(tx, order, proposal, verdict)
-            if refusal := await self._release(tx, run, order, action, proposal, verdict, account):
+            checked = (proposal, verdict, snapshot.valuation)
+            if refusal := await self._release(tx, run, order, action, *checked, account):
                 await schedule.refuse(tx, order, ": ".join(refusal))
                 log.warning("scheduled order refused", order_id=order.order_id, why=refusal[1])
 
@@ -84,6 +89,7 @@ class Departure:
         authorized: Action,
         proposal: Proposal,
         verdict: Verdict,
+        valuation: Valuation,
         account: AccountDefinition,
     ) -> tuple[Reason, str] | None:
         """Queue the order, or say why not."""
@@ -106,10 +112,15 @@ class Departure:
             return Reason.POLICY_BLOCKED, f"it now needs an approval that it lacks: {reasons}"
 
         time, actions = proposal.market_time, verdict.actions
-        standing = await accounts.read_standing(
-            tx, run.account, account, time, actions, verdict.limits.duplicate_window_seconds, run.id
+        listed, window = (
+            {*proposal.book.holdings, authorized.target},
+            verdict.limits.duplicate_window_seconds,
         )
-        book, day = standing.book, standing.day
+        part, day = valuation.part(listed, run.id), valuation.day
+        standing = await accounts.read_standing(
+            tx, run.account, account, time, part, actions, window
+        )
+        book = valuation.with_totals(part, standing.book).narrowed(listed, valuation.marks)
         await valuations.keep(tx, book, day, verdict.marks, proposal.quotes)
         covering = await halts.since(tx, run.received_at)
         halted = list(check_halts(covering, run.account, run.agent, actions, book.holdings))
@@ -132,12 +143,8 @@ class Departure:
         return None
 
 
-async def _with_hedges(
-    session: Session, book: Book, run: Run, action: Action, others: list[Action]
-) -> Book:
-    """The order is judged alone, so the book tells what hedges it, or what it hedges."""
+async def _hedges(session: Session, run: Run, action: Action, others: list[Action]) -> list[Action]:
+    """The order is judged alone, so its book tells what hedges it, or what it hedges."""
     paired = [other for other in others if "HEDGE" in (action.action, other.action)]
-    if not paired:
-        return book
-    standing = await schedule.standing(session, run.id)
-    return book.model_copy(update={"paired_orders": [a for a in paired if a.id in standing]})
+    standing = await schedule.standing(session, run.id) if paired else set()
+    return [each for each in paired if each.id in standing]

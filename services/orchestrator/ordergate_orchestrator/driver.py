@@ -28,12 +28,12 @@ class Driver:
             config = self._process.config.current
             try:
                 definition = config.definition(run.agent, run.agent_version)
-                account = config.account(definition.account)
+                config.account(definition.account)
             except BadInput as fault:
                 await self._fail_unconfigured(run, fault)
                 return
             if run.output is None:
-                run = await self._plans.plan(run, definition, account)
+                run = await self._plans.plan(run, definition)
         if run.output is not None:
             await self._gate.advance(run)
 

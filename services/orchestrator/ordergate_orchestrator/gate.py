@@ -18,15 +18,12 @@ from langgraph.types import Command, interrupt
 from psycopg.errors import UniqueViolation
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book
 from ordergate_contracts.proposals import Verdict
-from ordergate_contracts.quotes import Quote
 from ordergate_contracts.states import LIVE, RunStatus
 from ordergate_contracts.subjects import Subject
-from ordergate_ledger import accounts, runs
+from ordergate_ledger import runs
 from ordergate_ledger.database import Ledger
 from ordergate_ledger.runs import Run
-from ordergate_market.quoting import among, quotes_for
 from ordergate_market.sources import MarketSource
 from ordergate_orchestrator.checkpoints import Checkpoints, Draft, DraftSaver
 from ordergate_orchestrator.intake import Arrival
@@ -36,6 +33,7 @@ from ordergate_runtime.faults import PASSING, NotYet
 from ordergate_runtime.pacing import give_way
 from ordergate_runtime.process import Process
 from ordergate_runtime.telemetry import span, traceparent
+from ordergate_tools.books import Books, Snapshot
 
 _VERDICT_TIMEOUT_SECONDS = 5
 
@@ -51,11 +49,17 @@ class Pass:
 
 class Gate:
     def __init__(
-        self, process: Process, ledger: Ledger, market: MarketSource, on_release: Callable[[], None]
+        self,
+        process: Process,
+        ledger: Ledger,
+        market: MarketSource,
+        books: Books,
+        on_release: Callable[[], None],
     ) -> None:
         self._process = process
         self._ledger = ledger
         self._market = market
+        self._books = books
         self._on_release = on_release
         self.checkpoints = Checkpoints(ledger)
         self._runs = Batches(self._read_runs)
@@ -126,7 +130,8 @@ class Gate:
             actions = (run.output or {})["proposed_actions"]
             if run.verdict:
                 actions = [action.as_proposed() for action in run.verdict.actions]
-            book, quotes = await self._snapshots.do((run.account, actions), lane=run.account)
+            snapshot = await self._snapshots.do((run.account, actions), lane=run.account)
+            book, quotes, valuation = snapshot.book, snapshot.quotes, snapshot.valuation
             await give_way()
             proposal = run.as_proposal(actions, book, quotes, self._market.problems(), clock.now())
             asking = self._process.bus.ask(
@@ -139,9 +144,10 @@ class Gate:
                     raise NotYet("the ledger has this signal")
             else:
                 verdict = await asking
-            judged = Judged(run, proposal, verdict, definition, account, traceparent(), arrival)
-            lane = (run.account, account.trading_day(proposal.market_time))
-            if not (settled := await self._settling.do(judged, lane)):
+            judged = Judged(
+                run, proposal, verdict, valuation, definition, account, traceparent(), arrival
+            )
+            if not (settled := await self._settling.do(judged, (run.account, valuation.day))):
                 raise NotYet("the run or its account moved on while it was being checked")
         return settled
 
@@ -150,17 +156,9 @@ class Gate:
             found = await runs.find_all(session, run_ids)
         return [found.get(each) for each in run_ids]
 
-    async def _snapshot(
-        self, askers: list[tuple[str, list[Any]]]
-    ) -> list[tuple[Book, dict[str, Quote]]]:
-        """One account's book, and the quotes that each asker's actions need."""
-        name, config, market = askers[0][0], self._process.config.current, self._market
-        book = await accounts.open_book(
-            self._ledger, name, config.account(name), market.clock.now()
-        )
-        every = [action for _, actions in askers for action in actions]
-        quotes = await quotes_for(every, book, config.instruments, market)
-        return [(book, among(quotes, actions, book, config.instruments)) for _, actions in askers]
+    async def _snapshot(self, askers: list[tuple[str, list[Any]]]) -> list[Snapshot]:
+        account, proposals = askers[0][0], [actions for _, actions in askers]
+        return await self._books.for_proposals(self._process.config.current, account, proposals)
 
     async def _settle(self, batch: list[Judged]) -> list[Run | None]:
         try:

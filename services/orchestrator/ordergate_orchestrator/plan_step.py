@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Awaitable
 from datetime import timedelta
+from functools import partial
 
 import structlog
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.definitions import AccountDefinition, AgentDefinition
+from ordergate_contracts.definitions import AgentDefinition
 from ordergate_contracts.errors import BadInput
-from ordergate_ledger import accounts, endings, plans, runs, steps
+from ordergate_contracts.exposure import Book
+from ordergate_ledger import endings, plans, runs, steps
 from ordergate_ledger.database import Ledger, Transaction
 from ordergate_ledger.runs import Run
 from ordergate_market.sources import MarketSource
@@ -18,10 +20,12 @@ from ordergate_orchestrator.planning.journal import Journal, Unwanted
 from ordergate_orchestrator.planning.model_planner import ModelPlanner
 from ordergate_orchestrator.planning.plan import Plan, PlanFailed
 from ordergate_orchestrator.planning.planner import plan_as_given, plan_without_model
+from ordergate_runtime.batches import Batches
 from ordergate_runtime.faults import PASSING, NotYet
 from ordergate_runtime.masking import mask_text
 from ordergate_runtime.process import Process
 from ordergate_runtime.telemetry import span
+from ordergate_tools.books import Books
 
 log = structlog.get_logger()
 
@@ -34,18 +38,23 @@ Outcome = Plan | PlanFailed | None
 
 class PlanStep:
     def __init__(
-        self, process: Process, ledger: Ledger, market: MarketSource, models: ModelPlanner
+        self,
+        process: Process,
+        ledger: Ledger,
+        market: MarketSource,
+        books: Books,
+        models: ModelPlanner,
     ) -> None:
         self._process = process
         self._whole_ledger = ledger
         self._ledger = ledger.share(_CONNECTIONS)
         self._market = market
+        self._books = Batches(partial(_whole, process, books))
         self._models = models
         self._calls: dict[str, asyncio.Task[Outcome]] = {}
 
-    async def plan(self, run: Run, definition: AgentDefinition, account: AccountDefinition) -> Run:
-        now = self._process.clock.now()
-        book = await accounts.open_book(self._ledger, run.account, account, now)
+    async def plan(self, run: Run, definition: AgentDefinition) -> Run:
+        book = await self._books.do(run.account, lane=run.account)
         desk = Desk(self._market, book, self._process.config.current.instruments)
         provider = self._models.providers.name_for(definition.llm)
         outcome: Outcome
@@ -106,6 +115,11 @@ class PlanStep:
         return plans.store(
             tx, run, outcome.output, outcome.masked, outcome.usage, outcome.violations, stale_at
         )
+
+
+async def _whole(process: Process, books: Books, accounts: list[str]) -> list[Book]:
+    """Runs of one account that start together share one book."""
+    return [(await books.whole(process.config.current, accounts[0])).book] * len(accounts)
 
 
 async def _outcome_of(planning: Awaitable[Plan], run: Run) -> Outcome:

@@ -37,23 +37,25 @@ from ordergate_runtime.delivery import Delivery
 from ordergate_runtime.process import Process
 from ordergate_runtime.signing import load_signer
 from ordergate_runtime.telemetry import span
+from ordergate_tools.books import Books
 from ordergate_tools.toolbox import Toolbox
 
 
 def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     settings, bus = process.settings, process.bus
     providers = Providers(settings)
-    models = ModelPlanner(providers, Toolbox(process, ledger, market), ledger, bus)
-    signer = load_signer(settings)
     keyed = ledger.by_key()
+    books = Books(keyed, market)
+    models = ModelPlanner(providers, Toolbox(process, ledger, market, books), ledger, bus)
+    signer = load_signer(settings)
     relay = OrderRelay(process, keyed, signer)
     intake = Intake(keyed, settings)
-    plans = PlanStep(process, ledger, market, models)
-    gate = Gate(process, keyed, market, relay.on_release)
+    plans = PlanStep(process, ledger, market, books, models)
+    gate = Gate(process, keyed, market, books, relay.on_release)
     driver = Driver(process, ledger, plans, gate)
     turns = Turns(process, ledger, driver)
     sweep = Sweep(process.config, ledger, driver)
-    timetable = Timetable(process, ledger, market, relay.on_release)
+    timetable = Timetable(process, ledger, market, books, relay.on_release)
     reports: Batches[OrderReport, None] = Batches(
         partial(take_reports, keyed), key=lambda report: report.order_id
     )

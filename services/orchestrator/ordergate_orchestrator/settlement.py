@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ordergate_contracts.approvals import counted
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.definitions import AccountDefinition, AgentDefinition
-from ordergate_contracts.exposure import Book, in_turn
+from ordergate_contracts.exposure import Book, Marks, in_turn
 from ordergate_contracts.halts import check_halts, stopping_run
 from ordergate_contracts.limits import check_limits
 from ordergate_contracts.proposals import Proposal, Verdict
@@ -23,6 +23,7 @@ from ordergate_orchestrator.intake import Arrival, take_new
 from ordergate_runtime.pacing import is_paused
 from ordergate_runtime.settings import Settings
 from ordergate_runtime.telemetry import span
+from ordergate_tools.valuation import Valuation
 
 # Prices and policies move on while a verdict waits out a queue or an outage.
 _VERDICT_KEEPS_SECONDS = 5
@@ -37,11 +38,16 @@ class Judged:
     run: Run  # as it was when its proposal was made
     proposal: Proposal
     verdict: Verdict
+    valuation: Valuation  # that its book was brought up to date from
     definition: AgentDefinition
     account: AccountDefinition
     traceparent: str | None = None
     arrival: Arrival | None = None  # of a run that the ledger does not have yet
     judged_at: float = field(default_factory=time.monotonic)
+
+    def symbols(self) -> set[str]:
+        """Those that its limits are worked out on, one by one."""
+        return {*self.proposal.book.holdings, *(action.target for action in self.verdict.actions)}
 
     def fits(self, book: Book) -> bool:
         """Whether each order that was judged as one that reduces a position still does."""
@@ -103,13 +109,15 @@ class _Turn:
     history: halts.History
     standing: Standing
     book: Book
+    marks: Marks
     releases: Releases
 
     @classmethod
     async def begin(
         cls, tx: Transaction, due: list[Judged], history: halts.History, settings: Settings
     ) -> "_Turn":
-        last = due[-1]
+        last, listed = due[-1], {symbol for each in due for symbol in each.symbols()}
+        valuation = last.valuation
         # Other runs may have released orders since the snapshots that guardrails judged.
         await accounts.lock(tx, last.run.account)
         standing = await accounts.read_standing(
@@ -117,14 +125,16 @@ class _Turn:
             last.run.account,
             last.account,
             last.proposal.market_time,
+            part := valuation.part(listed),
             [action for each in due for action in each.verdict.actions],
             max(each.verdict.limits.duplicate_window_seconds or 0 for each in due),
         )
+        book = valuation.with_totals(part, standing.book).narrowed(listed, valuation.marks)
         marks = {symbol: mark for each in due for symbol, mark in each.verdict.marks.items()}
         quotes = {symbol: quote for each in due for symbol, quote in each.proposal.quotes.items()}
-        await valuations.keep(tx, standing.book, standing.day, marks, quotes)
+        await valuations.keep(tx, book, standing.day, marks, quotes)
         releases = Releases(tx, standing, assume_fill=last.account.fills == "assumed")
-        return cls(tx, settings, history, standing, standing.book, releases)
+        return cls(tx, settings, history, standing, book, marks, releases)
 
     def settle(
         self, judged: Judged, lost_rights: str | None, request: Approval | None, approvers: set[str]
@@ -146,7 +156,8 @@ class _Turn:
         if verdict.outcome == "blocked":
             return self._stop(run, verdict, Reason.POLICY_BLOCKED)
 
-        book, actions, when = self.book, verdict.actions, judged.proposal.market_time
+        book = self.book.narrowed(judged.symbols(), self.marks)
+        actions, when = verdict.actions, judged.proposal.market_time
         halted = list(check_halts(covering, run.account, run.agent, actions, book.holdings))
         if refused := halted or check_limits(actions, book, verdict.limits, verdict.marks, when):
             tx.record(run.id, "release_refused", violations=refused, book=book)

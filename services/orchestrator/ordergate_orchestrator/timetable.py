@@ -15,6 +15,7 @@ from ordergate_orchestrator.departure import Departure
 from ordergate_runtime.faults import PASSING, describe
 from ordergate_runtime.process import Process
 from ordergate_runtime.telemetry import span
+from ordergate_tools.books import Books
 
 log = structlog.get_logger()
 
@@ -24,12 +25,17 @@ _EXPIRY_BATCH = 500
 
 class Timetable:
     def __init__(
-        self, process: Process, ledger: Ledger, market: MarketSource, on_release: Callable[[], None]
+        self,
+        process: Process,
+        ledger: Ledger,
+        market: MarketSource,
+        books: Books,
+        on_release: Callable[[], None],
     ) -> None:
         self._ledger = ledger
         self._clock = market.clock
         self._max_wait_seconds = process.settings.max_wait_seconds
-        self._departure = Departure(process, ledger, market)
+        self._departure = Departure(process, ledger, market, books)
         self._on_release = on_release
         # By run, so that a run's orders leave in turn, and a slow one holds up no other run.
         self._leaving: dict[str, asyncio.Task[None]] = {}

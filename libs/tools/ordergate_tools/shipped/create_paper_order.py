@@ -1,7 +1,6 @@
 """An order for the paper account. Confirming it sends it to the gate, as a run of its own."""
 
 from contextlib import suppress
-from dataclasses import replace
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 from typing import Any
 
@@ -69,7 +68,7 @@ async def _run(scope: Scope, order: Arguments) -> Change:
     source = ", simulated" if quote.source == "simulated" else ""
     last = f"{'last close' if quote.daily else 'last price'} {plain(price)}{source}"
     # This also opens the account, whose holdings `_apply` reads.
-    book = await replace(scope, account=PAPER_ACCOUNT).book()
+    book = (await scope.books.whole(scope.config, PAPER_ACCOUNT)).book
     summary = f"{_terms(valued)}, about {usd(value)} ({last}){_short(order, book)}"
     return Change(summary, valued)
 

@@ -32,7 +32,7 @@ class Impact:
 
 async def impact_of(context: Context, account: str, actions: Sequence[Action]) -> Impact:
     config = context.process.config.current
-    valued = await portfolio.value(context.ledger, context.market, config, account)
+    valued = await portfolio.value(context.books, context.market, config, account)
     book, marks, limits = valued.book, valued.marks, valued.limits
     filled, positions = _once_filled(book, actions)
     # A symbol that is not held yet is worth what its order says.

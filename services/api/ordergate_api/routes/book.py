@@ -87,4 +87,4 @@ async def adopt_positions(
 @router.get("/portfolio")
 async def read_portfolio(context: Using, user: Viewer, account: str = "default") -> Portfolio:
     config = visibility.config_for(context, user)
-    return (await portfolio.value(context.ledger, context.market, config, account)).portfolio()
+    return (await portfolio.value(context.books, context.market, config, account)).portfolio()
