@@ -1,4 +1,4 @@
-"""A loopback stand-in for Anthropic's Messages and OpenAI's chat completions, for the real SDKs.
+"""A loopback stand-in for Anthropic's Messages and OpenAI's two APIs, for the real SDKs.
 
 with ModelServer() as model:    # ANTHROPIC_BASE_URL=model.url, or OPENAI_BASE_URL=model.openai_url
     model.always(Reply({"proposed_actions": []}))
@@ -85,6 +85,22 @@ class Request:
         return self.path.endswith("/messages")
 
     @property
+    def api(self):
+        """messages, completions or responses."""
+        return self.path.rpartition("/")[2]
+
+    @property
+    def turns(self):
+        return self.body["input" if self.api == "responses" else "messages"]
+
+    @property
+    def enforced_schema(self):
+        if self.is_anthropic:
+            return self.body.get("output_config", {}).get("format", {}).get("schema")
+        answer = model_rules.openai_format(self.body)
+        return answer["schema"] if answer.get("strict") else None
+
+    @property
     def tools(self):
         """The names of those that it may call."""
         if self.body.get("tool_choice") == {"type": "none"}:
@@ -93,17 +109,19 @@ class Request:
 
     @property
     def user_texts(self):
-        said = [each["content"] for each in self.body["messages"] if each["role"] == "user"]
+        said = [each["content"] for each in self.turns if each.get("role") == "user"]
         return [text for text in said if isinstance(text, str)]
 
     @property
     def tool_results(self):
         """Oldest first, each with `success` and either `data` or `error`."""
         results = []
-        for message in self.body["messages"]:
-            if message["role"] == "tool":
+        for message in self.turns:
+            if message.get("type") == "function_call_output":
+                results.append({"content": message["output"]})
+            elif message.get("role") == "tool":
                 results.append(message)
-            elif message["role"] == "user" and isinstance(message["content"], list):
+            elif message.get("role") == "user" and isinstance(message["content"], list):
                 results += message["content"]
         return [json.loads(result["content"]) for result in results]
 
@@ -147,8 +165,7 @@ class ModelServer:
             return self.requests[number - 1]
 
     def _reply_to(self, request):
-        faults = model_rules.messages_faults if request.is_anthropic else model_rules.chat_faults
-        request.fault = next(faults(request.body), None)
+        request.fault = next(model_rules.FAULTS[request.api](request.body), None)
         with self._arrived:
             if request.fault:
                 reply = Reply(status=400, text=request.fault)
@@ -194,15 +211,16 @@ def _halves(reply, request):
     elif reply.status != 200:
         body = json.dumps(_error(reply.text or "the test server said no")).encode()
     elif not request.body.get("stream"):
-        whole = model_wires.message if request.is_anthropic else model_wires.completion
-        body = json.dumps(whole(reply, request)).encode()
+        body = json.dumps(model_wires.WHOLE[request.api](reply, request)).encode()
     else:
-        wire = model_wires.message_events if request.is_anthropic else model_wires.completion_events
-        events = [_event(data) for data in wire(reply, request)]
+        events = [_event(data) for data in model_wires.EVENTS[request.api](reply, request)]
         middle = len(events) // 2 + 1
         first, second = b"".join(events[:middle]), b"".join(events[middle:])
-        first += _event(_error(reply.error)) if reply.error else b""
-        return "text/event-stream", first, second + b"data: [DONE]\n\n" * (not request.is_anthropic)
+        if reply.error:
+            flat = {"type": "error", "code": "server_error", "message": reply.error}
+            first += _event(flat if request.api == "responses" else _error(reply.error))
+        done = b"data: [DONE]\n\n" if request.api == "completions" else b""
+        return "text/event-stream", first, second + done
     kind = "text/event-stream" if body.startswith(b"data:") else "application/json"
     return kind, body[: len(body) // 2], body[len(body) // 2 :]
 

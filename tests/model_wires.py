@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.model_rules import signature
+from tests.model_rules import encrypted, signature
 
 FINISH_REASONS = {
     "end_turn": "stop",
@@ -11,6 +11,7 @@ FINISH_REASONS = {
     "max_tokens": "length",
     "refusal": "content_filter",
 }
+INCOMPLETE = {"max_tokens": "max_output_tokens", "refusal": "content_filter"}
 
 
 def message(reply, request):
@@ -104,6 +105,81 @@ def completion_events(reply, request):
     yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
     if "usage" in whole and request.body.get("stream_options", {}).get("include_usage"):
         yield chunk | {"choices": [], "usage": whole["usage"]}
+
+
+def response(reply, request):
+    model, output = request.body["model"], []
+    if reply.reasoning:
+        item = {"type": "reasoning", "id": f"rs_{request.number}", "summary": []}
+        if request.body.get("reasoning", {}).get("summary"):
+            item["summary"] = [{"type": "summary_text", "text": reply.reasoning}]
+        output.append(item | {"encrypted_content": encrypted(model, item["id"])})
+    if reply.words or not reply.calls:
+        output.append(output_message(reply.words, "commentary" if reply.calls else "final_answer"))
+    for call_id, call in _numbered(reply, request, "call"):
+        item = {"type": "function_call", "id": f"fc_{call_id}", "status": "completed"}
+        given = {"call_id": call_id, "name": call.name, "arguments": _as_text(call.arguments)}
+        output.append(item | given)
+    whole = {"id": "resp_loopback", "object": "response", "created_at": 0, "model": model}
+    whole |= {"parallel_tool_calls": True, "tool_choice": "auto", "tools": [], "output": output}
+    whole |= {"status": "completed", "error": None, "incomplete_details": None, "usage": None}
+    if reply.stop not in ("end_turn", "tool_use"):
+        cause = {"reason": INCOMPLETE.get(reply.stop, reply.stop)}
+        whole |= {"status": "incomplete", "incomplete_details": cause}
+    if usage := completion(reply, request).get("usage"):
+        whole["usage"] = {
+            "input_tokens": usage["prompt_tokens"],
+            "input_tokens_details": usage["prompt_tokens_details"],
+            "output_tokens": usage["completion_tokens"],
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": usage["prompt_tokens"] + usage["completion_tokens"],
+        }
+    return whole
+
+
+def output_message(text, phase):
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    item = {"type": "message", "id": f"msg_{phase}", "role": "assistant", "status": "completed"}
+    return item | {"phase": phase, "content": content}
+
+
+def response_events(reply, request):
+    whole = response(reply, request)
+    begun = whole | {"status": "in_progress", "output": [], "usage": None}
+    events = [("created", {"response": begun})]
+    for index, item in enumerate(whole["output"]):
+        events += [(kind, data | {"output_index": index}) for kind, data in _item_events(item)]
+    events.append((whole["status"], {"response": whole}))
+    for number, (kind, data) in enumerate(events):
+        yield {"type": f"response.{kind}", "sequence_number": number} | data
+
+
+def _item_events(item):
+    at = {"item_id": item["id"]}
+    if item["type"] == "reasoning":
+        yield "output_item.added", {"item": item | {"summary": [], "encrypted_content": "cut"}}
+        for piece in _pieces("".join(part["text"] for part in item["summary"])):
+            yield "reasoning_summary_text.delta", at | {"summary_index": 0, "delta": piece}
+    elif item["type"] == "message":
+        (part,), at = item["content"], at | {"content_index": 0}
+        yield "output_item.added", {"item": item | {"content": [], "status": "in_progress"}}
+        yield "content_part.added", at | {"part": part | {"text": ""}}
+        for piece in _pieces(part["text"]):
+            yield "output_text.delta", at | {"delta": piece, "logprobs": []}
+        yield "content_part.done", at | {"part": part}
+    else:
+        yield "output_item.added", {"item": item | {"arguments": "", "status": "in_progress"}}
+        for piece in _pieces(item["arguments"]):
+            yield "function_call_arguments.delta", at | {"delta": piece}
+    yield "output_item.done", {"item": item}
+
+
+WHOLE = {"messages": message, "completions": completion, "responses": response}
+EVENTS = {
+    "messages": message_events,
+    "completions": completion_events,
+    "responses": response_events,
+}
 
 
 def _numbered(reply, request, prefix):

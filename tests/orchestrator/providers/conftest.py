@@ -7,7 +7,7 @@ from ordergate_contracts.llm import Endpoint
 from ordergate_orchestrator.providers.base import CallFailed, Provider
 from ordergate_orchestrator.providers.directory import Providers
 from tests.model_server import ModelServer
-from tests.orchestrator.providers.scene import CLAUDE, GPT, KEY, request, settings
+from tests.orchestrator.providers.scene import CLAUDE, GPT, KEY, NEWEST_GPT, request, settings
 
 
 @dataclass
@@ -56,8 +56,14 @@ async def gpt(providers):
     return Caller(await providers.open(Endpoint(provider="openai", model=GPT)), GPT)
 
 
-@pytest.fixture(params=["anthropic", "openai"])
+@pytest.fixture
+def newest_gpt(gpt):
+    return Caller(gpt.provider, NEWEST_GPT)
+
+
+@pytest.fixture(params=[CLAUDE, GPT, NEWEST_GPT])
 async def ask(request, providers):
-    """Each vendor in turn."""
-    model = CLAUDE if request.param == "anthropic" else GPT
-    return Caller(await providers.open(Endpoint(provider=request.param, model=model)), model)
+    """Each API in turn."""
+    model = request.param
+    vendor = "anthropic" if model == CLAUDE else "openai"
+    return Caller(await providers.open(Endpoint(provider=vendor, model=model)), model)

@@ -7,7 +7,7 @@ from ordergate_orchestrator.providers.base import Request, ToolOffer
 from ordergate_runtime.settings import Settings
 
 KEY = "sk-loopback-only"
-CLAUDE, GPT = "claude-sonnet-4-6", "gpt-4.1"
+CLAUDE, GPT, NEWEST_GPT = "claude-sonnet-4-6", "gpt-4.1", "gpt-6.3-astra"
 PRICE_TOOL = ToolOffer(
     "get_price", "A price.", {"type": "object", "properties": {"symbol": {"type": "string"}}}
 )

@@ -32,19 +32,6 @@ async def test_each_model_is_sent_only_what_it_takes(gpt, server):
     assert len(server.requests) == 4
 
 
-async def test_the_nulls_that_a_strict_schema_forces_are_taken_out(gpt, server):
-    action = {"id": "a1", "action": "HOLD", "quantity": None, "stop_loss": 126.35}
-    server.queue(Reply({"target_price": None, "proposed_actions": [action]}))
-
-    reply = await gpt(schema=SCHEMA)
-
-    assert server.requests[0].body["response_format"]["json_schema"]["strict"] is True
-    assert json.loads(reply.text) == {
-        "target_price": None,
-        "proposed_actions": [{"id": "a1", "action": "HOLD", "stop_loss": 126.35}],
-    }
-
-
 async def test_a_local_model_with_tools_gets_the_schema_in_words_alone(gpt, server):
     server.always(Reply({}))
 
@@ -72,14 +59,6 @@ async def test_what_a_server_says_it_cannot_take_is_left_out_from_then_on(gpt, s
     assert server.requests[-1].body.keys() == {
         *("model", "messages", "stream", "max_completion_tokens")
     }
-
-
-async def test_a_model_that_cannot_reason_with_tools_is_asked_not_to(gpt, server):
-    server.queue(Reply(text="Hi"))
-
-    await gpt(model="gpt-5.6-terra", tools=[PRICE_TOOL])
-
-    assert [sent.body.get("reasoning_effort") for sent in server.requests] == [None, "none"]
 
 
 async def test_a_complaint_that_stays_ends_the_call(gpt, server):

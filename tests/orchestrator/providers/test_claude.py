@@ -1,8 +1,10 @@
+from ordergate_contracts.codes import Reason
 from tests.model_server import Call, Reply
 from tests.orchestrator.providers.scene import PRICE_TOOL, result, said
 
 HAIKU = "claude-haiku-4-5-20251001"
 THINKS = Reply(reasoning="I need a price.", calls=[Call("get_price", {"symbol": "AAPL"})])
+SCHEMA = {"type": "object", "properties": {"at": {"type": "string", "format": "date-time"}}}
 
 
 def kinds(sent):
@@ -71,3 +73,45 @@ async def test_a_paused_answer_is_sent_back_to_be_finished(claude, server):
         "role": "assistant",
         "content": [{"type": "text", "text": "So far"}],
     }
+
+
+async def test_a_reply_that_failed_its_schema_is_discarded_with_its_calls(claude, server):
+    server.always(Reply({}, calls=[Call("get_price")], stop_reason="schema_enforcement_failed"))
+    for on_progress in (None, lambda *_: None):
+        reply = await claude(tools=[PRICE_TOOL], schema=SCHEMA, on_progress=on_progress)
+
+        assert (reply.stop, reply.text, reply.calls, reply.replay) == ("invalid", "", [], [])
+        assert reply.tokens.output_tokens == 200
+
+
+async def test_a_schema_with_more_unions_than_the_api_takes_goes_in_the_prompt(claude, server):
+    server.always(Reply({}))
+    for optional in (16, 17):
+        properties = {f"p{n}": {"type": "number"} for n in range(optional)}
+        await claude(schema={"type": "object", "properties": properties})
+
+    assert [bool(sent.enforced_schema) for sent in server.requests] == [True, False]
+    assert "p16" in str(server.requests[1].body["system"])
+
+
+async def test_a_schema_that_the_api_refuses_goes_in_the_prompt_from_then_on(claude, server):
+    server.queue(Reply(status=400, text="Schema is too complex for compilation."))
+    server.always(Reply({}))
+
+    for schema in (SCHEMA, SCHEMA, SCHEMA | {"title": "Another agent's"}):
+        await claude(schema=schema)
+
+    assert [bool(sent.enforced_schema) for sent in server.requests] == [True, False, False, True]
+    assert "date-time" in str(server.requests[2].body["system"])
+    at, _null = server.requests[3].enforced_schema["properties"]["at"]["anyOf"]
+    assert at == {"type": "string", "format": "date-time"}
+
+
+async def test_a_refusal_that_stays_is_not_blamed_on_the_schema(claude, server):
+    server.queue(*[Reply(status=400, text="tools.0: JSON schema is invalid")] * 2, Reply({}))
+
+    failure = await claude.failure(schema=SCHEMA)
+    await claude(schema=SCHEMA)
+
+    assert failure.reason == Reason.MODEL_ERROR
+    assert [bool(sent.enforced_schema) for sent in server.requests] == [True, False, True]

@@ -8,7 +8,7 @@ from ordergate_orchestrator.providers.base import CallFailed
 from ordergate_orchestrator.providers.directory import Providers
 from ordergate_runtime.settings import load_settings
 from tests.model_server import Reply
-from tests.orchestrator.providers.scene import CLAUDE, KEY, request, settings
+from tests.orchestrator.providers.scene import CLAUDE, KEY, NEWEST_GPT, request, settings
 
 LOCAL = "http://127.0.0.1:11434/v1"
 PRICE = {"input": 1, "output": 2}
@@ -83,16 +83,18 @@ async def test_a_missing_setting_is_named_before_any_call(given, llm, fix):
     assert KEY not in failure.value.detail
 
 
-@pytest.mark.parametrize("vendor", ["anthropic", "openai"])
+@pytest.mark.parametrize(
+    ("vendor", "model"), [("anthropic", CLAUDE), ("openai", CLAUDE), ("openai", NEWEST_GPT)]
+)
 async def test_an_address_in_an_agents_file_gets_only_the_key_that_was_tied_to_it(
-    server, monkeypatch, caplog, vendor
+    server, monkeypatch, caplog, vendor, model
 ):
     caplog.set_level(logging.DEBUG)
     for name in ("API_KEY", "AUTH_TOKEN", "ADMIN_KEY", "ORG_ID"):
         monkeypatch.setenv(f"{vendor.upper()}_{name}", KEY)
     monkeypatch.setenv(f"{vendor.upper()}_CUSTOM_HEADERS", f"X-Proxy: {KEY}\nauthorization: {KEY}")
     server.always(Reply(text="Hi"))
-    llm = {"provider": vendor, "base_url": server.url}
+    llm = {"provider": vendor, "model": model, "base_url": server.url}
 
     await call({"llm_keys": f"{server.url}/other={KEY}"}, **llm)
     await call({"llm_keys": f"{server.url}/=its-own=key"}, **llm)

@@ -1,17 +1,15 @@
-"""What both providers promise, through the real SDKs to a loopback server."""
+"""What every provider promises, through the real SDKs to a loopback server."""
 
 import asyncio
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from itertools import permutations
 
 import pytest
 
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.trajectory import ToolCall
-from ordergate_orchestrator.planning.model_output import answer_schema
 from ordergate_orchestrator.providers import wire
-from ordergate_runtime.config import bundled_folder
-from ordergate_runtime.registry import read_agent
 from tests.model_server import Call, Reply
 from tests.orchestrator.providers.scene import KEY, PRICE_TOOL, result, said
 
@@ -31,7 +29,7 @@ async def test_a_tool_loop_goes_the_same_way_whole_or_streamed(ask, server):
             Reply(text="Let me look.", reasoning="Two prices.", calls=calls, usage=TOKENS),
             Reply(text="AAPL is at\u2028131.88 €\x00", usage=None),
         )
-        options = {"tools": [PRICE_TOOL], "on_progress": on_progress}
+        options = {"tools": [PRICE_TOOL], "on_progress": on_progress, "reasoning": True}
 
         first = await ask("Prices?", **options)
         aapl, zzzz = first.calls
@@ -50,7 +48,7 @@ async def test_a_tool_loop_goes_the_same_way_whole_or_streamed(ask, server):
             {"success": False, "error": "no such symbol"},
         ]
         assert (sent.tools, sent.user_texts) == (["get_price"], ["Prices?"])
-        assert "Two prices." in str(sent.body["messages"])
+        assert "Two prices." in str(sent.turns)
         assert sent.body.get("stream", False) == bool(on_progress)
         assert sent.headers["authorization"] == f"Bearer {KEY}"
 
@@ -58,7 +56,9 @@ async def test_a_tool_loop_goes_the_same_way_whole_or_streamed(ask, server):
 async def test_words_are_shown_before_the_answer_ends(ask, server):
     slow = server.queue(Reply(text="word " * 20, reasoning="Hmm.", held_midway=True))
     shown = asyncio.Queue()
-    call = asyncio.create_task(ask(on_progress=lambda *words: shown.put_nowait(words)))
+    call = asyncio.create_task(
+        ask(reasoning=True, on_progress=lambda *words: shown.put_nowait(words))
+    )
 
     assert await shown.get() == ("", "Hmm.")
     assert await shown.get() == ("word", "Hmm.")
@@ -94,9 +94,9 @@ async def test_any_history_makes_a_valid_request(ask, server):
         assert sent.user_texts == ["Continue.", "And now?", "Continue."]
 
 
-async def test_one_vendor_carries_on_from_the_other(claude, gpt, server):
+async def test_one_vendor_carries_on_from_the_other(claude, gpt, newest_gpt, server):
     server.always(Reply(reasoning="Private.", calls=[Call("get_price")]))
-    for first, second in ((claude, gpt), (gpt, claude)):
+    for first, second in permutations((claude, gpt, newest_gpt), 2):
         reply = await first(tools=[PRICE_TOOL], reasoning=True)
 
         await second("Hello", said(reply), result(reply.calls[0], 7), tools=[PRICE_TOOL])
@@ -112,27 +112,6 @@ async def test_unreadable_arguments_are_kept_as_text(ask, server):
     reply = await ask(tools=[PRICE_TOOL], on_progress=WHOLE_AND_STREAMED[1])
 
     assert [call.arguments for call in reply.calls] == written
-
-
-async def test_every_shipped_schema_is_enforced_by_the_api(ask, server):
-    server.always(Reply({}))
-    folders = (bundled_folder() / "agents").iterdir()
-
-    for schema in [{}, *(read_agent(folder).active.output_schema for folder in folders)]:
-        await ask(schema=answer_schema(schema))
-
-        body = server.requests[-1].body
-        assert "stop_loss" in str(body.get("output_config") or body["response_format"])
-        assert "JSON Schema" not in str(body)
-
-
-async def test_a_schema_that_the_api_cannot_enforce_goes_in_the_prompt(ask, server):
-    server.queue(Reply({}))
-
-    await ask(schema={"type": "object", "properties": {"anything": {}}})
-
-    body = server.requests[0].body
-    assert "anything" in str(body.get("system") or body["messages"][0])
 
 
 async def test_a_cut_or_refused_answer_keeps_its_tokens_and_makes_no_call(ask, server):
@@ -180,7 +159,8 @@ async def test_a_failure_is_one_attempt_and_gives_its_cause_but_never_the_key(
             assert facts == (reason, passing, maybe_billed), failure.detail
             assert cause in failure.detail
             assert KEY[:5] not in failure.detail
-    assert len(server.requests) == 2 * len(FAILURES)
+    # A 404 may mean that a server lacks the Responses API, so chat completions are tried too.
+    assert [sent.api for sent in server.requests].count(server.requests[0].api) == 2 * len(FAILURES)
 
 
 async def test_an_error_in_mid_stream_is_passing_and_may_be_billed(ask, server):

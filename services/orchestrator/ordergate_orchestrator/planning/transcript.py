@@ -18,6 +18,8 @@ _MAX_ARGUMENT_BYTES = 16 * 1024
 
 def step_of(schema: Validator | None, reply: Reply, usage: Usage) -> ModelStep:
     """A reply, masked and read. Without a schema, the answer is words."""
+    if reply.stop == "invalid":
+        return ModelStep(usage=usage, stop="end", failure="it does not match the schema")
     step: dict[str, Any] = {
         "text": _kept(reply.text),
         "reasoning": _kept(reply.reasoning),

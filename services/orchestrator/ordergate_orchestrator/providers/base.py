@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.trajectory import ModelStep, ToolCall, ToolStep
+from ordergate_contracts.trajectory import ModelStep, Stop, ToolCall, ToolStep
 from ordergate_contracts.usage import Usage
 
 # A string is the user's. A model's step with calls is followed by a tool's step for each.
@@ -44,7 +44,7 @@ class Envelope:
 
 @dataclass(frozen=True)
 class Reply:
-    stop: Literal["end", "tools", "pause", "truncated", "refused"]
+    stop: Stop | Literal["invalid"]  # invalid: the API says that it breaks the schema
     tokens: Usage | None  # its provider, model and counts, unpriced; None if the server gave none
     text: str = ""
     reasoning: str = ""

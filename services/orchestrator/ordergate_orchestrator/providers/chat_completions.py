@@ -1,4 +1,4 @@
-"""OpenAI, Azure and any compatible server: one call to chat completions."""
+"""An answer from chat completions, as OpenAI, Azure or any compatible server gives it."""
 
 import json
 import re
@@ -7,45 +7,21 @@ from typing import Any
 from uuid import uuid4
 
 import httpx2
-import openai
-import structlog
-from pydantic import NonNegativeInt
 
 from ordergate_contracts.errors import quoted
-from ordergate_contracts.json_text import digest, storable
+from ordergate_contracts.json_text import storable
 from ordergate_contracts.models import Model
-from ordergate_contracts.usage import Usage
 from ordergate_orchestrator.providers import wire
 from ordergate_orchestrator.providers.address import Address
 from ordergate_orchestrator.providers.base import Envelope, OnProgress, Reply, Request
-from ordergate_orchestrator.providers.chat_request import (
-    Json,
-    Quirk,
-    chat_body,
-    is_strict,
-    quirk_in,
-)
-from ordergate_orchestrator.providers.strict_schema import without_nulls
+from ordergate_orchestrator.providers.gpt_tokens import Tokens
 from ordergate_orchestrator.providers.turns import read_call
-
-log = structlog.get_logger()
 
 # A server with no reasoning parser leaves it at the start of the text.
 _THINKING = re.compile(r"\s*<think>(.*?)(?:</think>\s*|\Z)", re.DOTALL)
 
 
 # The parts that we use. The SDK's own classes accept any body unchecked.
-class _Cached(Model):
-    cached_tokens: NonNegativeInt | None = None
-    cache_write_tokens: NonNegativeInt | None = None
-
-
-class _Tokens(Model):
-    prompt_tokens: NonNegativeInt | None = None
-    completion_tokens: NonNegativeInt | None = None
-    prompt_tokens_details: _Cached | None = None
-
-
 class _Function(Model):
     name: str | None = None
     arguments: Any = None
@@ -75,7 +51,7 @@ class _Completion(Model):
     id: Any = None
     model: Any = None
     choices: list[_Choice] | None = None
-    usage: _Tokens | None = None
+    usage: Tokens | None = None
     error: Any = None
 
 
@@ -97,7 +73,7 @@ class _Answer:
     reasoning_key: str = ""
     calls: list[_GrowingCall] = field(default_factory=list)
     finish_reason: str | None = None
-    tokens: _Tokens | None = None
+    tokens: Tokens | None = None
     id: Any = field(default=None, compare=False)
     model: Any = field(default=None, compare=False)
 
@@ -136,88 +112,32 @@ class _Answer:
                 call.arguments += given if isinstance(given, str) else json.dumps(given)
 
 
-class ChatCompletions:
-    def __init__(self, address: Address) -> None:
-        self._address = address
-        key = address.key or wire.NO_KEY
-        self._client = openai.AsyncOpenAI(api_key=key, base_url=address.url, max_retries=0)
-        self._headers: dict[str, Any] = dict.fromkeys(address.withheld_headers(), openai.omit)
-        if self._headers:
-            self._headers["Authorization"] = f"Bearer {key}"
-        # It loads on first use, which should be here and not in the event loop.
-        self._completions = self._client.chat.completions.with_streaming_response
-        self._quirks: dict[tuple[str, str], set[Quirk]] = {}
+async def read_completion(
+    response: httpx2.Response, request: Request, address: Address, on_progress: OnProgress | None
+) -> Reply:
+    answer = await _read(response, on_progress)
+    envelope = Envelope(answer.id, answer.model, answer.finish_reason)
+    return replace(_reply(answer, request.model, address), envelope=envelope)
 
-    async def aclose(self) -> None:
-        await self._client.close()
 
-    async def complete(self, request: Request, on_progress: OnProgress | None = None) -> Reply:
-        # By schema too, so that one agent's cannot cost the others their structured output.
-        learned = self._quirks.setdefault((request.model, digest(request.schema)), set())
-        quirks = set(learned)
-        # A refused request costs nothing, and each round adds one of the few quirks.
-        while True:
-            body = chat_body(request, self._address.vendor, on_progress is not None, quirks)
-            try:
-                reply = await self._call(request, body, on_progress)
-            except openai.APIStatusError as error:
-                invalid = error.status_code in (400, 422)
-                quirk = quirk_in(wire.error_message(error.body), body) if invalid else None
-                if quirk is None or quirk in quirks:
-                    raise wire.refused(self._address, error.response, error.body) from None
-                quirks.add(quirk)
-            except (openai.OpenAIError, httpx2.RequestError) as error:
-                raise wire.unreachable(self._address, error) from None
-            else:
-                for quirk in quirks - learned:
-                    log.info("adapted to a model", model=request.model, quirk=quirk.name.lower())
-                learned |= quirks
-                return reply
-
-    async def _call(self, request: Request, body: Json, on_progress: OnProgress | None) -> Reply:
-        async with self._completions.create(
-            **body, extra_headers=self._headers, timeout=wire.TIMEOUT
-        ) as response:
-            with wire.reading(self._address):
-                answer = await _read(response.http_response, on_progress)
-                envelope = Envelope(answer.id, answer.model, answer.finish_reason)
-                return replace(self._reply(answer, request, is_strict(body)), envelope=envelope)
-
-    def _reply(self, answer: _Answer, request: Request, strict: bool) -> Reply:
-        text, reasoning = answer.words()
-        tokens = self._usage(answer.tokens, request.model)
-        if answer.refusal or answer.finish_reason == "content_filter":
-            return Reply("refused", tokens, text, reasoning)
-        if answer.finish_reason == "length":
-            return Reply("truncated", tokens, text, reasoning)
-        if answer.finish_reason not in ("stop", "tool_calls"):
-            raise wire.Unusable(f"no whole answer: it stopped for {quoted(answer.finish_reason)}")
-        if not answer.calls:
-            text = without_nulls(text, request.schema) if strict and request.schema else text
-            return Reply("end", tokens, text, reasoning)
-        calls = [
-            read_call(call.id or f"call_{uuid4().hex[:24]}", call.name, call.arguments)
-            for call in answer.calls
-        ]
-        # A server that shows its reasoning may insist on having it back with the results.
-        kept = {"model": request.model, "reasoning": {answer.reasoning_key: reasoning}}
-        return Reply("tools", tokens, text, reasoning, calls, [kept] if answer.reasoning else [])
-
-    def _usage(self, tokens: _Tokens | None, model: str) -> Usage | None:
-        # No prompt has zero tokens: such a server has not counted.
-        if tokens is None or not tokens.prompt_tokens or tokens.completion_tokens is None:
-            return None
-        cached = tokens.prompt_tokens_details or _Cached()
-        read = min(cached.cached_tokens or 0, tokens.prompt_tokens)
-        written = min(cached.cache_write_tokens or 0, tokens.prompt_tokens - read)
-        return Usage(
-            provider=self._address.vendor,
-            model=model,
-            input_tokens=tokens.prompt_tokens - read - written,
-            output_tokens=tokens.completion_tokens,
-            cache_read_tokens=read,
-            cache_write_tokens=written,
-        )
+def _reply(answer: _Answer, model: str, address: Address) -> Reply:
+    text, reasoning = answer.words()
+    tokens = (answer.tokens or Tokens()).usage(address.vendor, model)
+    if answer.refusal or answer.finish_reason == "content_filter":
+        return Reply("refused", tokens, text, reasoning)
+    if answer.finish_reason == "length":
+        return Reply("truncated", tokens, text, reasoning)
+    if answer.finish_reason not in ("stop", "tool_calls"):
+        raise wire.Unusable(f"no whole answer: it stopped for {quoted(answer.finish_reason)}")
+    if not answer.calls:
+        return Reply("end", tokens, text, reasoning)
+    calls = [
+        read_call(call.id or f"call_{uuid4().hex[:24]}", call.name, call.arguments)
+        for call in answer.calls
+    ]
+    # A server that shows its reasoning may insist on having it back with the results.
+    kept = {"model": model, "reasoning": {answer.reasoning_key: reasoning}}
+    return Reply("tools", tokens, text, reasoning, calls, [kept] if answer.reasoning else [])
 
 
 async def _read(response: httpx2.Response, on_progress: OnProgress | None) -> _Answer:

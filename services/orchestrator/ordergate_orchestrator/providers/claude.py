@@ -1,32 +1,39 @@
 """The Anthropic provider: one call to the Messages API."""
 
 import json
+import re
 from dataclasses import replace
 from typing import Any, Literal
 
 import anthropic
 import httpx2
+import structlog
 from pydantic import NonNegativeInt
 
 from ordergate_contracts.errors import quoted
-from ordergate_contracts.json_text import storable
+from ordergate_contracts.json_text import digest, storable
 from ordergate_contracts.models import Model
+from ordergate_contracts.trajectory import Stop
 from ordergate_contracts.usage import Usage
 from ordergate_orchestrator.providers import wire
 from ordergate_orchestrator.providers.address import Address
 from ordergate_orchestrator.providers.base import Envelope, OnProgress, Reply, Request
 from ordergate_orchestrator.providers.claude_request import Json, message_body, replay_of
+from ordergate_orchestrator.providers.strict_schema import without_nulls
 from ordergate_orchestrator.providers.turns import read_call
 
-_STOPS: dict[str | None, Literal["end", "tools", "pause", "truncated", "refused"]] = {
+log = structlog.get_logger()
+
+# Not every limit on a schema is published.
+_ABOUT_THE_SCHEMA = re.compile(r"output_config|output format|grammar|\bschemas?\b", re.IGNORECASE)
+_STOPS: dict[str | None, Stop | Literal["invalid"]] = {
     "end_turn": "end",
     "tool_use": "tools",
     "pause_turn": "pause",
     "max_tokens": "truncated",
     "model_context_window_exceeded": "truncated",
     "refusal": "refused",
-    # The planner finds the same fault in the text, and asks for a repair.
-    "schema_enforcement_failed": "end",
+    "schema_enforcement_failed": "invalid",
 }
 
 
@@ -84,28 +91,43 @@ class Claude:
             self._headers["Authorization"] = f"Bearer {key}"
         # It loads on first use, which should be here and not in the event loop.
         self._messages = self._client.messages.with_streaming_response
+        self._unenforced: set[tuple[str, str]] = set()  # models, and the schemas that they refused
 
     async def aclose(self) -> None:
         await self._client.close()
 
     async def complete(self, request: Request, on_progress: OnProgress | None = None) -> Reply:
-        body = message_body(request)
+        pair = request.model, digest(request.schema)
+        may_enforce = pair not in self._unenforced
+        while True:
+            body = message_body(request, may_enforce)
+            try:
+                reply = await self._call(request, body, on_progress)
+            except anthropic.APIStatusError as error:
+                about_schema = _ABOUT_THE_SCHEMA.search(wire.error_message(error.body))
+                if not (error.status_code == 400 and about_schema and "output_config" in body):
+                    raise wire.refused(self._address, error.response, error.body) from None
+                may_enforce = False
+            except (anthropic.AnthropicError, httpx2.RequestError) as error:
+                raise wire.unreachable(self._address, error) from None
+            else:
+                if not may_enforce and pair not in self._unenforced:
+                    log.info("adapted to a model", model=request.model, quirk="no_schema")
+                    self._unenforced.add(pair)
+                return reply
+
+    async def _call(self, request: Request, body: Json, on_progress: OnProgress | None) -> Reply:
         if on_progress:
             body["stream"] = True
         # The SDK no longer has an argument for it.
         extra = {"temperature": body.pop("temperature")} if "temperature" in body else None
-        try:
-            async with self._messages.create(
-                **body, extra_body=extra, extra_headers=self._headers, timeout=wire.TIMEOUT
-            ) as response:
-                with wire.reading(self._address, anthropic.APIConnectionError):
-                    message = await _read(response.http_response, on_progress)
-                    envelope = Envelope(message.id, message.model, message.stop_reason)
-                    return replace(_reply(message, body), envelope=envelope)
-        except anthropic.APIStatusError as error:
-            raise wire.refused(self._address, error.response, error.body) from None
-        except (anthropic.AnthropicError, httpx2.RequestError) as error:
-            raise wire.unreachable(self._address, error) from None
+        async with self._messages.create(
+            **body, extra_body=extra, extra_headers=self._headers, timeout=wire.TIMEOUT
+        ) as response:
+            with wire.reading(self._address, anthropic.APIConnectionError):
+                message = await _read(response.http_response, on_progress)
+                envelope = Envelope(message.id, message.model, message.stop_reason)
+                return replace(_reply(message, body, request.schema), envelope=envelope)
 
 
 async def _read(response: httpx2.Response, on_progress: OnProgress | None) -> _Message:
@@ -145,11 +167,13 @@ def _words(blocks: list[_Block]) -> tuple[str, str]:
     return storable(text), storable(reasoning)
 
 
-def _reply(message: _Message, body: Json) -> Reply:
+def _reply(message: _Message, body: Json, schema: Json | None) -> Reply:
     if (stop := _STOPS.get(message.stop_reason)) is None:
         raise wire.Unusable(f"no whole answer: it stopped for {quoted(message.stop_reason)}")
     text, reasoning = _words(message.content)
     tokens = _usage(message.usage, body["model"])
+    if stop == "invalid":
+        return Reply(stop, tokens)
     if stop in ("truncated", "refused"):
         # A call that was cut short may still look whole.
         return Reply(stop, tokens, text, reasoning)
@@ -171,6 +195,8 @@ def _reply(message: _Message, body: Json) -> Reply:
                 content.append(block.model_dump(include={"type", "text"}))
     if stop != "pause":
         stop = "tools" if calls else "end"
+    if stop == "end" and schema and "output_config" in body:
+        text = without_nulls(text, schema)
     return Reply(stop, tokens, text, reasoning, calls, replay_of(body, content, stop == "pause"))
 
 

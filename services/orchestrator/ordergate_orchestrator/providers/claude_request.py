@@ -8,6 +8,7 @@ import anthropic
 
 from ordergate_contracts.json_text import digest
 from ordergate_orchestrator.providers.base import Request
+from ordergate_orchestrator.providers.strict_schema import NotStrict, strict_schema
 from ordergate_orchestrator.providers.turns import CARRY_ON, Said, arrange, with_schema
 
 Json = dict[str, Any]
@@ -16,18 +17,17 @@ Json = dict[str, Any]
 _TAKES_TEMPERATURE = re.compile(r"claude-(3-.*|(haiku|sonnet|opus)-4(-[0-6])?(-\d{8})?)")
 _THINKS_ON_A_BUDGET = re.compile(r"claude-(3-7-.*|(haiku|sonnet|opus)-4(-[0-5])?(-\d{8})?)")
 _MIN_THINKING_TOKENS = 1024
+_MAX_UNIONS = 16  # in a schema that is to be enforced
 _CACHED = {"type": "ephemeral"}
 
 
-def message_body(request: Request) -> Json:
+def message_body(request: Request, may_enforce: bool) -> Json:
     body: Json = {"model": request.model, "max_tokens": request.max_output_tokens}
     system = request.system
     if request.schema is not None:
-        try:
-            strict = anthropic.transform_schema(request.schema)
+        if may_enforce and (strict := _enforceable(request.schema)):
             body["output_config"] = {"format": {"type": "json_schema", "schema": strict}}
-        except (ValueError, TypeError):
-            # The API constrains only a schema that gives every value a type.
+        else:
             system = with_schema(system, request.schema)
     if system.strip():
         body["system"] = [{"type": "text", "text": system, "cache_control": _CACHED}]
@@ -47,6 +47,21 @@ def replay_of(body: Json, content: list[Json], paused: bool) -> list[Json]:
         return []
     blocks = [block for block in content if block["type"] != "text" or block["text"].strip()]
     return [{"follows": _prefix(body), "content": json.dumps(blocks), "paused": paused}]
+
+
+def _enforceable(schema: Json) -> Json | None:
+    # transform_schema is given only the strict form, as it spoils others without a word.
+    try:
+        strict = anthropic.transform_schema(strict_schema(schema, kept=("format", "minItems")))
+    except NotStrict:
+        return None
+    return strict if _unions(strict) <= _MAX_UNIONS else None
+
+
+def _unions(strict: Json) -> int:
+    inner = [*strict.get("properties", {}).values(), *strict.get("anyOf", []), strict.get("items")]
+    is_union = "anyOf" in strict or isinstance(strict.get("type"), list)
+    return is_union + sum(_unions(each) for each in inner if each)
 
 
 def _prefix(body: Json) -> str:

@@ -93,9 +93,9 @@ def _load(address: Address) -> Provider:
             from ordergate_orchestrator.providers.claude import Claude
 
             return Claude(address)
-        from ordergate_orchestrator.providers.chat_completions import ChatCompletions
+        from ordergate_orchestrator.providers.gpt import Gpt
 
-        return ChatCompletions(address)
+        return Gpt(address)
     except httpx2.InvalidURL:
         raise CallFailed(
             Reason.MODEL_UNAVAILABLE, f"the address of {address.label} is not a valid URL"

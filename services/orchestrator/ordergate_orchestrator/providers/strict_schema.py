@@ -1,74 +1,170 @@
-"""OpenAI enforces a schema only if every key is required, so an optional key becomes nullable."""
+"""A schema in the form that an API enforces: every key is required, an optional one nullable.
+
+OpenAI takes no other form. Anthropic does, but Claude may then skip an optional key that comes
+before a required one, and an order that loses its limit price is a market order.
+"""
 
 import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.json_text import parse_json
+from ordergate_contracts.json_text import MAX_DEPTH, parse_json
+
+Json = dict[str, Any]
 
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
-_BEYOND = {"$ref", "anyOf", "oneOf", "allOf", "not", "if", "prefixItems", "patternProperties"}
+# Each can allow or demand a value that the strict form would leave no way to write.
+_BEYOND = {
+    *("allOf", "not", "if", "dependencies", "dependentRequired", "dependentSchemas"),
+    *("patternProperties", "propertyNames", "unevaluatedProperties", "minProperties"),
+    *("prefixItems", "contains", "$dynamicRef", "$recursiveRef", "$id"),
+}
+_SHAPING = {
+    *("type", "enum", "const", "properties", "required", "additionalProperties", "items"),
+    *("$ref", "anyOf", "oneOf"),
+}
+_OF_THE_DOCUMENT = {"$schema", "$id", "$defs", "definitions"}
+# References are written out, and each can double the size.
+_MAX_PARTS = 2000
 
 
 class NotStrict(Exception):
     """The schema says something that the strict form cannot."""
 
 
-def strict_schema(schema: Any) -> dict[str, Any]:
-    """Bounds and formats move to the description, and the planner still checks them."""
-    if not isinstance(schema, dict) or schema.keys() & _BEYOND:
+def strict_schema(schema: Json, kept: Collection[str] = ()) -> Json:
+    """Bounds and formats that are not `kept` move to the description. The planner checks them."""
+    root = {key: value for key, value in schema.items() if key not in _OF_THE_DOCUMENT}
+    strict = _Rewriter(schema.get("$defs", {}), kept).rewrite(root, 0)
+    if strict.get("type") != "object":
         raise NotStrict
-    rest = dict(schema)
-    strict: dict[str, Any] = {}
-    if "const" in rest:
-        rest["enum"] = [rest.pop("const")]
-    kinds = rest.pop("type", None)
-    if "enum" in rest:
-        strict["enum"] = rest.pop("enum")
-        kinds = kinds or list(dict.fromkeys(_TYPES.get(type(value)) for value in strict["enum"]))
-    kinds = kinds if isinstance(kinds, list) else [kinds]
-    if not kinds or None in kinds:
-        raise NotStrict
-    strict["type"] = kinds[0] if len(kinds) == 1 else kinds
-    if "object" in kinds:
-        properties, required = rest.pop("properties", {}), rest.pop("required", [])
-        is_open = rest.pop("additionalProperties", False)
-        if is_open or not properties or set(required) - properties.keys():
-            raise NotStrict
-        strict["properties"] = {
-            key: strict_schema(value)
-            if key in required
-            else {"anyOf": [strict_schema(value), {"type": "null"}]}
-            for key, value in properties.items()
-        }
-        strict |= {"required": list(properties), "additionalProperties": False}
-    if "array" in kinds:
-        strict["items"] = strict_schema(rest.pop("items", None))
-    description = rest.pop("description", "")
-    if description := f"{description} {json.dumps(rest) if rest else ''}".strip():
-        strict["description"] = description
     return strict
 
 
-def without_nulls(text: str, schema: dict[str, Any]) -> str:
+@dataclass
+class _Rewriter:
+    definitions: Any
+    kept: Collection[str]
+    parts: int = 0
+
+    def rewrite(self, schema: Any, depth: int) -> Json:
+        self.parts += 1
+        # A recursive schema ends here too.
+        if depth > MAX_DEPTH or self.parts > _MAX_PARTS:
+            raise NotStrict
+        if not isinstance(schema, dict) or schema.keys() & _BEYOND:
+            raise NotStrict
+        rest = dict(schema)
+        if key := next((key for key in ("$ref", "anyOf", "oneOf") if key in rest), None):
+            given = rest.pop(key)
+            if rest.keys() & _SHAPING:
+                raise NotStrict
+            if key == "$ref":
+                return self.rewrite(_definition(given, self.definitions) | rest, depth + 1)
+            strict = _any_of([self.rewrite(each, depth + 1) for each in given])
+        else:
+            strict = self._typed(rest, depth)
+        strict |= {key: rest.pop(key) for key in self.kept if key in rest}
+        description = rest.pop("description", "")
+        if description := f"{description} {json.dumps(rest) if rest else ''}".strip():
+            strict["description"] = description
+        return strict
+
+    def _typed(self, rest: Json, depth: int) -> Json:
+        """Takes the keywords that it uses out of `rest`."""
+        strict: Json = {}
+        if "const" in rest:
+            rest["enum"] = [rest.pop("const")]
+        kinds = rest.pop("type", None)
+        if "enum" in rest:
+            strict["enum"] = rest.pop("enum")
+            kinds = list(dict.fromkeys(_TYPES.get(type(value)) for value in strict["enum"]))
+        kinds = kinds if isinstance(kinds, list) else [kinds]
+        if not kinds or None in kinds:
+            raise NotStrict
+        strict["type"] = kinds[0] if len(kinds) == 1 else kinds
+        if "object" in kinds:
+            properties, required = rest.pop("properties", {}), rest.pop("required", [])
+            is_map = rest.pop("additionalProperties", False) is not False or not properties
+            if is_map or set(required) - properties.keys():
+                raise NotStrict
+            inner = {key: self.rewrite(value, depth + 1) for key, value in properties.items()}
+            strict["properties"] = {
+                key: value if key in required else _nullable(value) for key, value in inner.items()
+            }
+            strict |= {"required": list(properties), "additionalProperties": False}
+        if "array" in kinds:
+            strict["items"] = self.rewrite(rest.pop("items", None), depth + 1)
+        return strict
+
+
+def _definition(reference: str, definitions: Any) -> Json:
+    name = reference.removeprefix("#/$defs/")
+    found = definitions.get(name) if isinstance(definitions, dict) and name != reference else None
+    if not isinstance(found, dict):
+        raise NotStrict
+    return found
+
+
+def _any_of(choices: list[Json]) -> Json:
+    return {"anyOf": [each for choice in choices for each in choice.get("anyOf", [choice])]}
+
+
+def _nullable(strict: Json) -> Json:
+    kinds = [choice["type"] for choice in strict.get("anyOf", [strict])]
+    if any("null" in kind for kind in kinds):
+        return strict
+    return (strict if "anyOf" in strict else {}) | _any_of([strict, {"type": "null"}])
+
+
+class _Digits(str):
+    """A number as the model wrote it, which a float might round."""
+
+
+def without_nulls(text: str, schema: Json) -> str:
     """An answer to the strict form, as an answer to the schema itself."""
     try:
-        answer = parse_json(text)
+        parse_json(text)
     except BadInput:
-        return text
-    pruned = _pruned(answer, schema)
-    return text if pruned == answer else json.dumps(pruned, ensure_ascii=False)
+        return text  # for the planner to refuse
+    answer = json.loads(text.removeprefix("\ufeff"), parse_float=_Digits, parse_int=_Digits)
+    pruned = _pruned(answer, [schema], schema.get("$defs"))
+    return text if pruned == answer else _written(pruned)
 
 
-def _pruned(value: Any, schema: dict[str, Any]) -> Any:
+def _pruned(value: Any, schemas: list[Json], definitions: Any) -> Any:
+    choices = list(_choices(schemas, definitions))
     if isinstance(value, list):
-        return [_pruned(item, schema.get("items", {})) for item in value]
+        items = [each["items"] for each in choices if "array" in each["type"]]
+        return [_pruned(item, items, definitions) for item in value]
     if not isinstance(value, dict):
         return value
-    properties = schema.get("properties", {})
-    optional = properties.keys() - set(schema.get("required", []))
-    return {
-        key: _pruned(item, properties.get(key, {}))
-        for key, item in value.items()
-        if item is not None or key not in optional
-    }
+    objects = [each for each in choices if "object" in each["type"]]
+    # In a union, the keys that were written tell which of its objects this is.
+    objects = [each for each in objects if each["properties"].keys() == value.keys()] or objects
+    pruned = {}
+    for key, item in value.items():
+        having = [each for each in objects if key in each["properties"]]
+        if item is not None or all(key in each.get("required", []) for each in having):
+            pruned[key] = _pruned(item, [each["properties"][key] for each in having], definitions)
+    return pruned
+
+
+def _choices(schemas: list[Json], definitions: Any) -> Iterator[Json]:
+    for schema in schemas:
+        if "$ref" in schema:
+            yield from _choices([_definition(schema["$ref"], definitions)], definitions)
+        elif union := schema.get("anyOf") or schema.get("oneOf"):
+            yield from _choices(union, definitions)
+        elif not schema.keys() & {"enum", "const"}:
+            yield schema
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_written(k)}: {_written(v)}' for k, v in value.items())}}}"
+    return value if isinstance(value, _Digits) else json.dumps(value, ensure_ascii=False)

@@ -21,6 +21,8 @@ TIMEOUT = httpx2.Timeout(None, connect=10)
 MAX_BODY_BYTES = 32 * 1024 * 1024
 # The SDKs want a key even for a server that does not.
 NO_KEY = "none"
+# The error codes with which OpenAI or Azure declines what was asked.
+DECLINED = ("content_filter", "invalid_prompt", "bio_policy", "misalignment_policy_violation")
 
 
 class Unusable(Exception):
@@ -106,7 +108,7 @@ def refused(address: Address, response: httpx2.Response, body: object) -> CallFa
     }.get(status):
         detail += f"; {fix}"
     code = body.get("code") if isinstance(body, dict) else None
-    if code == "content_filter":
+    if code in DECLINED:
         return CallFailed(Reason.MODEL_REFUSED, detail)
     busy = status in (408, 409, 429) or status >= 500
     return CallFailed(
