@@ -1,5 +1,5 @@
 name: default
-description: Every validator on every asset class, up to $10,000,000 an order.
+description: Every validator on every asset class.
 on_validator_error: fail_closed
 
 input_validators:

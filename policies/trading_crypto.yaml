@@ -1,5 +1,5 @@
 name: trading_crypto
-description: Crypto pairs at any hour, up to $250,000 an order.
+description: Crypto pairs at any hour.
 applies_to: [crypto]
 on_validator_error: fail_closed
 

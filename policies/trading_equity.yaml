@@ -1,5 +1,5 @@
 name: trading_equity
-description: Shares and ETFs, up to $1,000,000 an order.
+description: Shares and ETFs.
 applies_to: [equity]
 on_validator_error: fail_closed
 

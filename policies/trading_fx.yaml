@@ -1,5 +1,5 @@
 name: trading_fx
-description: Currency pairs, up to $5,000,000 an order.
+description: Currency pairs.
 applies_to: [fx]
 on_validator_error: fail_closed
 

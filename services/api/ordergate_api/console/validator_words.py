@@ -1,10 +1,12 @@
 """What each validator of a policy looks for, in plain words."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from ordergate_api.console.wording import money, number
-from ordergate_contracts.definitions import ValidatorDefinition
+from ordergate_contracts.definitions import PolicyDefinition, ValidatorDefinition
+from ordergate_contracts.values import to_decimal
 
 Config = dict[str, Any]
 
@@ -15,6 +17,25 @@ _SAFETY_RULES = {
     "require_notional_on_trade_actions": "was not sized in dollars by its author",
 }
 _HOURS = {"equity": "NYSE", "option": "NYSE", "fx": "the FX market", "crypto": "the crypto market"}
+_DOLLARS = r"\$\d+(?:[,.]\d+)*(?: ?(?:k|m|million)\b)?"
+_AT_MOST = r"(?:up to|at most|capped at|(?:with )?a (?:cap|limit) of|max(?:imum)?(?: of)?)"
+_EACH = r" (?:an?|per|each) (?:order|trade)\b"
+_STATED_CAP = re.compile(
+    rf"[,;:]? ?(?:\b{_AT_MOST} {_DOLLARS}(?:{_EACH})?|{_DOLLARS}{_EACH})", re.IGNORECASE
+)
+
+
+def headline(policy: PolicyDefinition) -> str:
+    """Its description, with the cap that is in force: one that the words state may be old."""
+    caps = [
+        to_decimal(cap_usd)
+        for each in policy.output_validators
+        if (each.type, each.severity) == ("position_size_limit", "block")
+        and (cap_usd := each.config.get("max_notional_usd")) is not None
+    ]
+    words = _STATED_CAP.sub("", policy.description).strip(" .,;")
+    sentences = [words, f"Up to {money(min(caps))} an order" if caps else ""]
+    return " ".join(f"{each}." for each in sentences if each)
 
 
 def _any_of(items: list[Any]) -> str:

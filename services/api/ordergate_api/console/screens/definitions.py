@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from ordergate_api import visibility
 from ordergate_api.console.pages import render
-from ordergate_api.console.validator_words import in_words
+from ordergate_api.console.validator_words import headline, in_words
 from ordergate_api.console.visits import Viewing
 from ordergate_api.run_operations import find_agent
 from ordergate_contracts.agent_words import means_of
@@ -34,7 +34,9 @@ async def show_policy(visit: Viewing, name: str) -> Response:
         policy = visibility.config_for(visit.context, visit.user).policy(name)
     except BadInput as fault:
         raise Problem("not_found", str(fault)) from None
-    return await render(visit, "policy", policy=policy, in_words=in_words)
+    return await render(
+        visit, "policy", policy=policy, headline=headline(policy), in_words=in_words
+    )
 
 
 def _diffs(agent: Agent) -> dict[str, list[str]]:
