@@ -1,5 +1,7 @@
 """What a planner may look at: our prices, the account and the instruments."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -11,6 +13,16 @@ from ordergate_contracts.quotes import Quote, conversion_pairs, point_value_usd
 from ordergate_contracts.values import iso
 from ordergate_market.freshness import is_fresh
 from ordergate_market.sources import MarketSource
+
+_MOST_CAUSES = 20
+
+
+class _Unpriced(BadInput):
+    """Its wording has a place for the symbol, so that those with one cause are told together."""
+
+    def __init__(self, wording: str, symbol: str) -> None:
+        super().__init__(wording.format(symbol))
+        self.wording, self.symbol = wording, symbol
 
 
 @dataclass(frozen=True)
@@ -63,21 +75,40 @@ class Desk:
             return priced
         quote = await self._quote(instrument.symbol)
         if quote is None:
-            raise BadInput(f"market source '{self.market.name}' has no price for {symbol}")
+            raise _Unpriced(f"market source '{self.market.name}' has no price for {{}}", symbol)
         pairs = conversion_pairs(instrument)
         rates = {pair: rate for pair in pairs if (rate := await self._quote(pair))}
         point_value = point_value_usd(instrument, quote.price, rates)
         if point_value is None:
-            raise BadInput(f"{symbol} cannot be valued without a price for {' or '.join(pairs)}")
+            wording = f"{{}} cannot be valued without a price for {' or '.join(pairs)}"
+            raise _Unpriced(wording, symbol)
         return self.consulted.setdefault(instrument.symbol, Priced(instrument, quote, point_value))
+
+    async def all_priced(self, symbols: Iterable[str]) -> dict[str, Priced]:
+        """Raises one BadInput that names every symbol which cannot be valued."""
+        prices, broken = {}, []
+        unpriced: dict[str, dict[str, None]] = defaultdict(dict)
+        for symbol in symbols:
+            try:
+                prices[symbol] = await self.priced(symbol)
+            except _Unpriced as fault:
+                unpriced[fault.wording][fault.symbol] = None
+            except BadInput as fault:
+                broken.append(str(fault))
+        causes = [wording.format(", ".join(names)) for wording, names in unpriced.items()]
+        if causes := list(dict.fromkeys([*causes, *broken])):
+            more = [f"and {len(causes) - _MOST_CAUSES} more"] * (len(causes) > _MOST_CAUSES)
+            raise BadInput("; ".join([*causes[:_MOST_CAUSES], *more]))
+        return prices
 
     async def _quote(self, symbol: str) -> Quote | None:
         instrument = self.instruments.find(symbol)
         quote = await self.market.quote(instrument)
         # Guardrails see only what is traded, but every price here bears on the size of a trade.
         if quote and not is_fresh(quote, instrument, self.now()):
-            raise BadInput(
-                f"the latest price for {symbol} is from {iso(quote.time)}, too old to plan with "
-                f"at {iso(self.now().replace(microsecond=0))}"
+            raise _Unpriced(
+                f"the latest price for {{}} is from {iso(quote.time)}, too old to plan with "
+                f"at {iso(self.now().replace(microsecond=0))}",
+                symbol,
             )
         return quote

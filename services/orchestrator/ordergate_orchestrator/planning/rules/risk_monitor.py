@@ -159,11 +159,10 @@ async def _positions(
     if data.bars and with_bars not in held:
         raise BadInput("must name the position that data.bars belong to", ("data", "symbol"))
     book = {}
-    for symbol, quantity in held.items():
-        priced = await desk.priced(symbol)
+    for symbol, priced in (await desk.all_priced(held)).items():
         given = data.bars if symbol == with_bars else None
         book[symbol] = _Position(
-            priced, quantity, await history(priced.instrument, given, desk, notes)
+            priced, held[symbol], await history(priced.instrument, given, desk, notes)
         )
     return book
 

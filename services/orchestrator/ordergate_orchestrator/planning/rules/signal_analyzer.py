@@ -130,12 +130,13 @@ def _rationale(direction: str, priced: Priced, evidence: list[Cue], data: Readin
 
 async def _largest_equity(desk: Desk) -> str | None:
     """What a signal about the whole market is taken to mean."""
-    values = {
-        symbol: quantity * (await desk.priced(symbol)).unit_usd
+    held = {
+        symbol: quantity
         for symbol, quantity in desk.positions().items()
         if quantity > 0 and desk.instruments.find(symbol).asset_class == "equity"
     }
-    return max(values, key=values.__getitem__, default=None)
+    prices = await desk.all_priced(held)
+    return max(held, key=lambda symbol: held[symbol] * prices[symbol].unit_usd, default=None)
 
 
 def _measured(data: Readings, priced: Priced, bars: Sequence[GivenBar]) -> Iterator[Cue]:
