@@ -134,6 +134,7 @@ def test_a_start_names_every_broken_file_and_none_that_only_lists_one(folder):
     ("text", "cause"),
     [
         ("default:\n  cash_usd: 1\n  limits:\n    max_daily_loss_usd:\n", "accounts.yaml:4: "),
+        ("", "accounts.yaml:1: is empty"),
         pytest.param("#" * 5_000_000, "over the limit of 4 MB", id="large"),
     ],
 )

@@ -52,6 +52,8 @@ def test_a_merged_key_yields_to_the_mappings_own(read):
         ("a: 1\n---\nb: 2", ":2: "),
         ("[a]: 1", ":1: a key must be a name"),
         ("a: &a [*a]", "nested too deeply"),
+        ("```yaml\na: 1\n```", ":1: .*remove the Markdown fence"),
+        ("a:\u00a01\nb: 2", "line 1 has a no-break space"),
         ("a: \x00", "not valid YAML"),
         pytest.param("- " * 2000, "nested too deeply", id="deep"),
         ("{cap: 1, 000, 000}", ":1: a comma ends a value here"),

@@ -252,6 +252,8 @@ def _read_instruments(path: Path) -> Instruments:
 def _read_accounts(path: Path, policies: Collection[str]) -> Mapping[str, AccountDefinition]:
     file = read_yaml(path)
     with file.located():
+        if file.data is None:  # it would leave the paper account with no limits
+            raise BadInput("is empty; list the accounts")
         accounts = _entries(file, AccountDefinition)
         for name, account in accounts.items():
             for index, policy in enumerate(account.guardrails):

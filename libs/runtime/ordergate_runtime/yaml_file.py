@@ -86,14 +86,21 @@ def read_with_blanks(path: Path) -> YamlFile:
         data = reader.value(root, ()) if root and not _is_blank(root) else None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        written = "".join(text.splitlines()[line - 1 : line])
-        raise BadInput(f"{path}:{line}: {error.problem}{_fix(written)}") from None
+        raise BadInput(f"{path}:{line}: {error.problem}{_fix(text, line)}") from None
     except yaml.YAMLError as error:
         raise BadInput(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     return YamlFile(path, data, reader.lines, list(reader.blanks.values()))
 
 
-def _fix(line: str) -> str:
+def _fix(text: str, number: int) -> str:
+    lines = text.splitlines()[:number]
+    line = "".join(lines[number - 1 :])
+    if line.startswith("```"):
+        return "; remove the Markdown fence"
+    # The parser takes such a key for text, and stumbles only later.
+    for earlier, written in enumerate(lines, 1):
+        if re.match(r"[ -]*(\w+:)?\u00a0", written):
+            return f"; line {earlier} has a no-break space, so type a plain one"
     if re.match(r" *\t", line):
         return "; indent with spaces, not tabs"
     return "; a key has no value" if re.search(r"\w:[,}\]]", line) else ""
@@ -194,7 +201,7 @@ class _Reader:
 def _why_blank(path: FieldPath) -> str:
     if isinstance(path[-1], int):
         return "is blank; give it a value, or remove it"
-    return "is blank; give it a value, or write null if there is to be none"
+    return "is blank; give it a value, or remove the key, or write null where none is allowed"
 
 
 def _is_thousands(text: str, path: FieldPath) -> bool:
