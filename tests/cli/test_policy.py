@@ -10,6 +10,7 @@ import pytest
 
 from ordergate.main import main
 from ordergate.time_span import read_since
+from ordergate_market.hours import trading_hours
 from ordergate_runtime.config import load_config
 
 DEFAULTS = """\
@@ -41,6 +42,7 @@ def folder(tmp_path, monkeypatch, ordergate):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("ORDERGATE_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("ORDERGATE_HOME", str(tmp_path / "home"))
     ordergate("init .")
 
 
@@ -116,6 +118,17 @@ def test_lint_lists_each_blank_and_each_missing_comma_once(ordergate):
 
     assert places(report) == sorted(expected)
     assert "'5,5'; write it without commas" in str(report)
+
+
+def test_lint_announces_the_end_of_a_calendar(ordergate):
+    place = edit("trading_equity", "{asset_class: equity}", "{exchange: XSHG}")
+    last_day = trading_hours("equity", "XSHG").last_day
+
+    report = ordergate(f"policy lint --json --as-of {last_day}T00:00Z")
+
+    assert [f"{each['file']}:{each['line']}".endswith(place) for each in report["items"]] == [True]
+    assert f"the calendar of XSHG ends on {last_day}" in report["items"][0]["message"]
+    assert ordergate("policy lint --json --as-of 2022-06-14T00:00Z")["items"] == []
 
 
 def test_a_cap_written_with_commas_is_the_same_cap(ordergate):

@@ -9,7 +9,7 @@ import typer
 from rich.text import Text
 
 from ordergate.help_text import Command, Group
-from ordergate.options import As, ConfigFolder, Home, Json
+from ordergate.options import As, AsOf, ConfigFolder, Home, Json
 from ordergate.terminal import err, out, print_json, state, table, text
 from ordergate_contracts.errors import BadInput
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ordergate.policy.replay import Ruling
     from ordergate.policy.summary import Summary
     from ordergate.policy.trials import Trial
+    from ordergate_contracts.openings import AccountOpening
 
 app = typer.Typer(help="Lint, test and replay policies.", no_args_is_help=True, cls=Group)
 
@@ -29,25 +30,58 @@ Directory = Annotated[
 
 
 @app.command(cls=Command)
-def lint(directory: Directory = None, config: ConfigFolder = None, as_json: Json = False) -> None:
+def lint(
+    directory: Directory = None,
+    config: ConfigFolder = None,
+    home: Home = None,
+    as_of: AsOf = None,
+    as_json: Json = False,
+) -> None:
     """List every error and likely mistake. Exits with 1 if there is an error."""
     from ordergate.policy import lint as linter
+    from ordergate_runtime.settings import load_settings
 
     folder = _folder(directory, config)
-    remarks = linter.lint(folder)
+    now = load_settings(as_of=as_of).as_of or datetime.now(UTC)
+    openings, note = _openings(home)
+    remarks = linter.lint(folder, now, openings)
     errors = sum(remark.level == "error" for remark in remarks)
     warnings = len(remarks) - errors
     if as_json:
-        print_json({"errors": errors, "warnings": warnings, "items": list(map(asdict, remarks))})
+        items = list(map(asdict, remarks))
+        report = {"errors": errors, "warnings": warnings, "items": items}
+        print_json(report | ({"note": note} if note else {}))
     else:
         for remark in remarks:
             place = remark.file + (f":{remark.line}" if remark.line else "")
             level = text(remark.level, "red" if remark.level == "error" else "yellow")
             out.print(text(f"{place}: ") + level + text(f": {remark.message}"), soft_wrap=True)
+        if note:
+            out.print(text(f"note: {note}"), soft_wrap=True)
         counts = f"{_count(errors, 'error')} and {_count(warnings, 'warning')}"
         out.print(text(f"{counts} in {(folder.root or folder.policies).resolve()}"), soft_wrap=True)
     if errors:
         raise typer.Exit(1)
+
+
+def _openings(home: Path | None) -> tuple[list["AccountOpening"], str | None]:
+    """What the stack's accounts opened with or, if it cannot say, a note of that."""
+    from ordergate.api import connect
+    from ordergate.terminal import Refused
+    from ordergate_contracts.openings import AccountOpening
+
+    try:
+        api = connect(home, None, "viewer")
+    except BadInput:  # no stack has started here
+        return [], None
+    try:
+        items = api.get("/openings")["items"]
+    except (BadInput, Refused):
+        return [], (
+            "edits of cash_usd and positions have no effect on an account that has already "
+            "opened, and the stack did not say what they were. Lint again while it runs"
+        )
+    return [AccountOpening.read(each) for each in items], None
 
 
 @app.command("test", cls=Command)

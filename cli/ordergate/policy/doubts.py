@@ -1,7 +1,8 @@
 """What loads, but is probably a mistake."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
@@ -11,8 +12,10 @@ from ordergate.policy.cases import subject_of
 from ordergate.policy.folder import ACCOUNTS, Folder
 from ordergate_contracts.definitions import AccountDefinition, PolicyDefinition
 from ordergate_contracts.errors import FieldPath
+from ordergate_contracts.openings import AccountOpening, idle_edits
 from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.values import to_decimal, usd
+from ordergate_market.calendars import ending_calendars
 from ordergate_runtime.config import Config
 from ordergate_runtime.registry import Agent, agent_folders, version_path
 
@@ -24,7 +27,9 @@ class Doubt:
     cause: str
 
 
-def find_doubts(folder: Folder, config: Config) -> Iterator[Doubt]:
+def find_doubts(
+    folder: Folder, config: Config, now: datetime, openings: Iterable[AccountOpening]
+) -> Iterator[Doubt]:
     tested = {subject_of(path) for path in folder.case_paths()}
     # `default` is what an agent gets by naming none.
     used = {"default", *(name for each in config.accounts.values() for name in each.guardrails)}
@@ -37,6 +42,11 @@ def find_doubts(folder: Folder, config: Config) -> Iterator[Doubt]:
         if name not in tested:
             yield Doubt(path, (), f"has no cases; write some in {name}.cases.yaml")
         yield from _of_approval(path, policy)
+        yield from (Doubt(path, each.path, each.cause) for each in ending_calendars(policy, now))
+    for opening in openings:
+        if account := config.accounts.get(opening.account):
+            for edit in idle_edits(opening, account):
+                yield Doubt(folder.file(ACCOUNTS), edit.path, edit.cause)
     for name, account in config.accounts.items():
         yield from _of_account(folder, name, account, config)
     for agent in config.agents.values():

@@ -1,7 +1,9 @@
 """A folder's errors and warnings, each at its file and line."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from ordergate.policy.cases import read_cases
@@ -9,6 +11,7 @@ from ordergate.policy.doubts import Doubt, find_doubts
 from ordergate.policy.faults import find_faults
 from ordergate.policy.folder import Folder
 from ordergate_contracts.errors import BadInput, each_of
+from ordergate_contracts.openings import AccountOpening
 from ordergate_runtime.yaml_file import read_yaml
 
 Level = Literal["error", "warning"]
@@ -24,7 +27,7 @@ class Remark:
     message: str
 
 
-def lint(folder: Folder) -> list[Remark]:
+def lint(folder: Folder, now: datetime, openings: Iterable[AccountOpening]) -> list[Remark]:
     """Warnings compare one file with another, so they wait until every file loads."""
     faults = list(find_faults(folder))
     config = None
@@ -36,9 +39,8 @@ def lint(folder: Folder) -> list[Remark]:
     for path in folder.case_paths():
         faults += (each for each in read_cases(path, config) if isinstance(each, BadInput))
     remarks = [_remark("error", each, folder) for fault in faults for each in each_of(fault)]
-    remarks += (
-        _warning(doubt, folder) for doubt in (find_doubts(folder, config) if config else ())
-    )
+    if config:
+        remarks += (_warning(doubt, folder) for doubt in find_doubts(folder, config, now, openings))
     return list(dict.fromkeys(remarks))
 
 

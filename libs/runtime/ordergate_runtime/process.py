@@ -152,7 +152,12 @@ class Process:
             duty.poke()
 
     async def _refresh_config(self) -> None:
+        before = self.config.current.accounts
         if await asyncio.to_thread(self.config.refresh):
+            for name, now in self.config.current.accounts.items():
+                was = before.get(name, now)
+                if (was.cash_usd, was.positions) != (now.cash_usd, now.positions):
+                    log.warning("cash_usd and positions do not change an open account", name=name)
             for error in self.config.current.errors:
                 log.error("kept the last good version of a file", cause=error)
             if not self.config.current.errors:

@@ -8,6 +8,7 @@ from fastapi.telemetry import TelemetryConfig
 
 from ordergate_api.lookups import Lookups
 from ordergate_ledger.database import Ledger
+from ordergate_ledger.openings import Openings
 from ordergate_market.sources import MarketSource
 from ordergate_runtime.monitor import Monitor
 from ordergate_runtime.process import Process
@@ -29,6 +30,7 @@ class Context:
     roster: Roster
     monitor: Monitor
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
+    openings: Openings = field(default_factory=Openings)
 
     @cached_property
     def for_signals(self) -> Ledger:

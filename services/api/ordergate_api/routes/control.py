@@ -19,6 +19,7 @@ from ordergate_contracts.dead_letters import DeadLetter
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.halts import ControlState, Halt, unreadable_halt
 from ordergate_contracts.models import Model
+from ordergate_contracts.openings import AccountOpening
 from ordergate_contracts.refusals import Problem
 from ordergate_ledger.paging import read_page
 from ordergate_runtime.monitor import METRICS_MEDIA_TYPE
@@ -54,6 +55,14 @@ async def metrics(context: Using, user: Viewer) -> PlainTextResponse:
 @router.get("/control/status")
 async def read_status(context: Using, user: Viewer) -> Status:
     return await control_operations.status(context, user)
+
+
+@router.get("/openings")
+async def list_openings(context: Using, user: Viewer) -> Listing[AccountOpening]:
+    """The cash and positions that each account opened with."""
+    accounts = visibility.config_for(context, user).accounts
+    async with context.ledger.session() as session:
+        return Listing(items=await context.openings.of(session, accounts))
 
 
 @router.post("/control/halt", openapi_extra=documented_body(Halt, "halted"))

@@ -55,6 +55,8 @@ class MarketHoursCheck(InputValidator, OutputValidator):
                 raise BadInput(error.cause, ("exchange",)) from None
         elif listed and self.timezone and self.timezone not in EXCHANGE_OF_ZONE:
             raise BadInput("does not say which exchange is meant; add `exchange`", ("timezone",))
+        elif self.timezone:  # loaded now, as that takes seconds
+            trading_hours("equity", EXCHANGE_OF_ZONE.get(self.timezone))
         return self
 
     def screen(self, subject: Input) -> Iterator[Finding]:
