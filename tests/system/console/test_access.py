@@ -59,7 +59,7 @@ async def test_no_form_works_without_its_token_from_another_site_or_for_a_viewer
     run = await gate.hold()
     request = f"approvals/{run['approval']['id']}"
     paths = [f"{request}/{verb}" for verb in ("approve", "reject", "check")]
-    paths += ["halt", "resume", "run", f"runs/{run['id']}/cancel"]
+    paths += ["halt", "resume", "run", f"runs/{run['id']}/cancel", f"runs/{run['id']}/for-real"]
     form = {"fingerprint": run["approval"]["fingerprint"], "keep.0": "on", "reason": "x"}
     viewers_token = await sign_in(gate, client, "viewer")
     as_viewer = [await client.post(path, data=form | {"csrf": viewers_token}) for path in paths]

@@ -54,3 +54,16 @@ async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(desk, pe
     await page.keyboard.type("Bought by hand\n")
     await expect(page.get_by_role("row", name="MSFT")).to_contain_text("7")
     await expect(page.locator("#breaks")).to_have_count(0)
+
+
+async def test_an_old_order_that_ends_is_listed_first_with_why_it_was_cancelled(gate, people):
+    (resting,) = (await gate.invoke(action(7, limit_price=130)))["orders"]
+    await gate.filled(await gate.invoke(*(action(1, id=f"a{n}") for n in range(10))))
+    page = await people.signed_in("approver", "book")
+
+    await button(page.locator("#open-orders"), "Cancel").click()
+    await page.keyboard.type("Too dear\n")
+
+    first = page.locator("#ended-orders li").first
+    await expect(first).to_contain_text(resting["order_id"])
+    await expect(first).to_contain_text("Cancelled by approver: Too dear")

@@ -48,32 +48,6 @@ async def test_a_halt_can_be_of_one_symbol_and_its_errors_show_in_the_dialog(gat
     await gate.status(lambda now: not now["halts"])
 
 
-async def test_an_example_runs_dry_on_an_attached_positions_file(desk, people, tmp_path):
-    await desk.start()
-    page = await people.signed_in("trader", "run?agent=portfolio_rebalancer")
-    await expect(page.locator("#labels")).to_contain_text("Rules planner")
-    await expect(page.locator(".dry-run")).to_be_hidden()
-    await page.get_by_role("switch").check()
-    await page.locator(".examples a").first.click()
-    await page.wait_for_url("**example=1*")
-    await expect(page.locator("#connection")).to_have_text("Live")
-    await expect(page.locator(".dry-run")).to_be_visible()
-
-    async def attach(content):
-        (path := tmp_path / "held.csv").write_text(content)
-        await page.locator("[type=file]").set_input_files(path)
-        await button(page, "Start dry run").click()
-
-    await attach("Symbol;Quantity\nSPY;lots\nTLT;1425\n")
-    await expect(page.locator(".signal .error")).to_contain_text("held.csv")
-    await attach("Symbol;Quantity\nSPY;1000\nTLT;1425\n")
-
-    await expect(page.locator("#run-heading")).to_contain_text("would have waited")
-    await expect(page.locator("#run-facts")).to_contain_text("SELL 167 SPY")
-    await expect(page.locator(".dry-run")).to_be_visible()
-    assert await desk.orders() == []
-
-
 async def test_a_runs_steps_appear_as_they_happen(desk, model, people):
     slow = model.queue(Reply(answer(), held=True))
     await desk.start()

@@ -16,7 +16,7 @@ from ordergate_contracts.order_words import (
     event_gist,
     event_title,
     halt_outcome,
-    why,
+    reasons,
 )
 from ordergate_contracts.run_words import (
     REASONS,
@@ -160,13 +160,14 @@ FILTERS: dict[str, Callable[..., Any]] = {
     for function in (
         *(money, dollars, brief, label, in_unit_of, signed, number, price, size_tier, percent),
         *(largest_first, columns, words, sentence, tone, moment, as_text),
-        *(confirmation_gist, fallback_gist, broker_name, event_gist, event_title, why),
+        *(confirmation_gist, fallback_gist, broker_name, event_gist, event_title),
         *(erased_note, erasure_gist),
     )
 } | {
     "digits": lambda value: "" if value is None else plain(value),
     "limit_name": lambda name: _LIMITS.get(name, name),
     "reason": lambda code: REASONS.get(code) or words(code),
+    "reasons": lambda order: reasons(order.reason, order.cancel_reason),
     "broker_label": lambda name: BROKERS.get(name, name),
     "halt_outcome": lambda counts: halt_outcome(**dict(counts)),
     "zip": lambda first, second: list(zip(first, second, strict=True)),

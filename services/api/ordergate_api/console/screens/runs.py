@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from ordergate_api import run_operations
+from ordergate_api.console import dry_runs
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Trading, Viewing
 from ordergate_api.views import RunRecord
@@ -28,7 +29,8 @@ class _Entry:
 @router.get("/{run_id}")
 async def timeline(visit: Viewing, run_id: str) -> Response:
     run = await run_operations.read(visit.context, visit.user, run_id)
-    return await render(visit, "run", run=run, entries=_entries(run))
+    next_step = await dry_runs.next_step(visit.context, visit.user, run_id) if run.dry_run else None
+    return await render(visit, "run", run=run, entries=_entries(run), next_step=next_step)
 
 
 def _entries(run: RunRecord) -> list[_Entry]:
@@ -52,3 +54,8 @@ def _entries(run: RunRecord) -> list[_Entry]:
 async def cancel(visit: Trading, run_id: str) -> Response:
     await run_operations.cancel(visit.context, visit.user, run_id)
     return go_to(f"/console/runs/{run_id}")
+
+
+@router.post("/{run_id}/for-real")
+async def run_for_real(visit: Trading, run_id: str) -> Response:
+    return go_to(f"/console/runs/{await dry_runs.run_for_real(visit.context, visit.user, run_id)}")

@@ -1,56 +1,77 @@
 """Running an agent: an example, typed text, or a file."""
 
-import asyncio
 import json
-import re
-import tempfile
-from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from fastapi import APIRouter, Response
-from starlette.datastructures import UploadFile
 
-from ordergate_api import run_operations
+from ordergate_api import run_operations, visibility
+from ordergate_api.console import attachments
 from ordergate_api.console.pages import go_to, render
-from ordergate_api.console.visits import Form, Trading
+from ordergate_api.console.visits import Form, Trading, Visit
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_contracts.refusals import Problem
-from ordergate_contracts.signals import Signal
-from ordergate_market.data_file import SignalData, read_signal_data
-from ordergate_market.read_options import ReadOptions
+from ordergate_contracts.signals import Signal, run_id_for
+from ordergate_ledger import runs
+from ordergate_ledger.runs import Run
 from ordergate_runtime.examples import read_examples
+from ordergate_runtime.registry import Agent
 
 router = APIRouter(prefix="/run")
 
+# Indenting a long text could take it over the limit of a signal.
+_MAX_INDENTED_CHARS = 10_000
+
 
 @router.get("")
-async def show(visit: Trading, agent: str = "", example: int = 0, dry: str = "") -> Response:
-    allowed = visit.user.agents
-    known = visit.context.process.config.current.agents.values()
-    agents = [each for each in known if allowed is None or each.name in allowed]
-    agents.sort(key=lambda each: (each.active.chat, each.active.llm.provider == "external"))
+async def show(
+    visit: Trading, agent: str = "", example: int = 0, dry: str = "", sent: str = ""
+) -> Response:
+    """`sent` is the id of a signal of this user's, to fill the form with. Back comes here so."""
+    known = visibility.config_for(visit.context, visit.user).agents.values()
+    agents = sorted(known, key=lambda each: (each.active.chat, _is_external(each)))
     if not agents:
         raise Problem("not_found", "there is no agent that you may address")
-    chosen = next((each for each in agents if each.name == agent), agents[0])
+    earlier = await _sent(visit, sent) if sent else None
+    name = earlier.agent if earlier else agent or agents[0].name
+    chosen = run_operations.find_agent(visit.context, name, visit.user)
     examples = read_examples(chosen)
-    signal = examples[example - 1].signal if 1 <= example <= len(examples) else {}
-    values = {"examples": examples, "example": example, "signal": signal, "dry": bool(dry)}
-    # The id is made with the form, so that sending it twice makes one run.
-    return await render(visit, "send", agents=agents, agent=chosen, id=uuid4().hex, **values)
+    if earlier:
+        signal, example = earlier.signal.as_json(), 0
+    else:
+        signal = examples[example - 1].signal if 1 <= example <= len(examples) else {}
+    return await render(
+        visit,
+        "send",
+        agents=agents,
+        agent=chosen,
+        id=uuid4().hex,  # made with the form, so that sending it twice makes one run
+        examples=examples,
+        example=example,
+        earlier=earlier,
+        signal=signal,
+        content=_as_typed(signal.get(_content_key(chosen))),
+        dry=bool(dry or signal.get("dry_run")),
+        read_options=attachments.FIELDS,
+    )
 
 
 @router.post("")
 async def send(visit: Trading) -> Response:
     form = visit.form
     agent = run_operations.find_agent(visit.context, form.text("agent"))
-    content = _typed(form)
+    key = _content_key(agent)
+    content = _typed(form, key)
     if upload := form.file("file"):
-        attached = await _attached(upload, form)
+        attached = await attachments.read_attached(upload, form)
         both = isinstance(content, dict) and isinstance(attached, dict)
         content = content | attached if both else attached
-    key = "proposed_actions" if agent.active.llm.provider == "external" else "data"
+    if content is None and _is_external(agent):
+        raise BadInput("type the proposed actions, or attach a file of them")
+    if not (content or form.text("input") or form.text("symbol") or _is_external(agent)):
+        raise BadInput("there is nothing to send: type a signal, or attach a file")
     signal = {
         "id": form.text("id"),
         "agent": agent.name,
@@ -65,26 +86,28 @@ async def send(visit: Trading) -> Response:
     return go_to(f"/console/runs/{run_id}")
 
 
-def _typed(form: Form) -> Any:
+async def _sent(visit: Visit, signal_id: str) -> Run | None:
+    async with visit.context.ledger.session() as session:
+        run = await runs.find(session, run_id_for(visit.user.name, signal_id))
+    return run if run and not run.erased_at else None
+
+
+def _is_external(agent: Agent) -> bool:
+    return agent.active.llm.provider == "external"
+
+
+def _content_key(agent: Agent) -> str:
+    return "proposed_actions" if _is_external(agent) else "data"
+
+
+def _as_typed(content: Any) -> str:
+    text = "" if content is None else json.dumps(content, ensure_ascii=False)
+    is_short = 0 < len(text) <= _MAX_INDENTED_CHARS
+    return json.dumps(content, indent=2, ensure_ascii=False) if is_short else text
+
+
+def _typed(form: Form, key: str) -> Any:
     try:
         return parse_json(form.text("data")) if form.text("data") else None
     except BadInput as fault:
-        raise fault.under("data") from None
-
-
-async def _attached(upload: UploadFile, form: Form) -> Any:
-    name = re.sub(r"[^\w. -]", "_", upload.filename or "")[-80:].lstrip(". ") or "file"
-    options = ReadOptions.read({key: form.text(key) or None for key in ("decimal", "date_order")})
-    data, warnings = await asyncio.to_thread(_read, name, await upload.read(), options)
-    if warnings and not form.text("despite_warnings"):
-        raise Problem("bad_input", f"{name}: {'; '.join(warnings)}", reveal="despite-warnings")
-    return data
-
-
-def _read(name: str, content: bytes, options: ReadOptions) -> SignalData:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / name).write_bytes(content)
-        try:
-            return read_signal_data(path, options)
-        except BadInput as fault:
-            raise BadInput(str(fault).replace(f"{folder}/", "")) from None
+        raise fault.under(key) from None

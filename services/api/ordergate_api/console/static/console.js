@@ -4,11 +4,13 @@ import { startApprovals } from "./approvals.js";
 import { startChat } from "./chat.js";
 import { startForms } from "./forms.js";
 import { onFreshPage, showOwnPage, startLive } from "./live.js";
+import { startSend } from "./send.js";
 
 startForms(showOwnPage);
 startLive();
 if (document.querySelector("main.approvals")) startApprovals();
 if (document.querySelector("main.chat")) startChat();
+if (document.querySelector("main.run")) startSend(document.querySelector("form.signal"));
 
 if (document.getElementById("no-history")) {
   onFreshPage((page) => page.getElementById("history") && location.reload());
@@ -16,15 +18,3 @@ if (document.getElementById("no-history")) {
 for (const filter of document.querySelectorAll(".filters select")) {
   filter.addEventListener("change", () => filter.form.submit());
 }
-
-// The switch lives in the URL, so that picking another agent or example does not turn it off.
-document.querySelector("[name=dry_run]")?.addEventListener("change", ({ target }) => {
-  const withSwitch = (address) => {
-    const url = new URL(address);
-    if (target.checked) url.searchParams.set("dry", "1");
-    else url.searchParams.delete("dry");
-    return url;
-  };
-  for (const link of document.querySelectorAll(".picker a, .examples a")) link.href = withSwitch(link.href);
-  history.replaceState(null, "", withSwitch(location.href));
-});

@@ -95,7 +95,7 @@ function showProblem(form, problem) {
   }
   errorOf(form).textContent = said.map(sentence).join(" ");
   errorOf(form).hidden = false;
-  if (problem.reveal) document.getElementById(problem.reveal).hidden = false;
+  form.dispatchEvent(new CustomEvent("refused", { detail: problem }));
   // Whoever closed the dialog before its answer came must still hear of this.
   if (form.closest("dialog:not([open])")) form.closest("dialog").showModal();
 }

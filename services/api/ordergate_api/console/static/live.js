@@ -69,8 +69,11 @@ async function follow() {
         [seen, settled, refreshedAt] = [pulse.latest, !moved, Date.now()];
       }
       showConnection(true);
-    } catch {
-      showConnection(false);
+    } catch (problem) {
+      // What the page shows is gone, or no longer this user's to see. Loaded again, it says so.
+      const isGone = problem.status === 403 || problem.status === 404;
+      if (isGone && !document.querySelector("dialog[open]")) location.reload();
+      showConnection(isGone);
     }
     await new Promise((wake) => {
       document.onvisibilitychange = wake;

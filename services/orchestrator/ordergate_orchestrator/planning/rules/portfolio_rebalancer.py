@@ -45,8 +45,8 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
         )
     if isinstance(signal.data, dict) and signal.data.keys() <= _WITHOUT_TARGETS:
         raise BadInput(
-            'is required, such as {"SPY": 0.6, "TLT": 0.4}. On the command line, put it in a '
-            "second file: --data positions.csv --data targets.yaml",
+            'is required, such as {"SPY": 0.6, "TLT": 0.4}. Add it to the data, which on the '
+            "command line can be a second file",
             ("data", "target_weights"),
         )
     data = read_data(Targets, signal)
