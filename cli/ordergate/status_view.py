@@ -129,9 +129,11 @@ def portfolio(book: Json) -> RenderableType:
         for each in book["positions"]
     ]
     headings = ("Symbol", ">Position", ">Buying", ">Selling", ">Exposure")
+    stale = ", ".join(each["symbol"] for each in book["positions"] if each["stale"])
     return sections(
         Text.assemble(title, text(f"  cash {cash}, today's P&L {profit}")),
         table(*headings, rows=held, note=priced_by([book])) if held else None,
+        text(f"With no current price: {stale}.", "yellow") if stale else None,
         table("Limit", ">Used", ">Of", ">Share", rows=[_use(each) for each in book["limits"]]),
     )
 

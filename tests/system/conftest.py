@@ -4,6 +4,7 @@ import hmac
 import os
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -91,6 +92,12 @@ async def fragile(tmp_path):
         async with Desk(servers.services_nats_url, servers.postgres_url, tmp_path) as desk:
             desk.servers = servers
             yield desk
+
+
+@pytest.fixture
+def lasting_quotes(monkeypatch):
+    """A quote that a test sends once stays fresh, however long a busy machine takes."""
+    monkeypatch.setattr("ordergate_market.freshness.MAX_QUOTE_AGE", timedelta(minutes=10))
 
 
 @pytest.fixture

@@ -135,6 +135,9 @@ class Position(_Result):
     quantity: Decimal
     working_buys: Decimal
     working_sells: Decimal
+    price: Decimal | None = None
+    price_time: datetime | None = None
+    stale: bool = False
     value_usd: Decimal | None = None
     exposure_usd: Decimal | None = None
     unrealised_pnl_usd: Decimal | None = None

@@ -10,11 +10,12 @@ from ordergate_contracts.exposure import Book, Marks
 from ordergate_contracts.models import Model
 from ordergate_contracts.quotes import Quote, marks_from
 from ordergate_contracts.refusals import Problem
-from ordergate_contracts.values import Number, cents
+from ordergate_contracts.values import Number, Time, cents
 from ordergate_market.sources import MarketSource
 from ordergate_runtime.config import Config
 from ordergate_tools.base import Scope
 from ordergate_tools.books import Books
+from ordergate_tools.valuation import stale_holdings
 
 
 class Position(Model):
@@ -22,6 +23,9 @@ class Position(Model):
     quantity: Number
     working_buys: Number
     working_sells: Number
+    price: Number | None  # the latest, in the currency of its quotes
+    price_time: Time | None
+    stale: bool  # it is held, and has no price or no exchange rate that is fresh
     value_usd: Number | None  # None, here and below: there is no price to tell it from
     exposure_usd: Number | None
     unrealised_pnl_usd: Number | None
@@ -52,6 +56,7 @@ class Valued:
     quotes: dict[str, Quote]
     marks: Marks
     price_source: str
+    stale: set[str]
 
     def portfolio(self) -> Portfolio:
         book, marks = self.book, self.marks
@@ -62,7 +67,7 @@ class Valued:
             equity_usd=equity and cents(equity),
             daily_pnl_usd=loss and cents(-loss),
             price_source=self.price_source,
-            positions=list(_positions(book, marks)),
+            positions=list(_positions(self)),
             limits=limit_use(book, self.limits, marks),
         )
 
@@ -75,22 +80,28 @@ async def value(books: Books, market: MarketSource, config: Config, account: str
     snapshot = await books.whole(config, account)
     book, quotes = snapshot.book, snapshot.quotes
     marks = marks_from(quotes, config.instruments, book)
-    return Valued(book, definition.limits, quotes, marks, market.name)
+    stale = set(stale_holdings(book, quotes, config.instruments, market.clock.now()))
+    return Valued(book, definition.limits, quotes, marks, market.name, stale)
 
 
 async def value_own(scope: Scope) -> Valued:
     return await value(scope.books, scope.market, scope.config, scope.account)
 
 
-def _positions(book: Book, marks: Marks) -> Iterator[Position]:
+def _positions(valued: Valued) -> Iterator[Position]:
+    book, marks = valued.book, valued.marks
     exposures, unpriced = book.exposures_usd(marks), set(book.unpriced(marks))
     for symbol, held in book.holdings.items():
         mark, cost, priced = book.mark(symbol, marks), held.cost, symbol not in unpriced
+        quote = valued.quotes.get(symbol)
         yield Position(
             symbol=symbol,
             quantity=held.position,
             working_buys=held.working_buys,
             working_sells=held.working_sells,
+            price=quote.price if quote else None,
+            price_time=quote.time if quote else None,
+            stale=symbol in valued.stale,
             value_usd=cents(held.position * mark) if priced else None,
             exposure_usd=cents(max(exposures[symbol].values())) if priced else None,
             unrealised_pnl_usd=cents(held.position * (mark - cost.usd))

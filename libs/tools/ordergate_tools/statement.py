@@ -25,11 +25,6 @@ def lines(valued: Valued) -> list[Line]:
     for position in valued.portfolio().positions:
         if position.quantity:
             cost = valued.book.holdings[position.symbol].cost
-            quote = valued.quotes.get(position.symbol)
-            prices = {
-                "average_price": cost and cost.price.quantize(_PRICE_PLACES),
-                "price": quote and quote.price,
-                "price_time": quote and quote.time,
-            }
-            found.append(Line.model_validate(dict(position) | prices))
+            average = cost and cost.price.quantize(_PRICE_PLACES)
+            found.append(Line.model_validate(dict(position) | {"average_price": average}))
     return sorted(found, key=lambda line: -abs(line.value_usd or Decimal(0)))

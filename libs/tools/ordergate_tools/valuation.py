@@ -37,7 +37,7 @@ class Valuation:
     ) -> "Valuation":
         book = whole.book
         unpriced = sorted(book.unpriced(marks), key=lambda each: book.holdings[each].position > 0)
-        stale = islice(_stale(book, quotes, instruments, now), _MOST_DOUBTFUL)
+        stale = islice(stale_holdings(book, quotes, instruments, now), _MOST_DOUBTFUL)
         return cls(
             whole.day,
             whole.revision,
@@ -71,9 +71,11 @@ class Valuation:
         return read.model_copy(update={"holdings": holdings, "opening": self.book.opening})
 
 
-def _stale(
+def stale_holdings(
     book: Book, quotes: dict[str, Quote], instruments: Instruments, now: datetime
 ) -> Iterator[str]:
+    """Those whose price, or exchange rate, is missing or too old to value an order."""
+
     def is_current(symbol: str) -> bool:
         return symbol in quotes and is_fresh(quotes[symbol], instruments.find(symbol), now)
 

@@ -2,8 +2,10 @@
 
 from playwright.async_api import expect
 
+from ordergate import status_view
+from ordergate.terminal import out
 from tests.system.console.browser import button
-from tests.system.harness import action
+from tests.system.harness import action, in_seconds
 
 
 async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(desk, people):
@@ -67,3 +69,25 @@ async def test_an_old_order_that_ends_is_listed_first_with_why_it_was_cancelled(
     first = page.locator("#ended-orders li").first
     await expect(first).to_contain_text(resting["order_id"])
     await expect(first).to_contain_text("Cancelled by approver: Too dear")
+
+
+async def test_a_stale_price_is_marked_until_a_fresh_one_comes(desk, people, lasting_quotes):
+    held = {"BTC/USD": 2, "ETH/USD": 3}
+    desk.set_account(positions=held, carried_at_usd=held)
+    await desk.start(["api"], market_data="bus", as_of=None)
+    old = {"symbol": "BTC/USD", "price": 20_000, "time": "2022-06-14T15:00:00Z"}
+    await desk.publish("market.quotes", old)
+    page = await people.signed_in("viewer", "book")
+    bitcoin, notice = page.get_by_role("row", name="BTC/USD"), page.locator("#stale-prices")
+
+    await expect(bitcoin).to_contain_text("Stale")
+    await expect(bitcoin).to_contain_text("Priced 14 Jun 2022 15:00 UTC")
+    await expect(page.get_by_role("row", name="ETH/USD")).to_contain_text("No price")
+    await expect(notice).to_contain_text("No current price for BTC/USD, ETH/USD.")
+
+    await desk.publish("market.quotes", old | {"price": 21_000, "time": in_seconds(0)})
+    await expect(bitcoin).to_contain_text("21,000.00")
+    await expect(bitcoin).not_to_contain_text("Stale")
+    with out.capture() as printed:
+        out.print(status_view.portfolio(await desk.get("/portfolio")))
+    assert "With no current price: ETH/USD." in printed.get()

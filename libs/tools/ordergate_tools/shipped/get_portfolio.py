@@ -42,6 +42,8 @@ async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
         notes.append("There are earlier trades than those listed.")
     if any(line.price is None for line in lines):
         notes.append("A position with no price has its last known value, or none.")
+    if stale := [line.symbol for line in lines[:_MAX_POSITIONS] if line.symbol in valued.stale]:
+        notes.append(f"These are valued at stale prices: {', '.join(stale)}.")
     if opening_usd is None:
         notes.append(
             "The account opened with positions, so its total and realised P&L are unknown."
