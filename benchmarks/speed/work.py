@@ -43,7 +43,7 @@ _REASONS = {
         "looks overbought, with the RSI above 75 and momentum fading",
     ),
 }
-ACCOUNT = {
+ACCOUNT: Json = {
     "cash_usd": 10**11,
     "fills": "reported" if OMS_REPORTS else "assumed",
     "guardrails": ["trading_equity", "trading_fx", "trading_crypto"],

@@ -2,11 +2,10 @@
 
 import json
 from decimal import Decimal
-from heapq import nlargest
 from typing import Any
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book
+from ordergate_contracts.exposure import Book, Holding
 from ordergate_contracts.signals import Signal
 from ordergate_contracts.tools import ToolResult
 from ordergate_contracts.trajectory import ToolCall, ToolStep
@@ -26,7 +25,9 @@ _TASK = "Size orders from Ordergate's prices. Give your final answer as one JSON
 
 
 def symbols_of(signal: Signal, desk: Desk) -> list[str]:
-    named = [*symbols_in_data(signal.data), *symbols_in_text(signal.input), *desk.positions()]
+    positions = desk.positions()
+    held = (symbol for symbol in _largest_first(desk.book) if symbol in positions)
+    named = [*symbols_in_data(signal.data), *symbols_in_text(signal.input), *held]
     return list(dict.fromkeys([signal.symbol, *named] if signal.symbol else named))
 
 
@@ -55,14 +56,22 @@ def _account(book: Book, priced: list[str]) -> dict[str, Any]:
     """Of a large account: the holdings that are priced, the largest, and a sum of the others."""
     if len(book.holdings) <= _MAX_HOLDINGS:
         return book.model_dump(mode="json", exclude_defaults=True)
-    worth = {s: each.position * (each.carried_at_usd or 0) for s, each in book.holdings.items()}
-    largest = nlargest(_MAX_HOLDINGS - len(priced), worth, key=lambda symbol: abs(worth[symbol]))
-    listed = {s: book.holdings[s] for s in (*priced, *largest) if s in book.holdings}
-    others = [usd for symbol, usd in worth.items() if symbol not in listed]
+    named = (symbol for symbol in priced if symbol in book.holdings)
+    symbols = list(dict.fromkeys([*named, *_largest_first(book)]))
+    listed = {symbol: book.holdings[symbol] for symbol in symbols[:_MAX_HOLDINGS]}
+    others = [_worth_usd(book.holdings[symbol]) for symbol in symbols[_MAX_HOLDINGS:]]
     shown = {"holdings": listed, "opening": book.opening and book.opening.of(listed)}
     return book.model_copy(update=shown).model_dump(mode="json", exclude_defaults=True) | {
         "other_holdings": {"count": len(others), "value_usd": plain(cents(sum(others, Decimal(0))))}
     }
+
+
+def _largest_first(book: Book) -> list[str]:
+    return sorted(book.holdings, key=lambda symbol: -abs(_worth_usd(book.holdings[symbol])))
+
+
+def _worth_usd(holding: Holding) -> Decimal:
+    return holding.position * (holding.carried_at_usd or 0)
 
 
 async def _price(symbol: str, desk: Desk) -> dict[str, Any] | None:
