@@ -136,6 +136,8 @@ class Book(Model):
     daily_notional_usd: Number = _NOTHING
     opening: Opening | None = None
     orders_last_minute: int = 0
+    orders_due: int = 0  # scheduled ones whose time has come, which go ahead of new ones
+    exits_last_minute: int = 0  # of the agent that is being judged
     recent_orders: list[RecentOrder] = []
     # For a scheduled order's last check: the orders of its run that hedge it, or that it hedges.
     paired_orders: list[Action] = []
@@ -226,9 +228,16 @@ class Book(Model):
         )
 
     def with_released(
-        self, actions: Sequence[Action], leaving: int, carried_at_usd: Mapping[str, Decimal]
+        self,
+        actions: Sequence[Action],
+        leaving: int,
+        due: int,
+        carried_at_usd: Mapping[str, Decimal],
     ) -> "Book":
-        """As the ledger will have it once another run has released these, `leaving` at once."""
+        """As the ledger will have it once another run has released these.
+
+        Of them, `leaving` go at once, and `due` wait for room.
+        """
         after = self.after(actions)
         holdings, recent = dict(after.holdings), list(self.recent_orders)
         for action, _ in in_turn(actions, {}):
@@ -237,9 +246,14 @@ class Book(Model):
             if symbol not in self.holdings:
                 carried = {"carried_at_usd": carried_at_usd.get(symbol)}
                 holdings[symbol] = holdings[symbol].model_copy(update=carried)
-        count = self.orders_last_minute + leaving
-        changes = {"holdings": holdings, "recent_orders": recent, "orders_last_minute": count}
-        return after.model_copy(update=changes)
+        return after.model_copy(
+            update={
+                "holdings": holdings,
+                "recent_orders": recent,
+                "orders_last_minute": self.orders_last_minute + leaving,
+                "orders_due": self.orders_due + due,
+            }
+        )
 
     def exposures_usd(self, marks: Marks) -> dict[str, dict[Side, Decimal]]:
         """Each symbol's long and short case. Its exposure is the worse: orders never net."""

@@ -1,9 +1,7 @@
 """An account's limits. Guardrails apply them to a snapshot, and release again under the lock."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -15,20 +13,15 @@ from ordergate_contracts.values import cents, plain, usd
 from ordergate_contracts.violations import Violation
 
 _NOTHING = Decimal(0)
-_MINUTE = timedelta(minutes=1)
 
 
 def check_limits(
-    actions: Sequence[Action],
-    book: Book,
-    limits: Limits,
-    marks: Marks,
-    market_time: datetime | None = None,
+    actions: Sequence[Action], book: Book, limits: Limits, marks: Marks
 ) -> list[Violation]:
-    """Without a market time, every order is taken to leave at once."""
+    """All but the rate of orders."""
     orders = list(in_turn(actions, book.holdings))
     violations = list(_not_reducing(orders))
-    violations += _too_often([order for order, _ in orders], book, limits, market_time)
+    violations += _duplicates([order for order, _ in orders], book, limits)
     if any(holding.effect(*order.order_terms()) != "close" for order, holding in orders):
         violations += _unpriced(book, limits, marks)
         usage = _Usage(book, limits, marks)
@@ -62,25 +55,7 @@ def _not_reducing(orders: list[tuple[Action, Holding]]) -> Iterator[Violation]:
             )
 
 
-def _busiest_minute(orders: list[Action], book: Book, now: datetime | None) -> int:
-    """An order counts when it leaves. What else leaves with a later one is known only then."""
-    if now is None:
-        return book.orders_last_minute + len(orders)
-    times = sorted(order.leaves_at(now) for order in orders)
-    counts = (
-        place - bisect_right(times, time - _MINUTE) + book.orders_last_minute * (time == now)
-        for place, time in enumerate(times, 1)
-    )
-    return max(counts, default=0)
-
-
-def _too_often(
-    orders: list[Action], book: Book, limits: Limits, now: datetime | None
-) -> Iterator[Violation]:
-    count, most = _busiest_minute(orders, book, now), limits.max_orders_per_minute
-    if orders and most is not None and count > most:
-        message = f"this would make {count:,} orders in a minute, over the limit of {most:,}"
-        yield _refusal(Code.MAX_ORDERS_PER_MINUTE, message, None, observed=count, limit=most)
+def _duplicates(orders: list[Action], book: Book, limits: Limits) -> Iterator[Violation]:
     window = limits.duplicate_window_seconds or 0
     recent = {(o.symbol, o.side, o.quantity) for o in book.recent_orders if o.age_seconds < window}
     for order in orders:

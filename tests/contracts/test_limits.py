@@ -96,15 +96,14 @@ def test_close_and_cover_must_reduce():
     assert refusals([order("buy", 1, verb="COVER")], account) == [("not_reducing", 0)]
 
 
-def test_the_rate_and_duplicates_hold_even_for_an_order_that_reduces():
+def test_the_duplicate_window_holds_even_for_an_order_that_reduces():
     recent = [{"symbol": "AAPL", "side": "sell", "quantity": "10.0", "age_seconds": 9}]
-    account = book(0, {"orders_last_minute": 4, "recent_orders": recent}, AAPL={"position": 60})
+    account = book(0, {"recent_orders": recent}, AAPL={"position": 60})
 
-    assert refusals([order("sell", 10)], account, max_orders_per_minute=5) == []
     assert refusals([order("sell", 10)], account, duplicate_window_seconds=9) == []
-    assert refusals(
-        [order("sell", 10)], account, max_orders_per_minute=4, duplicate_window_seconds=10
-    ) == [("max_orders_per_minute", None), ("duplicate_order", None)]
+    assert refusals([order("sell", 10)], account, duplicate_window_seconds=10) == [
+        ("duplicate_order", None)
+    ]
 
 
 def test_a_holding_with_no_price_is_never_counted_as_nothing():

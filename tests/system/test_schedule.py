@@ -77,15 +77,16 @@ async def test_slices_leave_once_each_at_their_times_until_a_halt(desk, clock, m
     reasons = await reaches(desk, run, "filled", "filled", "expired", "filled", *["scheduled"] * 2)
     assert reasons[2].startswith("waited_too_long")
 
+    await desk.sql("UPDATE orders SET released_at = now() + interval '1 h' WHERE tally > 0")
     clock.minutes = 41  # it would be the fourth in a minute of the database's time
-    done = ("filled", "filled", "expired", "filled", "cancelled")
-    assert "4 orders in a minute" in (await reaches(desk, run, *done, "scheduled"))[4]
+    waiting = (await desk.run(run, lambda run: run["orders"][4]["reason"]))["orders"][4]
+    assert (waiting["status"], "4 orders in a minute" in waiting["reason"]) == ("scheduled", True)
 
     ids = [order["order_id"] for order in run["orders"]]
-    assert (await desk.halt())["cancelled"] == ids[5:]
+    assert (await desk.halt())["cancelled"] == ids[4:]
     await desk.resume()
     clock.minutes = 51
-    await reaches(desk, run, *done, "cancelled")
+    await reaches(desk, run, "filled", "filled", "expired", "filled", "cancelled", "cancelled")
     sent = await desk.orders()
     assert [order["order_id"] for order in sent] == [ids[0], ids[1], ids[3]]
     assert all(to_time(o["released_at"]) > to_time(run["ended_at"]) for o in sent)
@@ -96,9 +97,6 @@ async def test_slices_leave_once_each_at_their_times_until_a_halt(desk, clock, m
     config = load_config(desk.config, compile_policy)
     record = [CheckedRun.read(each) for each in (await desk.get("/checks"))["items"]]
     assert [Replay(config, active_versions=False).compare(each) for each in record] == [None] * 2
-    desk.set_account(limits={})
-    change = Replay(load_config(desk.config, compile_policy), active_versions=False).compare
-    assert change(record[-1]).step == "scheduled_check"
 
 
 async def test_each_scheduled_order_is_checked_again_at_its_time(desk, clock):
@@ -136,6 +134,7 @@ async def test_each_scheduled_order_is_checked_again_at_its_time(desk, clock):
         f"orders WHERE not_before = '{at(1)}' AND status = 'scheduled' AND attempted_at IS NULL"
     )
     assert len(await desk.orders()) == 2
+    as_it_was = Replay(load_config(desk.config, compile_policy), active_versions=False)
     restriction = {"type": "forbidden_instruments", "config": {"instruments": ["TLT"]}}
     desk.edit("trading_equity", lambda policy: policy["output_validators"].append(restriction))
     await desk.start(["guardrails"])
@@ -148,6 +147,9 @@ async def test_each_scheduled_order_is_checked_again_at_its_time(desk, clock):
     assert no_sender == "rights_withdrawn: leaver has been revoked"
     assert no_approver == "rights_withdrawn: the approval of approver2 no longer counts"
     assert no_position == "policy_blocked: the position that it was to reduce has shrunk"
+
+    (record,) = (r for r in (await desk.get("/checks"))["items"] if r["id"] == restricted["id"])
+    assert as_it_was.compare(CheckedRun.read(record)).step == "scheduled_check"
 
     clock.minutes = DAY - 1
     assert await used_today(desk) == 25 * PRICE

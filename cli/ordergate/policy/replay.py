@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from ordergate_contracts.codes import Reason
+from ordergate_contracts.codes import Code, Reason
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.limits import check_limits
 from ordergate_contracts.models import Model
+from ordergate_contracts.order_rate import check_rate
 from ordergate_contracts.proposals import Verdict
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Number, Time
@@ -122,16 +123,20 @@ def _at_screening(run: CheckedRun, found: list[Violation]) -> Change | None:
 
 
 def _result(check: Check, verdict: Verdict, least_approvers: int) -> _Result:
-    blocks = blocking(verdict.violations)
+    blocks, approvers = blocking(verdict.violations), max(verdict.approvers_needed, least_approvers)
+    if check.order_id:  # a scheduled order waits for room
+        blocks = [each for each in blocks if each.code != Code.MAX_ORDERS_PER_MINUTE]
     if not blocks and (refusal := check.release_refusal):
         # A halt is no part of a policy, so it stands.
         halts = [violation for violation in refusal.violations if violation.validator == "halt"]
-        blocks = halts or check_limits(
-            verdict.actions, refusal.book, verdict.limits, verdict.marks, check.proposal.market_time
-        )
+        may_wait = bool(approvers or check.order_id)
+        terms = (verdict.actions, refusal.book, verdict.limits)
+        blocks = halts or [
+            *check_limits(*terms, verdict.marks),
+            *check_rate(*terms, check.proposal.market_time, may_wait=may_wait),
+        ]
     if blocks:
         return _Result(Ruling(outcome="blocked"), verdict, blocks)
-    approvers = max(verdict.approvers_needed, least_approvers)
     ruling = Ruling(outcome="needs_approval" if approvers else "pass", approvers=approvers)
     return _Result(ruling, verdict, [])
 

@@ -1,6 +1,7 @@
 """Cash, positions, and how much of its limits an account has used."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -63,6 +64,8 @@ _BOOK = """
             SELECT tally FROM orders WHERE account = %(name)s AND tally IS NOT NULL
               AND released_at > statement_timestamp() - interval '1 minute'
             ORDER BY released_at, tally LIMIT 1), 0) AS orders_last_minute,
+        (SELECT count(*) FROM orders WHERE %(run)s = '' AND account = %(name)s
+           AND status = 'scheduled' AND not_before <= %(now)s) AS orders_due,
         orders_released, released_usd, statement_timestamp() AS now
     FROM accounts
     LEFT JOIN account_days ON account_days.account = name AND day = %(day)s
@@ -161,6 +164,18 @@ def _book(row: DictRow, definition: AccountDefinition) -> Book:
         row
         | {"holdings": holdings, "opening": opening if opened else None, "recent_orders": recent}
     )
+
+
+async def exits_last_minute(session: Session, name: str) -> Counter[str]:
+    """By agent. It reads the minute's orders, so it is for an account that is near its rate."""
+    rows = await session.rows(
+        """SELECT message->>'agent' AS agent, count(*) FROM orders
+           WHERE account = %(name)s AND tally IS NOT NULL AND opening_quantity = 0
+             AND released_at > statement_timestamp() - interval '1 minute'
+           GROUP BY 1""",
+        name=name,
+    )
+    return Counter({row["agent"]: row["count"] for row in rows})
 
 
 async def read_holdings(session: Session, name: str) -> dict[str, Holding]:

@@ -66,9 +66,9 @@ class Releases:
         self._tally = standing.orders_released
         self._usd = standing.released_usd
 
-    def add(self, release: Release, *, waits: bool) -> None:
+    def add(self, release: Release, waits_until: datetime | None) -> None:
         """Authorise an order. It counts against the limits from here on."""
-        order, tx = release.message, self._tx
+        order, tx, waits = release.message, self._tx, waits_until is not None
         self._usd += release.opening_usd
         tx.update(
             "account_days", {"account": order.account, "day": release.day}, released_usd=self._usd
@@ -77,14 +77,14 @@ class Releases:
             "orders",
             **{name: getattr(order, name) for name in _TERMS},
             **release.columns(),
-            not_before=release.action.not_before,
+            not_before=waits_until or release.action.not_before,
             assume_fill=self._assume_fill,
             traceparent=traceparent(),
             status="scheduled" if waits else "queued",
             tally=None if waits else self._count(),
         )
         if waits:
-            when = {"order_id": order.order_id, "not_before": release.action.not_before}
+            when = {"order_id": order.order_id, "not_before": waits_until}
             tx.record(order.run_id, "order_scheduled", SYSTEM, order=order, **when)
         else:
             tx.record(order.run_id, "order_authorized", order=order)

@@ -10,6 +10,7 @@ from ordergate_contracts.definitions import AgentDefinition, Limits
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import digest
 from ordergate_contracts.limits import check_limits
+from ordergate_contracts.order_rate import check_rate
 from ordergate_contracts.proposals import Cleared, Proposal, Unscreened, Verdict
 from ordergate_contracts.quotes import marks_from
 from ordergate_contracts.signals import Signal, Via
@@ -82,9 +83,7 @@ class Engine:
         try:
             resolution = resolve_sliced(proposal.actions, _slices(proposal), proposal.book, market)
             marks = marks_from(proposal.quotes, self._config.instruments, proposal.book)
-            over_limits = check_limits(
-                resolution.actions, proposal.book, limits, marks, proposal.market_time
-            )
+            over_limits = check_limits(resolution.actions, proposal.book, limits, marks)
             over_limits += _old_marks(resolution, proposal, limits, market)
         except Exception as error:
             resolution, marks, over_limits = Resolution(), {}, [crash("valuation", error)]
@@ -99,6 +98,11 @@ class Engine:
         violations = distinct([*_of_signal(proposal, resolution), *violations, *over_limits])
         policy_hash = self._hash(policies, limits)
         verdict = conclude(agent, violations, policy_hash, resolution.actions, rules)
+        may_wait = bool(verdict.approvers_needed or proposal.seen_prices)
+        if too_fast := check_rate(
+            verdict.actions, proposal.book, limits, proposal.market_time, may_wait=may_wait
+        ):
+            verdict = conclude(agent, violations + too_fast, policy_hash, verdict.actions, rules)
         return verdict.model_copy(update={"limits": limits, "marks": marks})
 
     def _asset_classes(self, signal: Signal) -> Iterator[AssetClass]:

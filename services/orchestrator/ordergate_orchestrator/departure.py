@@ -1,16 +1,17 @@
 """Checks a scheduled order again when its time has come, and releases it or ends it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import structlog
 
 from ordergate_contracts.actions import Action, fingerprint
 from ordergate_contracts.approvals import counted
 from ordergate_contracts.codes import Code, Reason
-from ordergate_contracts.definitions import AccountDefinition
-from ordergate_contracts.exposure import Holding
+from ordergate_contracts.definitions import AccountDefinition, Limits
+from ordergate_contracts.exposure import Book, Holding
 from ordergate_contracts.halts import check_halts
 from ordergate_contracts.limits import check_limits
+from ordergate_contracts.order_rate import check_rate
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.subjects import Subject
@@ -29,7 +30,7 @@ from ordergate_tools.valuation import Valuation
 log = structlog.get_logger()
 
 _VERDICT_TIMEOUT_SECONDS = 5
-_UNPRICED = (Code.NO_PRICE, Code.STALE_PRICE)
+_WORTH_WAITING = (Code.NO_PRICE, Code.STALE_PRICE, Code.MAX_ORDERS_PER_MINUTE)
 
 
 class Departure:
@@ -57,12 +58,15 @@ class Departure:
         actions = [action.as_proposed()]
         (snapshot,) = await self._books.for_proposals(config, run.account, [actions], run.id)
         book, quotes = snapshot.book.model_copy(update={"paired_orders": hedges}), snapshot.quotes
+        _require_room(action, book, account.limits, clock.now())
         proposal = run.as_proposal(actions, book, quotes, self._market.problems(), clock.now())
         verdict = await self._process.bus.ask(
             Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS
         )
         # At the opening bell, or just after a restart, the first quote is often seconds away.
-        if (blocks := blocking(verdict.violations)) and all(v.code in _UNPRICED for v in blocks):
+        if (blocks := blocking(verdict.violations)) and all(
+            v.code in _WORTH_WAITING for v in blocks
+        ):
             raise NotYet(blocks[0].message)
         async with self._ledger.transaction() as tx:
             await halts.hold(tx)
@@ -124,15 +128,19 @@ class Departure:
         await valuations.keep(tx, book, day, verdict.marks, proposal.quotes)
         covering = await halts.since(tx, run.received_at)
         halted = list(check_halts(covering, run.account, run.agent, actions, book.holdings))
-        if refused := halted or check_limits(actions, book, verdict.limits, verdict.marks, time):
+        if refused := halted or check_limits(actions, book, verdict.limits, verdict.marks):
             tx.record(
                 run.id, "order_refused", order_id=order.order_id, violations=refused, book=book
             )
             reason = Reason.KILL_SWITCH_ACTIVATED if halted else Reason.POLICY_BLOCKED
             return reason, decisive(refused).message
         holding = book.holdings.get(authorized.target, Holding())
-        if order.message.position_effect == "close" != holding.effect(*authorized.order_terms()):
+        if holding.opens(*authorized.order_terms()) > order.opening_quantity:
             return Reason.POLICY_BLOCKED, "the position that it was to reduce has shrunk"
+        if (most := verdict.limits.max_orders_per_minute) and book.orders_last_minute >= most:
+            exits = await accounts.exits_last_minute(tx, run.account)
+            book = book.model_copy(update={"exits_last_minute": exits[run.agent]})
+            _require_room(authorized, book, verdict.limits, time)
         now = await tx.now()
         authority = Authority(run, whole.fingerprint, verdict.policy_hash, votes, now, day)
         release = authority.release(
@@ -141,6 +149,11 @@ class Departure:
         releases = schedule.Releases(tx, standing, assume_fill=account.fills == "assumed")
         await releases.queue(release)
         return None
+
+
+def _require_room(action: Action, book: Book, limits: Limits, now: datetime) -> None:
+    if too_fast := check_rate([action], book, limits, now):
+        raise NotYet(too_fast[0].message)
 
 
 async def _hedges(session: Session, run: Run, action: Action, others: list[Action]) -> list[Action]:

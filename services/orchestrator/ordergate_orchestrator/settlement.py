@@ -1,18 +1,33 @@
 """Acts on verdicts, under the locks: blocks a run, asks a person, or releases its orders."""
 
 import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ordergate_contracts.actions import Action
 from ordergate_contracts.approvals import counted
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.definitions import AccountDefinition, AgentDefinition
-from ordergate_contracts.exposure import Book, Marks, in_turn
+from ordergate_contracts.exposure import Book, Holding, Marks, in_turn
 from ordergate_contracts.halts import check_halts, stopping_run
 from ordergate_contracts.limits import check_limits
+from ordergate_contracts.order_rate import check_rate
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.refusals import Problem
+from ordergate_contracts.values import plain
 from ordergate_contracts.violations import decisive
-from ordergate_ledger import accounts, approvals, endings, halts, rights, runs, users, valuations
+from ordergate_ledger import (
+    accounts,
+    approvals,
+    checks,
+    endings,
+    halts,
+    rights,
+    runs,
+    users,
+    valuations,
+)
 from ordergate_ledger.accounts import Standing
 from ordergate_ledger.approvals import Approval
 from ordergate_ledger.database import Transaction
@@ -74,6 +89,7 @@ async def settle(tx: Transaction, batch: list[Judged], settings: Settings) -> li
     lost_rights = {each.run.id: await _lost_rights(tx, each.run) for each in due}
     held = [each.run.id for each in due if each.run.verdict]
     requests = await approvals.of_runs(tx, held) if held else {}
+    seen = await checks.holdings_last_checked(tx, held) if held else {}
     voters = list({user for approval in requests.values() for user in approval.votes})
     approvers = set(await users.still_approvers(tx, voters)) if voters else set()
 
@@ -87,7 +103,7 @@ async def settle(tx: Transaction, batch: list[Judged], settings: Settings) -> li
             continue
         with span("orchestrator.settle", each.traceparent, run.id):
             settled[run.id] = turn.settle(
-                each, lost_rights[run.id], requests.get(run.id), approvers
+                each, lost_rights[run.id], requests.get(run.id), approvers, seen.get(run.id, {})
             )
     return [settled.get(each.run.id) for each in batch]
 
@@ -110,6 +126,7 @@ class _Turn:
     standing: Standing
     book: Book
     marks: Marks
+    exits: Counter[str]  # of the last minute, by agent
     releases: Releases
 
     @classmethod
@@ -126,7 +143,7 @@ class _Turn:
             last.account,
             last.proposal.market_time,
             part := valuation.part(listed),
-            [action for each in due for action in each.verdict.actions],
+            actions := [action for each in due for action in each.verdict.actions],
             max(each.verdict.limits.duplicate_window_seconds or 0 for each in due),
         )
         book = valuation.with_totals(part, standing.book).narrowed(listed, valuation.marks)
@@ -134,10 +151,18 @@ class _Turn:
         quotes = {symbol: quote for each in due for symbol, quote in each.proposal.quotes.items()}
         await valuations.keep(tx, book, standing.day, marks, quotes)
         releases = Releases(tx, standing, assume_fill=last.account.fills == "assumed")
-        return cls(tx, settings, history, standing, book, marks, releases)
+        rates = (each.verdict.limits.max_orders_per_minute for each in due)
+        is_busy = any(most and book.orders_last_minute + len(actions) > most for most in rates)
+        exits = await accounts.exits_last_minute(tx, book.account) if is_busy else Counter()
+        return cls(tx, settings, history, standing, book, marks, exits, releases)
 
     def settle(
-        self, judged: Judged, lost_rights: str | None, request: Approval | None, approvers: set[str]
+        self,
+        judged: Judged,
+        lost_rights: str | None,
+        request: Approval | None,
+        approvers: set[str],
+        seen: Mapping[str, Holding],
     ) -> Run:
         tx, now, run, verdict = self.tx, self.standing.read_at, judged.run, judged.verdict
         if judged.arrival:
@@ -157,9 +182,14 @@ class _Turn:
             return self._stop(run, verdict, Reason.POLICY_BLOCKED)
 
         book = self.book.narrowed(judged.symbols(), self.marks)
+        book = book.model_copy(update={"exits_last_minute": self.exits[run.agent]})
         actions, when = verdict.actions, judged.proposal.market_time
         halted = list(check_halts(covering, run.account, run.agent, actions, book.holdings))
-        if refused := halted or check_limits(actions, book, verdict.limits, verdict.marks, when):
+        may_wait = bool(request or verdict.approvers_needed)
+        if refused := halted or [
+            *check_limits(actions, book, verdict.limits, verdict.marks),
+            *check_rate(actions, book, verdict.limits, when, may_wait=may_wait),
+        ]:
             tx.record(run.id, "release_refused", violations=refused, book=book)
             changes = {"violations": [*verdict.violations, *refused], "outcome": "blocked"}
             verdict = verdict.model_copy(
@@ -174,39 +204,64 @@ class _Turn:
             if verdict.approvers_needed:
                 minutes = judged.definition.hitl_timeout_minutes
                 return approvals.request(tx, run, verdict, now, minutes)
-            return self._release(judged, [])
+            return self._release(judged, [], has_room=True)
+        if shrunk := list(_now_opening(actions, seen, book.holdings)):
+            reasons = [*shrunk, *verdict.approval_reasons]
+            verdict = verdict.model_copy(update={"approval_reasons": reasons})
+            return approvals.reopen(tx, run, verdict, request, [])
         # The votes that stand for this exact proposal.
         needed = max(verdict.approvers_needed, 1)
         stands = request.status == "approved" and request.fingerprint == verdict.fingerprint
         votes = [user for user in request.votes if stands and user in approvers]
         if len(votes := counted(votes, needed, run.sender)) < needed:
             return approvals.reopen(tx, run, verdict, request, votes)
-        return self._release(judged, votes)
+        has_room = not check_rate(actions, book, verdict.limits, when)
+        return self._release(judged, votes, has_room=has_room)
 
-    def _release(self, judged: Judged, votes: list[str]) -> Run:
+    def _release(self, judged: Judged, votes: list[str], *, has_room: bool) -> Run:
+        """Without room in this minute, only exits leave at once."""
         run, verdict, when = judged.run, judged.verdict, judged.proposal.market_time
         now, settings = self.standing.read_at, self.settings
         authority = Authority(
             run, verdict.fingerprint, verdict.policy_hash, votes, now, self.standing.day
         )
-        waits = []
+        leaving = due = later = 0
         for action, holding in in_turn(verdict.actions, self.book.holdings):
-            wait_seconds = (action.leaves_at(when) - when).total_seconds()
-            waits.append(wait_seconds > 0)
-            # A scheduled order's first message is never sent. Its expiry ends the wait.
-            seconds = settings.max_wait_seconds if waits[-1] else settings.order_lifetime_seconds
-            release = authority.release(action, holding, wait_seconds + seconds)
-            self.releases.add(release, waits=waits[-1])
-        self.book = self.book.with_released(
-            verdict.actions, waits.count(False), judged.account.carried_at_usd
-        )
-        detail = _done(waits.count(False), waits.count(True))
+            leaves_at, is_exit = action.leaves_at(when), not holding.opens(*action.order_terms())
+            if leaves_at == when and (has_room or is_exit):
+                release = authority.release(action, holding, settings.order_lifetime_seconds)
+                self.releases.add(release, None)
+                self.exits[run.agent] += is_exit
+                leaving += 1
+            else:
+                # A scheduled order's first message is never sent. Its expiry ends the wait.
+                seconds = (leaves_at - when).total_seconds() + settings.max_wait_seconds
+                self.releases.add(authority.release(action, holding, seconds), leaves_at)
+                due, later = due + (leaves_at == when), later + (leaves_at > when)
+        carried_at_usd = judged.account.carried_at_usd
+        self.book = self.book.with_released(verdict.actions, leaving, due, carried_at_usd)
+        detail = _done(leaving, due + later) + ", to leave as the account's rate allows" * (due > 0)
         return endings.complete(self.tx, run, verdict, detail, now)
 
     def _stop(self, run: Run, verdict: Verdict, reason: Reason) -> Run:
         run = runs.update(self.tx, run, verdict=verdict)
         detail = decisive(verdict.violations).message
         return endings.end_at(self.tx, run, self.standing.read_at, reason, detail)
+
+
+def _now_opening(
+    actions: Sequence[Action], seen: Mapping[str, Holding], now: Mapping[str, Holding]
+) -> Iterator[str]:
+    """Each order that would open more of a position than its approvers were shown."""
+    turns = zip(in_turn(actions, seen), in_turn(actions, now), strict=True)
+    for (order, before), (_, after) in turns:
+        side, quantity = order.order_terms()
+        if (opens := after.opens(side, quantity)) > before.opens(side, quantity):
+            yield (
+                f"the position in {order.target} has shrunk since this was asked: {side}ing "
+                f"{plain(quantity)} would now go {'long' if side == 'buy' else 'short'} "
+                f"by {plain(opens)}"
+            )
 
 
 def _would_have(verdict: Verdict) -> str:
