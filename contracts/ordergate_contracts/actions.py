@@ -114,7 +114,14 @@ def means_everything(target: str) -> bool:
 
 def fingerprint(account: str, actions: Sequence[Action]) -> str:
     """What an approval is bound to: the account and the terms, but not the prices."""
-    terms = {"id", "action", "target", "side", "quantity", "limit_price", "stop_loss"}
-    timed = terms | {"not_before"}
-    bound = [a.model_dump(mode="json", include=timed if a.not_before else terms) for a in actions]
-    return digest([account, bound])
+    return digest([account, [_terms(action) for action in actions]])
+
+
+def _terms(action: Action) -> dict[str, Any]:
+    terms = {"id", "action", "side", "quantity", "limit_price", "stop_loss"}
+    if action.not_before:
+        terms.add("not_before")
+    # A HOLD's target may be any words, which the fingerprint would outlive and give away.
+    if action.makes_order or action.asset_class:
+        terms.add("target")
+    return action.model_dump(mode="json", include=terms)

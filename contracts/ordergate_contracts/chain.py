@@ -1,6 +1,7 @@
 """The format of the sealed record. It is fixed: seals that exist must verify for ever."""
 
 import hashlib
+import hmac
 from typing import Any
 
 from ordergate_contracts.free_text import ERASED, blanked, in_event
@@ -66,16 +67,18 @@ def event_digest(event: Record) -> str:
 
 def erased_form(event: Record, sealed_digest: str) -> Record | None:
     """The least of the event that matches its seal. None if the event itself does not."""
+    unsalted = event | {"salt": None}
+    # While an upgrade is under way, a sealer that knows of no salt can seal an event that has one.
     # An older seal set only a signal or an output apart, so under it the other words must stay.
-    for with_words in (True, False):
-        if _digest(event, detail := _erased(event, with_words=with_words)) == sealed_digest:
-            return event | {"detail": detail}
+    for whole, with_words in ((event, True), (unsalted, True), (unsalted, False)):
+        if _digest(event, detail := _erased(whole, with_words=with_words)) == sealed_digest:
+            return unsalted | {"detail": detail}
     return None
 
 
 def withheld_form(event: Record) -> Record:
     """For a reader who may not have its words or its step. It matches its seal all the same."""
-    shown = {name: value for name, value in event.items() if name not in ("step", "stray_steps")}
+    shown = {k: v for k, v in event.items() if k not in ("salt", "step", "stray_steps")}
     form = shown | {"detail": _erased(event, with_words=True)}
     if is_erased(event) or not is_erased(form):
         return shown
@@ -94,12 +97,19 @@ def _erased(event: Record, *, with_words: bool) -> Any:
     if not isinstance(detail, dict) or "erased" in detail:
         return detail
     if (field := _ERASABLE.get(str(kind))) in detail:
-        digests["apart"] = digest(detail[field])
+        digests["apart"] = _text_digest(event, detail[field])
         detail = detail | {field: ERASED}
     detail, words = blanked(detail, in_event(kind, detail) if with_words else ())
     if words:
-        digests["words"] = digest(words)
+        digests["words"] = _text_digest(event, words)
     return detail | {"erased": digests}
+
+
+def _text_digest(event: Record, text: Any) -> str:
+    """The salt is erased with the text, so that no guess can be tried against what stays."""
+    if not (salt := event.get("salt")):
+        return digest(text)
+    return hmac.new(str(salt).encode(errors="replace"), digest(text).encode(), "sha256").hexdigest()
 
 
 def _digest(event: Record, detail: Any) -> str:

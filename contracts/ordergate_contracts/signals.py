@@ -15,6 +15,9 @@ from ordergate_contracts.violations import Masked, Violation
 # The sender of every signal on `signals.in`. No user can have this name.
 BUS_SENDER = "bus"
 PRIVATE_VIAS = ("chat", "alert")
+# The keys of a signal, and of its actions, that hold no free text.
+OUTLINE = ("id", "agent", "symbol", "dry_run", "expires_at")
+_ORDER_OUTLINE = ("id", "action", "target", "side", "quantity", "notional_usd", "limit_price")
 
 Via = Literal["chat", "confirmation", "alert", "webhook", "mcp"]
 
@@ -76,6 +79,14 @@ class Screened(Model):
     violations: list[Violation]
     policy_hash: str
     market_time: Time
+
+
+def outline_hash(stored: dict[str, Any]) -> str:
+    """What still tells a repeat from another signal, once the text has been erased."""
+    actions = (each for each in stored.get("proposed_actions") or () if isinstance(each, dict))
+    orders = [each for each in actions if str(each.get("action")).strip().upper() != "HOLD"]
+    terms = [[order.get(key) for key in _ORDER_OUTLINE] for order in orders]
+    return digest([[stored.get(key) or None for key in OUTLINE], terms])
 
 
 def derived_id(*parts: str) -> str:

@@ -1,9 +1,10 @@
 import hashlib
+import hmac
 
 import pytest
 
 from ordergate.client import BadSignature, OrdergateError, verify_order
-from ordergate_contracts.chain import NO_SEAL, Seal, erased_form, event_digest
+from ordergate_contracts.chain import NO_SEAL, Seal, erased_form, event_digest, withheld_form
 from ordergate_contracts.chain_check import ChainCheck
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.signatures import SEAL_PREFIX, verify_seal
@@ -65,6 +66,23 @@ def test_words_are_sealed_apart_and_a_seal_from_before_that_still_holds():
     for detail in ("it said y", "[erased]"):
         changed = event(7, "failed", reason="model_error", detail=detail)
         assert (erased_form(changed, sealed), erased_form(changed, older)) == (None, None)
+
+
+def test_a_salt_goes_into_the_digest_of_a_text_and_is_erased_with_it():
+    whole = event(7, "received", signal="yes") | {"salt": "pepper"}
+    apart = hmac.new(b"pepper", sha256('"yes"').encode(), "sha256").hexdigest()
+    sealed = sha256(f'[null,"{AT}","received","\\u00e9",{{}},"{apart}"]')
+
+    erased = erased_form(whole, sealed)
+
+    assert event_digest(whole) == event_digest(erased) == sealed
+    assert (erased["salt"], erased["detail"]["erased"]) == (None, {"apart": apart})
+    assert "pepper" not in str(withheld_form(whole))
+    assert event_digest(withheld_form(whole)) == sealed
+    for salt in ("other", None, ["pepper"]):
+        assert erased_form(whole | {"salt": salt}, sealed) is None
+    # A sealer from before salts may outlast the migration that adds them.
+    assert erased_form(whole, event_digest(whole | {"salt": None}))
 
 
 def test_a_seal_never_passes_as_an_order_nor_an_order_as_a_seal():

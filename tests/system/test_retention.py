@@ -257,7 +257,7 @@ async def test_nothing_but_a_signed_erasure_of_sealed_text_passes(desk, monkeypa
     # Rows that only served for a while go, and those that still guard something stay.
     await desk.post("/webhooks", {"name": "chart", "agent": "external"})
     now, old = datetime.now(UTC), datetime.now(UTC) - timedelta(days=30)
-    await desk.sql("TRUNCATE rate_uses")
+    await desk.sql("TRUNCATE rate_uses, sign_ins")
     for at, name, run in ((old, "old", first), (now + timedelta(minutes=1), "new", second)):
         await desk.sql(
             f"""INSERT INTO sign_ins VALUES ('{name}', 'link', '', '{at}');

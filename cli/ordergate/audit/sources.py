@@ -11,7 +11,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_runtime.yaml_file import read_text
 
-FORMAT = 2  # 1 had no digest of an event's words, and no erasure
+FORMAT = 3  # 2 had no salts; 1 had no digest of an event's words, and no erasure
 _MAX_LINE_BYTES = 64 * 1024 * 1024
 _TYPES = ("key", "seal", "event", "end")
 
@@ -62,7 +62,7 @@ def _read_line(line: bytes, last: Record | None) -> Record:
     if not isinstance(record, dict):
         raise BadInput("is not a JSON object; only an export in JSON Lines can be verified")
     if not last:
-        if record.get("type") != "start" or record.get("format") not in (1, FORMAT):
+        if record.get("type") != "start" or record.get("format") not in (1, 2, FORMAT):
             raise BadInput("is not the start of an export that this release can read")
     elif last["type"] == "end":
         raise BadInput("comes after the end of the export")

@@ -20,7 +20,7 @@ async def admit(tx: Transaction, received: Received, settings: Settings) -> Run:
     await rights.require(tx, received.sender, received.signal.agent, received.mandate.tools)
     await halts.hold(tx)
     run, is_new = await runs.accept(tx, received, settings.max_wait_seconds)
-    if run.content_hash != received.content_hash:
+    if not run.is_repeated_by(received):
         detail = f"the id {quoted(run.signal_id)} was already used for other content"
         raise Problem("signal_id_reused", detail, run_id=run.id)
     if is_new:

@@ -17,16 +17,16 @@ from ordergate_contracts.free_text import (
     in_verdict,
     in_violations,
 )
+from ordergate_contracts.signals import OUTLINE, outline_hash
 from ordergate_ledger.database import Session, Transaction
 
-_SIGNAL_KEPT = ("id", "agent", "symbol", "dry_run", "expires_at")
 _RUN_DOCUMENTS = ("signal", "signal_violations", "verdict", "shown_verdict", "dropped_actions")
 
 
 async def of_events(tx: Transaction, erased: list[Record]) -> None:
     """The commit fails unless an `erased` event lists each."""
     await tx.execute(
-        """UPDATE events SET detail = erased.detail::json
+        """UPDATE events SET detail = erased.detail::json, salt = NULL
            FROM unnest(%(seqs)s::bigint[], %(details)s::text[]) AS erased (seq, detail)
            WHERE events.seq = erased.seq""",
         seqs=[event["seq"] for event in erased],
@@ -51,13 +51,15 @@ async def of_runs(tx: Transaction, run_ids: list[str]) -> None:
     ):
         await tx.execute(sql, ids=run_ids, erased=ERASED, order_tool=ORDER_TOOL)
     rows = await tx.rows(
-        f"""SELECT id, status, detail, {", ".join(_RUN_DOCUMENTS)} FROM runs
-            WHERE id = ANY(%(ids)s) FOR NO KEY UPDATE""",
+        f"""SELECT id, status, detail, content_hash, erased_at, symbols,
+                   {", ".join(_RUN_DOCUMENTS)}
+            FROM runs WHERE id = ANY(%(ids)s) FOR NO KEY UPDATE""",
         ids=run_ids,
     )
     await tx.connection.cursor().executemany(
         f"""UPDATE runs SET {", ".join(f"{name} = %({name})s" for name in _RUN_DOCUMENTS)},
-                detail = %(detail)s, signal_masked = '[]', output_masked = '[]',
+                detail = %(detail)s, content_hash = %(content_hash)s, symbols = %(symbols)s,
+                signal_masked = '[]', output_masked = '[]',
                 output = CASE WHEN output IS NOT NULL THEN '{{}}'::json END,
                 erased_at = coalesce(erased_at, clock_timestamp())
             WHERE id = %(id)s""",
@@ -84,9 +86,13 @@ def _erased_run(row: DictRow) -> dict[str, Any]:
     # A blocked run's detail is one of its violations' messages.
     if run["status"] == "failed" or any(text == run["detail"] for _, text in taken):
         run["detail"] = ERASED
-    run["signal"] = {k: v for k, v in run["signal"].items() if k in _SIGNAL_KEPT} | {
-        "input": ERASED
-    }
+    # Whatever else the signal gave as a target goes with its text.
+    actions = [*(run["verdict"] or {}).get("actions", ()), *run["dropped_actions"]]
+    named = {run["signal"].get("symbol"), *(action.get("target") for action in actions)}
+    run["symbols"] = [symbol for symbol in run["symbols"] if symbol in named]
+    if not run["erased_at"]:  # the hash of the whole would confirm a guess at its text
+        run["content_hash"] = outline_hash(run["signal"])
+    run["signal"] = {k: v for k, v in run["signal"].items() if k in OUTLINE} | {"input": ERASED}
     return {k: Json(v) if k in _RUN_DOCUMENTS and v is not None else v for k, v in run.items()}
 
 

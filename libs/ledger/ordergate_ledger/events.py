@@ -54,10 +54,10 @@ async def stored(
 ) -> list[Record]:
     """Events as they are stored, with `detail` still as text. Large ones make a shorter page."""
     return await session.rows(
-        f"""SELECT seq, run_id, {AT_AS_TEXT}, kind, actor, detail FROM (
+        f"""SELECT seq, run_id, {AT_AS_TEXT}, kind, actor, salt::text, detail FROM (
                 SELECT *, sum(octet_length(detail)) OVER (
                     ORDER BY seq GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-                FROM (SELECT seq, run_id, at, kind, actor, detail::text FROM events
+                FROM (SELECT seq, run_id, at, kind, actor, salt, detail::text FROM events
                       WHERE seq > %(after)s AND seq <= %(last)s AND {where}
                       ORDER BY seq FETCH FIRST {limit:d} ROWS WITH TIES) AS page) AS sized
             WHERE coalesce(bytes_before, 0) < {_MAX_PAGE_BYTES} ORDER BY seq""",

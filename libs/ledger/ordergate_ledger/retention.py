@@ -61,7 +61,7 @@ async def free_runs(session: Session, run_ids: list[str], cutoff: datetime) -> l
 async def records_of(session: Session, run_ids: list[str]) -> dict[str, list[Record]]:
     """Each run's events as `audit verify` gets them, with the `digest` in their seals, if any."""
     rows = await session.rows(
-        f"""SELECT seq, run_id, {events.AT_AS_TEXT}, kind, actor, detail::text, (
+        f"""SELECT seq, run_id, {events.AT_AS_TEXT}, kind, actor, salt::text, detail::text, (
                 SELECT encode(substring(digests FROM
                     least(seq - first_seq, length(digests))::integer * 32 + 1 FOR 32), 'hex')
                 FROM seals WHERE first_seq <= seq ORDER BY first_seq DESC LIMIT 1) AS digest

@@ -12,7 +12,14 @@ from ordergate_contracts.exposure import Book
 from ordergate_contracts.models import Model
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.quotes import Quote
-from ordergate_contracts.signals import PRIVATE_VIAS, Mandate, Received, Screened, Signal
+from ordergate_contracts.signals import (
+    PRIVATE_VIAS,
+    Mandate,
+    Received,
+    Screened,
+    Signal,
+    outline_hash,
+)
 from ordergate_contracts.states import ActionState, RunStatus
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.symbols import canonical
@@ -21,6 +28,7 @@ from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import Number, Time
 from ordergate_contracts.violations import Masked, Violation
 from ordergate_ledger.database import Session, Transaction
+from ordergate_runtime.config import Config
 from ordergate_runtime.telemetry import traceparent
 
 # A condition on `runs` that takes the value `reader`.
@@ -86,6 +94,12 @@ class Run(RunHead):
             stale_at=received.received_at + timedelta(seconds=max_wait_seconds),
         )
 
+    def is_repeated_by(self, again: "Received | Run") -> bool:
+        """Whether a signal with this run's id also has its content."""
+        if self.content_hash == again.content_hash:
+            return True
+        return bool(self.erased_at) and self.content_hash == outline_hash(again.signal.as_json())
+
     def as_received(self) -> Received:
         return Received(
             run_id=self.id,
@@ -132,6 +146,16 @@ class Run(RunHead):
                 with suppress(BadInput):
                     found.add(canonical(name))
         return sorted(found)
+
+    def deleted_from(self, config: Config) -> str | None:
+        """What it needs to be judged that the configuration no longer has, if anything."""
+        if not (agent := config.agents.get(self.agent)):
+            return f"the agent {self.agent} is no longer in the configuration"
+        if self.agent_version not in agent.versions:
+            return f"version {self.agent_version} of {self.agent} is no longer in the configuration"
+        if self.account not in config.accounts:
+            return f"the account {self.account} of {self.agent} is no longer in the configuration"
+        return None
 
     def overdue(self, now: datetime) -> tuple[Reason, str] | None:
         """Why it is too late for this run to go on, if it is."""
@@ -215,7 +239,6 @@ def add(tx: Transaction, run: Run) -> None:
         "received",
         run.sender,
         signal=tx.brief(run.signal),
-        content_hash=run.content_hash,
         agent_version=run.agent_version,
         traceparent=run.traceparent,
         **tx.brief(run.mandate),

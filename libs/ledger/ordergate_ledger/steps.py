@@ -1,5 +1,6 @@
 """A run's trajectory."""
 
+import secrets
 from collections import defaultdict
 
 from psycopg.types.json import Json
@@ -14,13 +15,15 @@ _STEP: TypeAdapter[Step] = TypeAdapter(Step)
 
 
 async def add(tx: Transaction, run_id: str, place: int, step: Step) -> None:
+    # Its hash outlives it, and without the salt would confirm a guess at it.
+    content = step.model_dump(mode="json", exclude_defaults=True) | {"salt": secrets.token_hex(16)}
     await tx.execute(
         "INSERT INTO steps VALUES (%(id)s, %(place)s, %(step)s)",
         id=run_id,
         place=place,
-        step=Json(step.model_dump(mode="json", exclude_defaults=True) | {"kind": step.kind}),
+        step=Json(content | {"kind": step.kind}),
     )
-    content_hash = digest(step.model_dump(mode="json", exclude_defaults=True))
+    content_hash = digest(content)
     if isinstance(step, ModelStep):
         tx.record(run_id, "model_called", usage=step.usage, failure=step.failure, hash=content_hash)
     elif step.call.id:

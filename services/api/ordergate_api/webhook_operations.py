@@ -1,7 +1,7 @@
 """Adding and revoking webhooks, and taking their messages."""
 
 import asyncio
-import hashlib
+import hmac
 import secrets
 from contextlib import suppress
 from datetime import datetime
@@ -104,7 +104,8 @@ async def _take(
 ) -> Taken:
     agent = find_agent(context, webhook.agent)
     signal_id = webhooks.new_signal_id(webhook.name)
-    body_hash = hashlib.sha256(body).hexdigest()
+    # Keyed by what the ledger does not have, as a receipt can outlive its signal's text.
+    body_hash = hmac.new(secret.encode(), body, "sha256").hexdigest()
 
     def read() -> Received:
         signal = read_alert(body, secret, signal_id, agent.name)

@@ -75,7 +75,7 @@ class Intake:
                 return endings.end_at(tx, run, history.read_at, Reason.BACKLOG_FULL, detail)
             backlogs[run.agent] += 1
             return run
-        if known.content_hash != begun.content_hash:
+        if not known.is_repeated_by(begun):
             used = f"{quoted(known.signal_id)} was already used, by {known.id}, for other content"
             return BadInput(used, ("id",))
         if known.status != "running" or known.signal_violations is not None:
