@@ -106,7 +106,8 @@ async def cancel(context: Context, user: User, run_id: str) -> None:
         elif waiting := await schedule.waiting(tx, run.id):
             await cancels.request(tx, waiting, Reason.CANCELLED_BY_SENDER, user.name)
         elif run.status != "cancelled":
-            raise Problem("already_ended", f"the run is already {run.status}: {run.detail}")
+            detail = visibility.run_for(user, run).detail
+            raise Problem("already_ended", f"the run is already {run.status}: {detail}")
 
 
 async def find(session: Session, user: User, run_id: str) -> Run:
