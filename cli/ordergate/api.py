@@ -40,7 +40,14 @@ class Api:
         return self._send("GET", path, query)
 
     def post(self, path: str, body: dict[str, Any] | None = None, **query: Any) -> Any:
-        return self._send("POST", path, query, body)
+        try:
+            return self._send("POST", path, query, body)
+        except (Unusable, Refused) as failure:
+            code, status = failure.problem["code"], failure.problem.get("status", 0)
+            if code == "no_answer" or (code == "http_error" and status >= 500):
+                detail = f"{failure}; it may have gone through"
+                raise Refused(detail, code="outcome_unknown") from None
+            raise
 
     def events(self, path: str, last_id: str | None = None) -> Iterator[Event]:
         """Our server-sent events, each with one line of data. A broken stream just ends."""

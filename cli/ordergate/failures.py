@@ -23,7 +23,9 @@ class Unusable(BadInput):
 
 
 @contextmanager
-def outcome_unknown(advice: str, *, is_accepted: bool, **ids: str) -> Iterator[None]:
+def outcome_unknown(
+    advice: str, noes: tuple[str, ...] = _PLAIN_NOES, /, *, is_accepted: bool, **ids: str
+) -> Iterator[None]:
     """Around a request that may trade. Only a plain no, before it is accepted, passes as one."""
     try:
         yield
@@ -32,7 +34,7 @@ def outcome_unknown(advice: str, *, is_accepted: bool, **ids: str) -> Iterator[N
         raise Refused(detail, code="outcome_unknown", **ids) from None
     except (Refused, Unusable) as failure:
         code, status = failure.problem["code"], failure.problem.get("status", 0)
-        if is_accepted or code == "no_answer" or (status >= 500 and code not in _PLAIN_NOES):
+        if is_accepted or code == "outcome_unknown" or (status >= 500 and code not in noes):
             raise Refused(f"{failure}.\n{advice}", code="outcome_unknown", **ids) from None
         raise
 

@@ -83,4 +83,4 @@ class _Bridge:
 
 def _may_have_arrived(failure: Exception) -> bool:
     problem = failure.problem if isinstance(failure, Unusable | Refused) else {}
-    return problem.get("code") == "no_answer" or problem.get("status", 0) >= 500
+    return problem.get("code") == "outcome_unknown" or problem.get("status", 0) >= 500

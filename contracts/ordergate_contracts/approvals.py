@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from typing import Literal, Self
+from uuid import uuid4
 
 from pydantic import Field, model_validator
 
@@ -38,10 +39,11 @@ class Decision(StrictModel):
 class Submission(Model):
     """A decision on its way from the door, which has authenticated its author, to hitl."""
 
+    id: str = Field(default_factory=lambda: uuid4().hex)
     approval_id: str
     user: str
     decision: Decision
-    # After this its author has been told that there was no answer, so it must not count.
+    # It does not count after this, so even a door that has died leaves no lasting doubt.
     valid_until: Time
     only_check: bool = False  # say what policy makes of it, and decide nothing
 

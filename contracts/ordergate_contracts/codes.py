@@ -17,6 +17,7 @@ class Reason(StrEnum):
     SIGNAL_EXPIRED = "signal_expired"
     WAITED_TOO_LONG = "waited_too_long"
     BACKLOG_FULL = "backlog_full"
+    AGENT_DELETED = "agent_deleted"
     BAD_INPUT = "bad_input"
     MODEL_UNAVAILABLE = "model_unavailable"
     MODEL_ERROR = "model_error"

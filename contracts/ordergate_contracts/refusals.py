@@ -24,6 +24,7 @@ RefusalCode = Literal[
     "backlog_full",
     "halted",
     "unavailable",
+    "outcome_unknown",
 ]
 
 

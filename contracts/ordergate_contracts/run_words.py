@@ -18,6 +18,7 @@ REASONS: dict[str, str] = {
     Reason.SIGNAL_EXPIRED: "The signal expired",
     Reason.WAITED_TOO_LONG: "It waited too long",
     Reason.BACKLOG_FULL: "Its agent's backlog was full",
+    Reason.AGENT_DELETED: "Its agent was deleted",
     Reason.BAD_INPUT: "The signal could not be used",
     Reason.MODEL_UNAVAILABLE: "The model was unavailable",
     Reason.MODEL_ERROR: "The model gave an error",

@@ -8,7 +8,9 @@ import sys
 import httpx
 import pytest
 
+from ordergate.api import Api
 from ordergate.main import main
+from ordergate.terminal import Refused
 
 ACCEPTED = httpx.Response(202, json={"id": "run_1", "signal_id": "s", "status": "running"})
 AWAY = httpx.Response(503, json={"code": "unavailable", "detail": "the database is away"})
@@ -71,6 +73,29 @@ def test_a_signal_that_was_surely_not_taken_is_a_plain_failure(ordergate, answer
     status, problem, _ = ordergate("run analyst buy", answer)
 
     assert (status, problem["code"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        (httpx.ReadTimeout("silence"), "outcome_unknown"),
+        (httpx.Response(504, text="<html>"), "outcome_unknown"),
+        (httpx.Response(502, json={"message": "a proxy's"}), "outcome_unknown"),
+        (AWAY, "unavailable"),
+    ],
+)
+def test_any_command_without_an_answer_may_have_gone_through(monkeypatch, answer, code):
+    def request(*_, **__):
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    monkeypatch.setattr(httpx.Client, "request", request)
+
+    with pytest.raises(Refused) as failure:
+        Api("http://127.0.0.1:1", "og_test").post("/approvals/apr_1/decision")
+
+    assert failure.value.problem["code"] == code
 
 
 @pytest.mark.parametrize(

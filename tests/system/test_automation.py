@@ -267,7 +267,7 @@ async def test_a_resend_gets_the_first_answer_from_any_replica(desk, monkeypatch
         await blocker.execute("SELECT FROM webhooks FOR UPDATE")
         with monkeypatch.context() as hurried:
             hurried.setattr(automation, "ANSWER_SECONDS", 0.01)
-            assert await send(url, order(2)) == (503, "unavailable")
+            assert await send(url, order(2)) == (503, "outcome_unknown")
     await until(lambda: not automation._under_way)
     await desk.resume()
     assert {await send(replica, order(n)) for n in (1, 2)} == {(409, "halted")}

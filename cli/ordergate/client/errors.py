@@ -27,7 +27,10 @@ class RateLimited(OrdergateError):
 
 
 class Unavailable(OrdergateError):
-    """Ordergate, or a part that it needs, gave no usable answer."""
+    """Ordergate, or a part that it needs, gave no usable answer.
+
+    With the code `outcome_unknown`, a command may have gone through. With any other, it did not.
+    """
 
 
 class OutcomeUnknown(OrdergateError):

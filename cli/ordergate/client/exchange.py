@@ -20,6 +20,7 @@ M = TypeVar("M", bound=BaseModel)
 
 RETRY_PAUSES_SECONDS = (0.2, 1.0, 3.0)
 _ANSWER_SECONDS = 30
+_NOT_DONE = ("unreachable", "unavailable")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
@@ -64,16 +65,21 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
 def _ask(result: type[M], request: Request, *, is_repeatable: bool) -> Steps[M]:
     """Only an outage is tried again. A halt is an answer: a retry could outlast it and trade."""
     pauses = iter(RETRY_PAUSES_SECONDS)
-    in_doubt = False
+    in_doubt = may_count = False
     while True:
         try:
             return _read(result, (yield request))
         except OrdergateError as error:
             is_outage = isinstance(error, Unavailable)
             in_doubt |= is_outage and error.code != "unreachable"
+            may_count |= request.method == "POST" and is_outage and error.code not in _NOT_DONE
             pause = next(pauses, None)
             if pause is None or not is_outage or (in_doubt and not is_repeatable):
                 error.problem["in_doubt"] = in_doubt
+                if may_count and is_outage and error.code != "outcome_unknown":
+                    detail = f"{error.detail}; it may have gone through"
+                    unknown = {"code": "outcome_unknown", "detail": detail}
+                    raise Unavailable(error.problem | unknown) from error
                 raise
         yield Pause(pause)
 

@@ -165,7 +165,7 @@ def _decide(
 
     run_id, body = approval["run_id"], decision | {"fingerprint": approval["fingerprint"]}
     advice = f"To see where it stands: {command('show', run_id, home=home)}"
-    with outcome_unknown(advice, is_accepted=False, run_id=run_id):
+    with outcome_unknown(advice, ("unavailable",), is_accepted=False, run_id=run_id):
         api.post(f"/approvals/{approval['id']}/decision", body)
     with outcome_unknown(f"Your decision is recorded. {advice}", is_accepted=True, run_id=run_id):
         run = follow(api, run_id)

@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+from pydantic import Field
+
 from ordergate_contracts.approvals import ApprovalStatus, Requested
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.models import Model
@@ -29,6 +31,8 @@ class Approval(Model):
     decided_by: str | None
     decided_at: Time | None
     reason: str | None
+    # By id: whether each decision that was sent has counted.
+    submissions: dict[str, bool] = Field({}, exclude=True)
 
     def is_overdue(self, now: datetime) -> bool:
         return self.status == "pending" and self.expires_at is not None and self.expires_at <= now
@@ -172,6 +176,14 @@ def vote(
     tx.record(run.id, "approved", user, fingerprint=approval.fingerprint, approved_by=votes)
     runs.update(tx, run, status="running", stale_at=now + timedelta(seconds=max_wait_seconds))
     endings.wake(tx, run)
+
+
+def close_submission(
+    tx: Transaction, approval: Approval, submission_id: str, *, counted: bool
+) -> None:
+    """Whichever does this first under the run's lock, hitl or the door, settles if it counts."""
+    submissions = approval.submissions | {submission_id: counted}
+    tx.update("approvals", {"run_id": approval.run_id}, submissions=submissions)
 
 
 async def lock_overdue(tx: Transaction, limit: int) -> list[Run]:

@@ -30,6 +30,7 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.users import SYSTEM
 from ordergate_ledger.writes import Row, Writes
+from ordergate_runtime import effects
 from ordergate_runtime.faults import NotYet, describe
 from ordergate_runtime.telemetry import traceparent
 
@@ -107,6 +108,7 @@ class Transaction(Session):
     def __init__(self, connection: Connection, begin: str = "BEGIN") -> None:
         super().__init__(connection)
         self._begin = begin
+        self._only_reads = "READ ONLY" in begin
         self._writes = Writes()
         self._events: list[Row] = []
         self._messages: list[Row] = []
@@ -195,6 +197,8 @@ class Transaction(Session):
         await self.begin()
         if self._writes:
             await super()._run(*self._writes.take())
+        if sql == "COMMIT" and not self._only_reads:
+            effects.note()
         return await super()._run(sql, values)
 
 

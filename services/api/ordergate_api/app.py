@@ -8,7 +8,7 @@ from ordergate_api import asyncapi
 from ordergate_api.console.app import add_console
 from ordergate_api.context import NO_TELEMETRY, Context
 from ordergate_api.mcp import route as mcp
-from ordergate_api.problems import as_json, handle_errors
+from ordergate_api.problems import as_json, handle_errors, watching_effects
 from ordergate_api.routes import (
     approvals,
     audit,
@@ -35,6 +35,7 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     handle_errors(app, as_json)
+    app.add_middleware(watching_effects)
     for routes in (
         runs,
         approvals,

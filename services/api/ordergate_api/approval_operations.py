@@ -12,6 +12,7 @@ from ordergate_contracts.refusals import Answer, Problem
 from ordergate_contracts.subjects import Subject
 from ordergate_ledger import approvals, runs
 from ordergate_ledger.users import User
+from ordergate_runtime import effects
 from ordergate_runtime.faults import NotYet
 from ordergate_runtime.masking import mask_text
 
@@ -21,7 +22,7 @@ _VALID_SECONDS = 6
 async def read(context: Context, user: User, approval_id: str) -> ApprovalView:
     found = await context.lookups.approval(approval_id)
     if not found or not visibility.sees_agent(user, found[1].agent):
-        raise Problem("not_found", f"there is no request for approval {quoted(approval_id)}")
+        raise _no_such_request(approval_id)
     return approval_view(user, *found)
 
 
@@ -37,6 +38,7 @@ async def decide(
     context: Context, user: User, approval_id: str, decision: Decision
 ) -> ApprovalView:
     await _submit(context, user, approval_id, decision, only_check=False)
+    effects.note()
     return await read(context, user, approval_id)
 
 
@@ -66,11 +68,36 @@ async def _submit(
         answer = await context.process.bus.ask(
             Subject.APPROVALS_SUBMITTED, submission, Answer, _VALID_SECONDS + 1
         )
-    except NotYet as error:
-        detail = f"{error}. Read the request to see whether it is still open, then decide again"
-        raise Problem("unavailable", detail) from None
+    except NotYet as silence:
+        if only_check:
+            raise
+        await _withdraw_unless_counted(context, submission, silence)
+        return Answer()
     if refusal := answer.refusal:
         violations = [violation.as_json() for violation in refusal.violations]
         view = await read(context, user, approval_id)
         raise Problem(refusal.code, refusal.detail, violations=violations, approval=view.as_json())
     return answer
+
+
+async def _withdraw_unless_counted(
+    context: Context, submission: Submission, silence: NotYet
+) -> None:
+    """The decision may still be on its way, or only its answer lost. The ledger settles which."""
+    try:
+        async with context.ledger.transaction() as tx:
+            locked, _ = await approvals.lock_runs(tx, [submission.approval_id], wait=True)
+            if not locked:
+                raise _no_such_request(submission.approval_id)
+            approval, _ = locked[submission.approval_id]
+            if approval.submissions.get(submission.id):
+                return
+            approvals.close_submission(tx, approval, submission.id, counted=False)
+    except NotYet as error:
+        detail = f"your decision may have counted, so read the request again ({silence}; {error})"
+        raise Problem("outcome_unknown", detail) from None
+    raise Problem("unavailable", f"your decision did not count, as {silence}. Decide again")
+
+
+def _no_such_request(approval_id: str) -> Problem:
+    return Problem("not_found", f"there is no request for approval {quoted(approval_id)}")

@@ -21,6 +21,7 @@ from ordergate_ledger import (
 )
 from ordergate_ledger.order_lists import HaltedOrders
 from ordergate_ledger.users import User
+from ordergate_runtime import effects
 from ordergate_runtime.faults import NotYet
 from ordergate_runtime.replicas import SERVICES, Replica
 
@@ -95,9 +96,10 @@ async def halt(context: Context, user: User, asked: Halt, warning: str | None = 
     try:
         stopped, _ = await halts.change(context.ledger, asked, user.name)
     except NotYet as error:
-        raise Problem(
-            "unavailable", f"the halt is NOT confirmed; send it again ({error})"
-        ) from None
+        detail = f"the halt is NOT confirmed; send it again ({error})"
+        if effects.are_possible():
+            raise Problem("outcome_unknown", f"{detail}. It may be in force already") from None
+        raise Problem("unavailable", detail) from None
     config = context.process.config.current
     try:
         if asked.scope and asked.scope.account:

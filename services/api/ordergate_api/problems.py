@@ -9,10 +9,12 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import storable
 from ordergate_contracts.refusals import Problem, RefusalCode
+from ordergate_runtime import effects
 from ordergate_runtime.faults import NotYet, describe
 
 _STATUS: dict[RefusalCode, int] = {
@@ -33,6 +35,7 @@ _STATUS: dict[RefusalCode, int] = {
     "backlog_full": 503,
     "halted": 503,
     "unavailable": 503,
+    "outcome_unknown": 503,
 }
 
 
@@ -52,8 +55,26 @@ def handle_errors(app: FastAPI, respond: Respond) -> None:
         app.add_exception_handler(kind, respond)
 
 
-async def as_json(_: Request, error: Exception) -> JSONResponse:
+def watching_effects(app: ASGIApp) -> ASGIApp:
+    async def watched(scope: Scope, receive: Receive, send: Send) -> None:
+        effects.watch()
+        await app(scope, receive, send)
+
+    return watched
+
+
+def problem_of(request: Request, error: Exception) -> dict[str, Any]:
+    """A fault that comes once a command has begun to commit does not show that it failed."""
     problem = describe_problem(error)
+    is_fault = problem["status"] >= 500 and not isinstance(error, Problem)
+    if is_fault and request.method != "GET" and effects.are_possible():
+        detail = f"it may have gone through, so look before you try again ({problem['detail']})"
+        return problem | {"code": "outcome_unknown", "detail": detail}
+    return problem
+
+
+async def as_json(request: Request, error: Exception) -> JSONResponse:
+    problem = problem_of(request, error)
     headers = {"WWW-Authenticate": "Bearer"} if problem["status"] == 401 else {}
     if "retry_after_seconds" in problem:
         headers["Retry-After"] = str(problem["retry_after_seconds"])

@@ -29,7 +29,7 @@ Checked = tuple[Proposal, Verdict]
 
 
 class _TooLate(NotYet):
-    """Its author has been told that there was no answer."""
+    """Its author may have been told that it did not count."""
 
 
 class Decisions:
@@ -57,7 +57,10 @@ class Decisions:
         with span("hitl.decide", run.traceparent, run.id):
             refusal = rules.refuse_outdated(approval, decision)
             edit = None
-            if not refusal and not is_plain:
+            deleted = run.deleted_from(self._process.config.current)
+            if deleted and submission.only_check:
+                refusal = refusal or Refusal(code="not_found", detail=f"{deleted}; reject it")
+            if not (refusal or is_plain or deleted):
                 try:
                     edit = await self._check_edit(run, submission)
                 except BadInput as fault:
@@ -106,9 +109,22 @@ class Decisions:
         submission: Submission,
         edit: Checked | None,
     ) -> Refusal | None:
-        decision, user = submission.decision, submission.user
-        if now > submission.valid_until:
+        if now > submission.valid_until or submission.id in approval.submissions:
             raise _TooLate("the decision came too late to count")
+        refusal = await self._decide(tx, approval, run, now, submission, edit)
+        approvals.close_submission(tx, approval, submission.id, counted=not refusal)
+        return refusal
+
+    async def _decide(
+        self,
+        tx: Transaction,
+        approval: Approval,
+        run: Run,
+        now: datetime,
+        submission: Submission,
+        edit: Checked | None,
+    ) -> Refusal | None:
+        decision, user = submission.decision, submission.user
         if approval.is_overdue(now):  # and sla has yet to notice
             approvals.expire(tx, run, now)
             approval = (await approvals.of_runs(tx, [run.id]))[run.id]
@@ -118,6 +134,11 @@ class Decisions:
             reason = decision.reason or "no reason given"
             endings.end_at(tx, run, now, Reason.REJECTED_BY_APPROVER, reason, user)
             return None
+        if deleted := run.deleted_from(self._process.config.current):
+            endings.end_at(tx, run, now, Reason.AGENT_DELETED, deleted, user)
+            return None
+        if not edit and (decision.edits or decision.action_ids):
+            raise NotYet("its agent has just come back, and the edit has not been checked")
 
         if edit and (edit[1].outcome == "blocked" or edit[1].fingerprint != approval.fingerprint):
             proposal, verdict = edit

@@ -23,7 +23,7 @@ from ordergate_api.console.screens import (
 )
 from ordergate_api.console.wording import words
 from ordergate_api.context import NO_TELEMETRY, Context
-from ordergate_api.problems import as_json, describe_problem, handle_errors
+from ordergate_api.problems import as_json, handle_errors, problem_of
 from ordergate_contracts.errors import BadInput
 
 _HEADERS = {
@@ -70,7 +70,7 @@ async def _respond(request: Request, error: Exception) -> Response:
         error = BadInput(error.cause, (words(error.path[0]),))  # a form's field, as its label
     if "Ordergate-Script" in request.headers:
         return await as_json(request, error)
-    problem = describe_problem(error)
+    problem = problem_of(request, error)
     if problem["status"] == 401:
         wanted = f"{request.url.path}?{request.url.query}" if request.method == "GET" else ""
         return RedirectResponse(f"/console/sign-in?next={quote(wanted.rstrip('?'))}", 303)

@@ -48,7 +48,7 @@ async def _propose(caller: Caller, arguments: object) -> dict[str, Any]:
         run_id = await _send(caller, signal)
     except PASSING as error:
         advice = f"It may have been taken. Send the same again with the id {signal.id!r}."
-        raise Problem("unavailable", describe(error), id=signal.id, next=advice) from None
+        raise Problem("outcome_unknown", describe(error), id=signal.id, next=advice) from None
     return {"id": signal.id} | await _outcome(caller, run_id)
 
 

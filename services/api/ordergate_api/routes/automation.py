@@ -104,7 +104,8 @@ async def take_alert(secret: str, request: Request, context: Using) -> JSONRespo
     _under_way.add(taking)
     taking.add_done_callback(_forget)
     if not (await asyncio.wait([taking], timeout=ANSWER_SECONDS))[0]:
-        raise Problem("unavailable", "the ledger did not answer in time; send the same body again")
+        detail = "the ledger did not answer in time, and may yet take it; send the same body again"
+        raise Problem("outcome_unknown", detail)
     try:
         return JSONResponse(taking.result().as_json(), 202)
     except Problem as problem:

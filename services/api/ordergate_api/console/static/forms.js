@@ -87,7 +87,8 @@ function errorOf(form) {
 function showProblem(form, problem) {
   form.ariaBusy = null;
   if (!form.isConnected) return;
-  const said = [problem.status ? problem.detail : NO_ANSWER];
+  // Only our own problems have a code. A proxy's 504 says nothing of what became of the request.
+  const said = [problem.code || problem.status < 500 ? problem.detail : NO_ANSWER];
   const { unlessDone } = form.dataset;
   if (unlessDone && !problem.done) {
     if (problem.status < 500) said.unshift(unlessDone);

@@ -1,0 +1,43 @@
+"""What was asked for by an agent that has since been deleted."""
+
+import shutil
+
+from tests.system.harness import action, signal, until
+from tests.system.test_visibility import signed_in
+
+
+async def sent_then_deleted(desk, *actions):
+    desk.add_agent("mine", llm={"provider": "external"})
+    await desk.start()
+    runs = [
+        (await desk.post("/agents/mine/invoke", signal(each, agent="mine"))).json()
+        for each in actions
+    ]
+    shutil.rmtree(desk.config / "agents" / "mine")
+
+    async def is_gone():
+        return "mine" not in str(await desk.get("/agents"))
+
+    await until(is_gone)
+    return runs
+
+
+async def test_approving_its_request_ends_the_run_with_a_reason(desk):
+    held = await sent_then_deleted(desk, *[action(requires_approval=True)] * 2)
+    request, edit = held[1]["approval"], {"edits": {"a1": {"quantity": 5}}}
+    body = edit | {"fingerprint": request["fingerprint"]}
+    preview = await desk.post(f"/approvals/{request['id']}/check", body, "approver")
+    assert "no longer in the configuration" in preview.json()["detail"]
+
+    for run, decision in zip(held, ({}, edit), strict=True):
+        answer = await desk.decide(run, **decision)
+
+        assert (answer.status_code, answer.json()["status"]) == (200, "cancelled")
+        run = await desk.run(run)
+        assert (run["status"], run["reason"], run["orders"]) == ("failed", "agent_deleted", [])
+        assert run["detail"] == "the agent mine is no longer in the configuration"
+    await desk.drained("DECIDED", "DEAD_LETTERS")
+    assert (await desk.get("/dead-letters"))["items"] == []
+    async with signed_in(desk, "approver") as (http, _):
+        for path in (f"approvals/{request['id']}", f"runs/{request['run_id']}"):
+            assert "no longer in the configuration" in (await http.get(f"/console/{path}")).text
