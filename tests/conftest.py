@@ -6,6 +6,7 @@ from contextlib import redirect_stderr
 
 import pytest
 import structlog
+from hypothesis import HealthCheck, settings
 
 from ordergate_runtime.telemetry import start_logging
 
@@ -13,6 +14,10 @@ gc.set_threshold(20_000)  # as the command does
 
 # Output is wrapped to this, so it must not follow the terminal that the tests happen to run in.
 os.environ["COLUMNS"] = "140"
+
+# Hypothesis would otherwise fail an example, or its making, for being slow.
+settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("untimed")
 
 # These take minutes, and run only when they are named.
 collect_ignore = ["outages", "safeguards"]

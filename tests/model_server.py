@@ -25,6 +25,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests import model_rules, model_wires
+from tests.patience import PATIENCE_SECONDS
 
 USAGE = {
     "input_tokens": 400,
@@ -157,7 +158,7 @@ class ModelServer:
         self._standing = reply
         return reply
 
-    def wait_for_request(self, number=1, timeout_seconds=30):
+    def wait_for_request(self, number=1, timeout_seconds=PATIENCE_SECONDS):
         """Block until that many requests have come, and return the last of them."""
         with self._arrived:
             if not self._arrived.wait_for(lambda: len(self.requests) >= number, timeout_seconds):

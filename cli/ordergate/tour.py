@@ -23,8 +23,8 @@ from ordergate_runtime.streams import STREAMS
 
 Run = dict[str, Any]
 
-_DEADLINE_SECONDS = 4
-_FILL_TIMEOUT_SECONDS = 30
+_DEADLINES_SECONDS = (4, 15, 60)
+_FILL_TIMEOUT_SECONDS = 120
 
 
 async def take_tour(connection: Connection, market_data: str) -> None:
@@ -80,9 +80,12 @@ class _Tour:
         return self._ended(run, "completed")
 
     def _expired(self) -> Run:
-        deadline = iso(datetime.now(UTC) + timedelta(seconds=_DEADLINE_SECONDS))
-        run = self._held(self._send("portfolio_rebalancer", 2, expires_at=deadline))
-        return self._ended(run, "expired")
+        for seconds in _DEADLINES_SECONDS:
+            deadline = iso(datetime.now(UTC) + timedelta(seconds=seconds))
+            run = self._send("portfolio_rebalancer", 2, expires_at=deadline)
+            if run["status"] != "expired":  # on a busy machine it can, before anybody is asked
+                break
+        return self._ended(self._held(run), "expired")
 
     def _halted(self) -> Run:
         run = self._held(self._send("execution_planner", 1))

@@ -60,10 +60,9 @@ def broker_name(broker: str) -> str:
 
 def why(reason: str | None) -> str:
     """An order's reason is one of our codes, someone's own words, or a code and then words."""
-    code, colon, more = (reason or "").partition(": ")
-    if code in REASONS:
-        return REASONS[code].lower() + colon + more.replace("expires_at", "expiry")
-    return (reason or "").replace("by its expires_at", "before it expired")
+    said = (reason or "").replace("by its expires_at", "before it expired")
+    code, colon, more = said.replace("s expires_at", "s expiry").partition(": ")
+    return (REASONS[code].lower() if code in REASONS else code) + colon + more
 
 
 def reasons(reason: str | None, cancel_reason: str | None) -> list[str]:

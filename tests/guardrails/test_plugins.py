@@ -18,6 +18,7 @@ from ordergate.validators import Finding, InputValidator, OutputValidator
 from ordergate_contracts.errors import BadInput
 from ordergate_guardrails import plugins
 from tests.guardrails.desk import NOW, Desk, action, codes, policy, shipped, validator
+from tests.patience import PATIENCE_SECONDS
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "docs/examples/round_lots"
@@ -34,6 +35,8 @@ def install(folder, entries, package="house_rules", version="1.0"):
 
 @pytest.fixture
 def offer(tmp_path, monkeypatch):
+    monkeypatch.setattr(plugins, "TIMEOUT_SECONDS", PATIENCE_SECONDS)
+
     def offer(source, name="mine", package="house_rules", version="1.0"):
         """`source` is a class, or the text of a module that defines Mine."""
         folder, module = tmp_path / package / version, f"{package}_{tmp_path.name}"

@@ -18,6 +18,7 @@ from ordergate_orchestrator.checkpoints import set_up_checkpoints
 from ordergate_runtime.telemetry import start_tracing
 from tests.model_server import ModelServer
 from tests.otlp_receiver import OtlpReceiver
+from tests.patience import Timeouts
 from tests.servers import backing_servers, temporary_home
 from tests.system.harness import Desk, clean_environment
 
@@ -98,6 +99,11 @@ async def fragile(tmp_path):
 def lasting_quotes(monkeypatch):
     """A quote that a test sends once stays fresh, however long a busy machine takes."""
     monkeypatch.setattr("ordergate_market.freshness.MAX_QUOTE_AGE", timedelta(minutes=10))
+
+
+@pytest.fixture
+def timeouts(monkeypatch):
+    return Timeouts(monkeypatch)
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from ordergate_runtime.config import bundled_folder
 from ordergate_runtime.publishing import publish
 from ordergate_runtime.replicas import SERVICES
 from ordergate_runtime.settings import Settings
+from tests.patience import PATIENCE_SECONDS
 
 BARS = Path(__file__).parent.parent / "fixtures" / "bars"
 AS_OF = "2022-06-14T15:00:00Z"  # AAPL's last close is 131.88
@@ -64,7 +65,7 @@ def in_seconds(seconds):
     return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat()
 
 
-async def until(check, seconds=60):
+async def until(check, seconds=PATIENCE_SECONDS):
     """The first true value that `check` gives."""
     pause_seconds = 0.02
     async with asyncio.timeout(seconds):
@@ -98,14 +99,14 @@ class Desk:
     async def __aenter__(self):
         self.http = httpx.AsyncClient(
             base_url=f"http://127.0.0.1:{self.port}",
-            timeout=60,
+            timeout=2 * PATIENCE_SECONDS,
             trust_env=False,
             limits=httpx.Limits(max_keepalive_connections=0),
         )
         self.nats = await nats.connect(
             self.nats_url, max_reconnect_attempts=-1, reconnect_time_wait=0.1, error_cb=_ignore
         )
-        self.js = self.nats.jetstream()
+        self.js = self.nats.jetstream(timeout=PATIENCE_SECONDS)
         for stream in await self.js.streams_info():
             await self.js.delete_stream(stream.config.name)
         return self
@@ -207,7 +208,8 @@ class Desk:
         return await self.http.post(path, content=content, params=query, headers=self.headers(user))
 
     async def invoke(self, *actions, user="trader", **more):
-        response = await self.post("/agents/external/invoke", signal(*actions, **more), user)
+        body = signal(*actions, **more)
+        response = await self.post("/agents/external/invoke", body, user, wait=PATIENCE_SECONDS)
         assert response.status_code == 200, response.text
         return response.json()
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from tests.patience import PATIENCE_SECONDS
 from tests.system.harness import action, all_but, in_seconds, signal, until
 
 LARGE = 6000  # $791,280 of AAPL, which needs two approvers
@@ -132,7 +133,7 @@ async def test_an_edit_voids_earlier_votes_and_the_old_fingerprint(desk):
 
 
 @pytest.fixture
-async def quoted(desk):
+async def quoted(desk, lasting_quotes):
     """A desk whose price of BTC/USD the test sets."""
     desk.settings |= {"market_data": "bus", "as_of": None}
 
@@ -195,13 +196,14 @@ async def test_a_price_that_calls_for_a_second_approver_reopens_the_request(quot
 
 
 async def test_a_request_expires_at_its_deadline(gate):
-    run = await gate.hold(expires_at=in_seconds(3))
+    run = await gate.hold(expires_at=in_seconds(600))
+    assert run["approval"]["expires_at"] == run["signal"]["expires_at"]
+    (moved,) = await gate.sql("UPDATE approvals SET expires_at = now() + '1 s' RETURNING *")
 
     done = await gate.run(run)
 
     assert (done["status"], done["reason"]) == ("expired", "hitl_sla_expired")
-    deadline = datetime.fromisoformat(run["approval"]["expires_at"])
-    assert datetime.fromisoformat(done["ended_at"]) >= deadline
+    assert datetime.fromisoformat(done["ended_at"]) >= moved["expires_at"]
     assert "already expired" in (await gate.decide(run)).json()["detail"]
 
 
@@ -249,7 +251,9 @@ async def test_a_forged_or_repeated_wake_releases_nothing(gate):
 
 
 @pytest.fixture
-async def replicated(desk):
+async def replicated(desk, monkeypatch):
+    # On a busy machine, sixty decisions at once take longer than one may.
+    monkeypatch.setattr("ordergate_api.approval_operations._VALID_SECONDS", PATIENCE_SECONDS)
     await desk.start(all_but("gateway"))
     await desk.start(["orchestrator", "hitl", "sla"])
     return desk

@@ -59,8 +59,9 @@ async def lead_with(desk, stream, name):
 async def clustered(desk, cluster, tmp_path):
     _, url = cluster["n1"]
     async with await nats.connect(url) as client:
-        await eventually(client.jetstream(timeout=0.5).account_info)
+        await eventually(client.jetstream(timeout=2).account_info)
     async with Desk(url, desk.postgres_url, tmp_path / "desk") as clustered:
+        clustered.js = clustered.nats.jetstream(timeout=5)  # what an election loses is asked again
         yield clustered
 
 

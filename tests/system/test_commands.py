@@ -8,6 +8,7 @@ import httpx
 import nats
 import pytest
 
+from tests.patience import PATIENCE_SECONDS
 from tests.servers import temporary_home
 from tests.system.harness import AS_OF, BARS, action
 from tests.system.terminal import Terminal, wait_for
@@ -158,7 +159,7 @@ def test_scoped_halts_show_in_status_and_are_lifted_one_by_one(terminal):
 
 async def test_a_dead_letter_is_listed_with_its_cause(terminal):
     async with await nats.connect(terminal.connection()["services_nats_url"]) as client:
-        await client.jetstream().publish("signals.in", b"buy the dip")
+        await client.jetstream(timeout=PATIENCE_SECONDS).publish("signals.in", b"buy the dip")
 
     (letter,) = wait_for(lambda: terminal.json("dead-letters", "--limit", 1)["items"])
 

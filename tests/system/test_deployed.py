@@ -19,6 +19,7 @@ from tests.compose_file import checkout, containers
 from tests.model_server import Call, ModelServer, Reply
 from tests.nats_servers import deployed_configuration, nats_with
 from tests.otlp_receiver import OtlpReceiver
+from tests.patience import PATIENCE_SECONDS
 from tests.servers import temporary_home
 from tests.system.harness import Desk, action, all_but, clean_environment, signal, until
 from tests.system.test_chat import Talk
@@ -132,7 +133,7 @@ async def deployed(tmp_path):
 
 async def say(site, user, subject, body):
     async with await nats.connect(site.nats_url(user), inbox_prefix=f"_INBOX_{user}") as client:
-        await client.jetstream().publish(subject, json.dumps(body).encode())
+        await client.jetstream(timeout=PATIENCE_SECONDS).publish(subject, json.dumps(body).encode())
 
 
 async def quote_each_second(site):

@@ -8,8 +8,10 @@ import pytest
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.signatures import SIGNATURE_HEADER
+from ordergate_gateway import line
 from ordergate_runtime.signing import Signer
 from tests.alpaca_trading_server import SECRET_KEY, AlpacaTradingServer, Fault
+from tests.patience import PATIENCE_SECONDS
 from tests.system.harness import action, all_but, until
 
 SEED = "ab" * 32
@@ -36,7 +38,7 @@ async def order(desk, order_id, status=None, words=""):
         now = rows[0] if rows else {"status": "", "reason": ""}
         return status in (None, now["status"]) and words in (now["reason"] or "") and now
 
-    return await until(check, 30)
+    return await until(check)
 
 
 async def events(desk, kind, order_id):
@@ -76,13 +78,15 @@ def sent(alpaca):
     return [body["client_order_id"] for body in alpaca.submitted]
 
 
-async def test_an_order_whose_reply_is_lost_is_sent_once_and_looked_up(desk, alpaca):
+async def test_an_order_whose_reply_is_lost_is_sent_once_and_looked_up(desk, alpaca, timeouts):
     await desk.start(all_but("gateway"))
-    gateway = await desk.start(["gateway"], broker_timeout_seconds=0.5)
+    gateway = await desk.start(["gateway"], broker_timeout_seconds=60)
     alpaca.broken["GET"] = Fault(503)
     alpaca.script("POST", Fault(after=True, hangs=True))
 
     order_id = await place(desk)
+    await until(lambda: order_id in alpaca.orders)
+    timeouts.run_out(line)
     await order(desk, order_id, "uncertain", "did not answer")
     await deliver_again(desk, 1)
     await gateway.aclose()
@@ -203,7 +207,7 @@ async def test_a_halt_cancels_what_works_keeps_stops_and_records_what_it_could_n
     race = Fault(first=lambda: alpaca.fill(fast))
     alpaca.script(f"DELETE /v2/orders/{alpaca.orders[fast]['id']}", race)
     confirmed = threading.Event()
-    alpaca.script("POST", Fault(first=lambda: confirmed.wait(30)))
+    alpaca.script("POST", Fault(first=lambda: confirmed.wait(PATIENCE_SECONDS)))
     on_its_way = await place(desk, 4, target="MSFT")
     await until(lambda: on_its_way in sent(alpaca))
 

@@ -143,7 +143,7 @@ async def test_a_halt_locks_orders_oldest_first_as_a_batch_of_reports_does(desk)
     assert len((await halting)["cancelling"]) == 8
 
 
-async def test_prices_go_on_when_there_is_no_room_for_a_dead_letter(desk):
+async def test_prices_go_on_when_there_is_no_room_for_a_dead_letter(desk, lasting_quotes):
     await desk.start(["api"], market_data="bus", as_of=None)
     config = (await desk.js.stream_info("DEAD_LETTERS")).config
     await desk.js.update_stream(config.evolve(max_msgs=1))

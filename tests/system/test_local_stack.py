@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from ordergate_runtime.settings import Settings
+from tests.patience import PATIENCE_SECONDS
 from tests.servers import temporary_home
 from tests.system.harness import AS_OF, BARS
 from tests.system.terminal import Terminal, wait_for
@@ -73,7 +74,9 @@ def test_up_recovers_from_kill_9_and_stops_its_servers_on_ctrl_c(terminal):
     with terminal.up() as second:
         (link,) = re.findall(r"http\S+code=\S+", wait_for(lambda: logged(terminal, "Ctrl-C")))
         for url in (link, terminal.run("console", "--as", "viewer").strip()):
-            with httpx.Client(follow_redirects=True, trust_env=False) as browser:
+            with httpx.Client(
+                follow_redirects=True, trust_env=False, timeout=PATIENCE_SECONDS
+            ) as browser:
                 assert waiting["approval"]["id"] in browser.get(url).text
         assert terminal.json("approve", waiting["id"])["status"] == "completed"
         assert (terminal.home / "connection.json").stat().st_mode & 0o777 == 0o600

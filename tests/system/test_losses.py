@@ -9,7 +9,7 @@ from tests.system.harness import BARS, action, all_but, in_seconds, until
 
 
 @pytest.fixture
-def quoted(desk):
+def quoted(desk, lasting_quotes):
     """A desk whose prices the test sets, and whose day does not end meanwhile."""
     desk.settings |= {"market_data": "bus", "as_of": None}
     desk.set_account(positions={}, timezone=f"Etc/GMT{datetime.now(UTC).hour - 12:+d}")

@@ -10,7 +10,7 @@ from tests.alpaca_data_server import SECRET_KEY, AlpacaDataServer, Fault
 from tests.system.harness import action, in_seconds, until
 
 
-async def test_alpaca_values_orders_while_the_bus_brings_news(desk, monkeypatch):
+async def test_alpaca_values_orders_while_the_bus_brings_news(desk, monkeypatch, lasting_quotes):
     hosts = []
     hear = Host._hear_prices
     monkeypatch.setattr(Host, "_hear_prices", lambda h, p: (hosts.append(h), hear(h, p)))

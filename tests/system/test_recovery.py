@@ -15,6 +15,7 @@ from ordergate.stack.binaries import find_postgres
 from ordergate_runtime.bus import Bus
 from ordergate_runtime.settings import Settings
 from ordergate_runtime.streams import orders_stream_id
+from tests.patience import PATIENCE_SECONDS
 from tests.system.harness import action, all_but, signal, until
 
 RUNBOOK = (Path(__file__).parents[2] / "docs" / "runbook.md").read_text()
@@ -191,7 +192,7 @@ async def test_a_dump_restored_by_the_runbook_starts_halted_once_and_sends_nothi
     await desk.resume()
     await desk.stop()
     await desk.start()
-    await desk.publish("signals.screened", (await screened.next_msg()).data)
+    await desk.publish("signals.screened", (await screened.next_msg(PATIENCE_SECONDS)).data)
     assert (await desk.run_of("forgotten"))["reason"] == "kill_switch_activated"
     assert not (await desk.get("/control/status"))["halted"]
     assert await desk.orders() == before

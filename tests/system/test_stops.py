@@ -77,7 +77,7 @@ async def books(desk):
     return theirs["cash_usd"], {row["symbol"]: row["quantity"] for row in positions}
 
 
-async def test_stops_follow_their_positions_and_open_none(desk):
+async def test_stops_follow_their_positions_and_open_none(desk, lasting_quotes):
     desk.settings |= {"market_data": "bus", "as_of": None, "reconcile_seconds": 0.3}
     desk.set_account(positions={"PART": 50, "FLIP": 10}, carried_at_usd={"PART": 100, "FLIP": 100})
     desk.prices = dict.fromkeys(["FLAT", "PART", "FLIP", "DOWN", "GOAL", "DROP", "HALT"], 100)

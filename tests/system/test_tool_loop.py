@@ -4,11 +4,14 @@ import asyncio
 import json
 import re
 import signal
+import time
 from decimal import Decimal
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
 
+from ordergate_orchestrator.planning import asking
 from tests.model_server import Call, Reply
 from tests.system.harness import action, all_but, until
 from tests.system.test_replay import replay
@@ -37,6 +40,21 @@ async def send(desk, agent, text="AAPL broke out", user="trader", **more):
     return response.json()["id"]
 
 
+@pytest.fixture
+def outwait(model, timeouts, monkeypatch):
+    async def outwait(seconds, asked):
+        """Once the model has the next request, that many seconds pass at once."""
+        number, task = len(model.requests) + 1, asyncio.create_task(asked)
+        await asyncio.to_thread(model.wait_for_request, number)
+        later = SimpleNamespace(monotonic=lambda: time.monotonic() + seconds)
+        with monkeypatch.context() as patch:
+            patch.setattr(asking, "time", later)
+            timeouts.run_out(asking)
+            return await task
+
+    return outwait
+
+
 async def ask(desk, model, agent, *replies, **more):
     """The run, and the requests that it made. It must use every reply."""
     before = len(model.requests)
@@ -58,10 +76,10 @@ def section(request, tag):
 
 
 @pytest.mark.parametrize("vendor", LLMS)
-async def test_each_documented_failure_has_its_recorded_end(desk, model, vendor):
+async def test_each_documented_failure_has_its_recorded_end(desk, model, vendor, outwait):
     llm = LLMS[vendor] | {"retries": 1}
     desk.add_agent("mine", llm=llm, tools=["get_price"])
-    desk.add_agent("hasty", llm=llm, budget={"timeout_seconds": 2})
+    desk.add_agent("hasty", llm=llm, budget={"timeout_seconds": 300})
     await desk.start()
     cut = '{"proposed_actions": [{"quantity":12'
 
@@ -79,7 +97,7 @@ async def test_each_documented_failure_has_its_recorded_end(desk, model, vendor)
         assert words in run["detail"]
         assert [bool(step["failure"]) for step in run["trajectory"][1:]] == [True] * len(replies)
 
-    run, (request,) = await ask(desk, model, "hasty", Reply(BUY, held=True))
+    run, (request,) = await outwait(300, ask(desk, model, "hasty", Reply(BUY, held=True)))
     assert (run["reason"], run["usage"]["cost_usd"]) == ("time_budget_exceeded", None)
     await until(request.hung_up.is_set)
     assert await desk.orders() == []
@@ -111,10 +129,11 @@ async def test_an_answer_that_claude_disowns_makes_no_order_and_runs_no_tool(des
     assert len(await desk.orders()) == 1
 
 
-async def test_the_fallback_answers_on_the_record_and_is_never_rules(desk, model):
+async def test_the_fallback_answers_on_the_record_and_is_never_rules(desk, model, outwait):
     llm = LLMS["anthropic"] | {"retries": 1, "fallback": LLMS["openai"]}
     desk.add_agent("mine", llm=llm, tools=["get_price"])
-    desk.add_agent("hasty", llm=llm | {"timeout_seconds": 2, "retries": 0})
+    hasty = llm | {"timeout_seconds": 100, "retries": 0}
+    desk.add_agent("hasty", llm=hasty, budget={"timeout_seconds": 600})
     desk.add_agent("wary", llm=LLMS["openai"] | {"fallback": LLMS["anthropic"]})
     await desk.start()
     busy = Reply(status=529)
@@ -128,7 +147,7 @@ async def test_the_fallback_answers_on_the_record_and_is_never_rules(desk, model
     (event,) = [event["detail"] for event in run["events"] if event["kind"] == "fell_back"]
     assert "529" in event["cause"]
 
-    run, _ = await ask(desk, model, "hasty", Reply(BUY, held=True), Reply(status=503))
+    run, _ = await outwait(100, ask(desk, model, "hasty", Reply(BUY, held=True), Reply(status=503)))
     assert (run["status"], run["reason"]) == ("failed", "model_unavailable")
     assert "did not answer within" in run["trajectory"][1]["failure"]
 

@@ -6,6 +6,8 @@ from urllib.parse import quote
 
 from playwright.async_api import async_playwright, expect
 
+from tests.patience import PATIENCE_SECONDS
+
 _NAMES = (
     "chromium",
     "chromium-browser",
@@ -19,7 +21,7 @@ _ARGS = [
     "--disable-gpu",  # or a machine without one imitates it, slowly
 ]
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
 @asynccontextmanager
@@ -43,6 +45,7 @@ class People:
 
     async def stranger(self, **options):
         context = await self._browser.new_context(base_url=f"{self._url}/console/", **options)
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
         page = await context.new_page()
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("dialog", lambda dialog: self.faults.append(f"alert: {dialog.message}"))

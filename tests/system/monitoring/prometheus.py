@@ -11,6 +11,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from ordergate.stack.process import claim_port
+from tests.patience import PATIENCE_SECONDS
 from tests.system.harness import until
 
 ROOT = Path(__file__).parents[3]
@@ -28,7 +29,7 @@ def panels():
 
 
 async def get(port, path, method="GET"):
-    async with httpx.AsyncClient(trust_env=False, timeout=30) as http:
+    async with httpx.AsyncClient(trust_env=False, timeout=PATIENCE_SECONDS) as http:
         return await http.request(method, f"http://127.0.0.1:{port}{path}")
 
 
@@ -97,7 +98,9 @@ async def scraping(folder, ports):
         "--log.level=warn",
     )
     try:
-        async with httpx.AsyncClient(base_url=f"http://{address}", trust_env=False) as http:
+        async with httpx.AsyncClient(
+            base_url=f"http://{address}", trust_env=False, timeout=PATIENCE_SECONDS
+        ) as http:
 
             async def ready():
                 assert server.returncode is None, "Prometheus stopped"
