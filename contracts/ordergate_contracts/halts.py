@@ -112,7 +112,8 @@ def check_halts(
         for halt in halts:
             is_full = halt.mode == "halt"
             if halt.applies_to(account, agent, action.target) and (is_full or quantity > left):
-                fix = f" (at most {plain(left)} {action.target} would reduce a position)"
+                in_all = holdings.get(action.target, Holding()).reducible(side)
+                fix = f" (at most {plain(in_all)} {action.target} would reduce a position)"
                 yield Violation(
                     validator="halt",
                     code=Code.HALTED if is_full else Code.REDUCE_ONLY,

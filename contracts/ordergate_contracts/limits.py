@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from ordergate_contracts.actions import Action, Side
+from ordergate_contracts.advice import cuts, with_advice
 from ordergate_contracts.codes import Code
 from ordergate_contracts.definitions import Limits
 from ordergate_contracts.exposure import Book, Holding, Marks, in_turn
@@ -13,20 +14,32 @@ from ordergate_contracts.values import cents, plain, usd
 from ordergate_contracts.violations import Violation
 
 _NOTHING = Decimal(0)
+_AFTER_OTHERS = ", after the actions before it,"
 
 
 def check_limits(
     actions: Sequence[Action], book: Book, limits: Limits, marks: Marks
 ) -> list[Violation]:
     """All but the rate of orders."""
+    return with_advice(over_limits(actions, book, limits, marks), actions)
+
+
+def over_limits(
+    actions: Sequence[Action],
+    book: Book,
+    limits: Limits,
+    marks: Marks,
+    found: Sequence[Violation] = (),
+) -> list[Violation]:
+    """An order that other checks have `found` too large takes only the room that they leave it."""
     orders = list(in_turn(actions, book.holdings))
-    violations = list(_not_reducing(orders))
+    violations = list(_not_reducing(orders, book))
     violations += _duplicates([order for order, _ in orders], book, limits)
     if any(holding.effect(*order.order_terms()) != "close" for order, holding in orders):
         violations += _unpriced(book, limits, marks)
-        usage = _Usage(book, limits, marks)
+        usage, most = _Usage(book, limits, marks), cuts([*found, *violations])
         for order, _ in orders:
-            violations += usage.take(order)
+            violations += usage.take(order, most.get(order.id))
     return violations
 
 
@@ -41,14 +54,16 @@ def _refusal(code: Code, message: str, order: Action | None, **figures: Any) -> 
     )
 
 
-def _not_reducing(orders: list[tuple[Action, Holding]]) -> Iterator[Violation]:
+def _not_reducing(orders: list[tuple[Action, Holding]], book: Book) -> Iterator[Violation]:
     for order, holding in orders:
         side, quantity = order.order_terms()
         left = holding.reducible(side)
         if (order.reduce_only or order.action in ("CLOSE", "COVER")) and quantity > left:
+            in_all = book.holdings.get(order.target, Holding()).reducible(side)
             message = (
-                f"{order.action} {plain(quantity)} {order.target} would open a position: "
-                f"only {plain(left)} is left to {side} after working orders"
+                f"{order.action} {plain(quantity)} {order.target}{_AFTER_OTHERS * (left < in_all)} "
+                f"would open a position: only {plain(in_all)} is left to {side} "
+                "after working orders"
             )
             yield _refusal(
                 Code.NOT_REDUCING, message, order, observed=quantity, limit=left, max_quantity=left
@@ -96,6 +111,7 @@ class _Usage:
 
     def __init__(self, book: Book, limits: Limits, marks: Marks) -> None:
         self._limits = limits
+        self._is_used = False
         self._holdings = dict(book.holdings)
         self._exposures = book.exposures_usd(marks)
         total = book.total(marks)
@@ -104,22 +120,20 @@ class _Usage:
         self._daily_usd = book.daily_notional_usd
         self._loss_usd = book.daily_loss_usd(marks) or _NOTHING
 
-    def take(self, order: Action) -> Iterator[Violation]:
+    def take(self, order: Action, most: Decimal | None) -> Iterator[Violation]:
         side, quantity = order.order_terms()
         if not (unit_usd := order.unit_value_usd):
             return  # valuation has blocked it
         holding = self._holdings.get(order.target, Holding())
         # Limits never trap a position: only the rest of the order is held to them.
         reducing = min(quantity, holding.reducible(side))
-        fits = quantity
+        fits = quantity if most is None else min(quantity, most)
         if opening_usd := (quantity - reducing) * unit_usd:
             for code, said, observed, limit, room_usd in self._excesses(order, side, opening_usd):
                 largest = max(reducing, order.whole_lots(reducing + room_usd / unit_usd))
                 fits = min(fits, largest)
-                message = (
-                    f"{side}ing {quantity.normalize():,f} {order.target} {said}; "
-                    f"at most {largest.normalize():,f} would pass here"
-                )
+                after = _AFTER_OTHERS * self._is_used
+                message = f"{side}ing {quantity.normalize():,f} {order.target}{after} {said}"
                 figures = {"observed": cents(observed), "limit": cents(limit)}
                 yield _refusal(code, message, order, max_quantity=largest, **figures)
         self._holdings[order.target] = holding.with_order(side, fits)
@@ -164,6 +178,7 @@ class _Usage:
         self._gross_usd += max(cases.values())
         self._free_cash_usd -= opening_usd
         self._daily_usd += opening_usd
+        self._is_used |= bool(opening_usd)
 
     def _cases(self, symbol: str) -> dict[Side, Decimal]:
         return self._exposures.setdefault(symbol, {"buy": _NOTHING, "sell": _NOTHING})

@@ -1,5 +1,6 @@
 """What a check found."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -40,4 +41,14 @@ def blocking(violations: Iterable[Violation]) -> list[Violation]:
 
 def decisive(violations: Iterable[Violation]) -> Violation:
     """The block to tell first: one that no smaller order escapes, or else the tightest."""
-    return min(blocking(violations), key=lambda v: -1 if v.max_quantity is None else v.max_quantity)
+    blocks = blocking(violations)
+    if outright := [each for each in blocks if each.max_quantity is None]:
+        return outright[0]
+    by_check = defaultdict(list)
+    for each in blocks:
+        by_check[each.validator, each.policy, each.code].append(each)
+    # Several checks may leave the last slice nothing. The tightest cuts more slices, or deeper.
+    tightest = min(
+        by_check.values(), key=lambda cut: (-len(cut), sum(v.max_quantity or 0 for v in cut))
+    )
+    return tightest[0]

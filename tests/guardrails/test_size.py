@@ -1,10 +1,13 @@
+import re
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ordergate_contracts.exposure import Book, Holding
+from ordergate_contracts.violations import decisive
 from tests.guardrails.desk import PRICES, Desk, action, codes, policy, quote, shipped, validator
 
 
@@ -114,7 +117,7 @@ def gate(equity_caps, house_caps, account_limits, book):
         account_policies=[policy(validator("position_size_limit", **house_caps), name="house")],
         limits=account_limits,
     )
-    return lambda *written: desk.judge(*written, book=book, quotes=QUOTES)
+    return lambda *written, **more: desk.judge(*written, book=book, quotes=QUOTES, **more)
 
 
 gates = st.builds(gate, caps, caps, limits, books)
@@ -147,3 +150,57 @@ def test_nothing_larger_than_the_smallest_max_quantity_passes(judge, written):
     step = Decimal("0.000001") if written["target"] == "BTC/USD" else 1
     larger = cut | {"quantity": cut["quantity"] + step}
     assert cut == written or judge(larger).outcome == "blocked"
+
+
+def in_slices(judge, written, count):
+    each, odd = divmod(written["quantity"], count)
+    parts = [each + odd, *[each] * (count - 1)]
+    slices = [{"time": "2022-06-14T16:00Z", "quantity": part} for part in parts if part]
+    return judge(written, output={"proposed_actions": [written], "slices": slices})
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(gates, orders.filter(lambda o: o["action"] in ("BUY", "SELL")), st.integers(1, 25))
+def test_the_advised_quantity_passes_however_it_is_sliced_and_no_more_does(judge, written, count):
+    verdict = in_slices(judge, written, count)
+    if verdict.outcome != "blocked":
+        return
+    said = re.search(r"at most ([\d,.]*\d) would pass", decisive(verdict.violations).message)
+    most = Decimal(said[1].replace(",", ""))
+    step = Decimal("0.000001") if written["target"] == "BTC/USD" else 1
+    for parts in (1, count):
+        assert not most or codes(in_slices(judge, written | {"quantity": most}, parts)) == []
+        assert codes(in_slices(judge, written | {"quantity": most + step}, parts))
+
+
+@pytest.mark.parametrize(
+    ("cash_usd", "said"),
+    [
+        (1_500_000, "over the cap of $1,000,000; at most 9,090 would pass here, of the 15,000 in"),
+        (
+            980_000,
+            "before it, needs $66,000 of cash, and $56,000 is free; at most 8,909 would",
+        ),
+    ],
+)
+def test_a_sliced_order_is_refused_for_its_tightest_cause_with_what_passes_in_all(cash_usd, said):
+    book = Book(account="default", cash_usd=cash_usd, holdings={})
+    judge = gate({"max_notional_usd": 1_000_000}, {"max_quantity": 14_000}, {}, book)
+
+    verdict = in_slices(judge, action(target="TLT", quantity=15_000), 25)
+
+    assert said in decisive(verdict.violations).message
+
+
+def test_cash_that_a_capped_order_cannot_use_is_left_for_the_next():
+    book = Book(account="default", cash_usd=30_000, holdings={})
+    judge = gate({"max_notional_usd": 11_000}, {"max_quantity": 10**6}, {}, book)
+
+    verdict = judge(action(target="TLT", quantity=1000), action(quantity=50, id="a2"))
+
+    assert {each.action_id for each in verdict.violations if each.severity == "block"} == {"a1"}
+
+
+def test_slices_of_a_close_are_told_what_is_left_in_all():
+    verdict = in_slices(partial(Desk().judge, held={"TLT": 1000}), action("CLOSE", "TLT", 1500), 15)
+    assert "only 1000 is left to sell" in decisive(verdict.violations).message

@@ -21,7 +21,7 @@ from ordergate_contracts.exposure import Book, Holding, Opening, RecentOrder
 from ordergate_contracts.proposals import Verdict
 from ordergate_contracts.quotes import Quote
 from ordergate_contracts.values import plain
-from ordergate_contracts.violations import blocking, decisive
+from ordergate_contracts.violations import blocking
 from ordergate_guardrails.engine import Engine
 from ordergate_runtime.config import Config
 from ordergate_runtime.registry import Agent
@@ -137,8 +137,9 @@ def _mismatches(expect: Expectation, verdict: Verdict) -> Iterator[Mismatch]:
             "codes", ", ".join(sorted(listed)) or "none", ", ".join(sorted(actual)) or "none"
         )
     if expect.max_quantity is not None:
+        allowed = [each.max_quantity for each in blocking(verdict.violations)]
         largest = (
-            decisive(verdict.violations).max_quantity if blocking(verdict.violations) else None
+            None if None in allowed else min((a for a in allowed if a is not None), default=None)
         )
         if largest != expect.max_quantity:
             shown = "none" if largest is None else plain(largest)

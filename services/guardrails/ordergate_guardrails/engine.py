@@ -5,11 +5,12 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from ordergate_contracts.advice import with_advice
 from ordergate_contracts.codes import Code
 from ordergate_contracts.definitions import AgentDefinition, Limits
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import digest
-from ordergate_contracts.limits import check_limits
+from ordergate_contracts.limits import over_limits
 from ordergate_contracts.order_rate import check_rate
 from ordergate_contracts.proposals import Cleared, Proposal, Unscreened, Verdict
 from ordergate_contracts.quotes import marks_from
@@ -83,19 +84,23 @@ class Engine:
         try:
             resolution = resolve_sliced(proposal.actions, _slices(proposal), proposal.book, market)
             marks = marks_from(proposal.quotes, self._config.instruments, proposal.book)
-            over_limits = check_limits(resolution.actions, proposal.book, limits, marks)
-            over_limits += _old_marks(resolution, proposal, limits, market)
         except Exception as error:
-            resolution, marks, over_limits = Resolution(), {}, [crash("valuation", error)]
+            resolution, marks = Resolution(violations=[crash("valuation", error)]), {}
         violations += resolution.violations
         violations += _uncovered(resolution, policies)
         violations += _validate(proposal, agent, resolution, policies)
+        try:
+            violations += over_limits(resolution.actions, proposal.book, limits, marks, violations)
+            violations += _old_marks(resolution, proposal, limits, market)
+        except Exception as error:
+            violations.append(crash("valuation", error))
         rules = [
             policy.definition.approval
             for policy in policies
             if any(policy.covers(order.instrument.asset_class) for order in resolution.orders)
         ]
-        violations = distinct([*_of_signal(proposal, resolution), *violations, *over_limits])
+        violations = distinct([*_of_signal(proposal, resolution), *violations])
+        violations = with_advice(violations, resolution.actions)
         policy_hash = self._hash(policies, limits)
         verdict = conclude(agent, violations, policy_hash, resolution.actions, rules)
         may_wait = bool(verdict.approvers_needed or proposal.seen_prices)

@@ -10,6 +10,7 @@ HELD = {"AAAA": 1, "SPY": 5, "BBBB": 2, "CCCC": 3}
 @pytest.mark.parametrize(
     ("agent", "data"),
     [
+        ("portfolio_rebalancer", {"target_weights": {"AAAA": 1}}),
         ("risk_monitor", {"positions": HELD}),
         ("signal_analyzer", {"vix": 40}),
     ],

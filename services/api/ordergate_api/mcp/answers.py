@@ -3,6 +3,7 @@
 from typing import Any
 
 from ordergate_api.views import ActionView, OrderView, RunView
+from ordergate_contracts.advice import cuts, rooms
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.run_words import erased_note
 from ordergate_contracts.values import iso, plain
@@ -71,7 +72,8 @@ def _next(run: RunView) -> str:
     if run.reason == Reason.KILL_SWITCH_ACTIVATED:
         return "Nothing was traded: trading is halted, and only an admin can resume it."
     if run.status == "blocked" and (blocks := blocking(run.violations)):
-        return f"{'It would be blocked' if run.dry_run else 'Nothing was traded'}. {_cure(blocks)}"
+        outcome = "It would be blocked" if run.dry_run else "Nothing was traded"
+        return f"{outcome}. {_cure(blocks, run)}"
     return "Nothing was traded. Tell your user why, and do not send it again unless they ask."
 
 
@@ -87,7 +89,7 @@ def _after_passing(run: RunView) -> str:
     return f"{edited or ''}Its orders have ended; `actions` shows what was filled."
 
 
-def _cure(blocks: list[Violation]) -> str:
+def _cure(blocks: list[Violation], run: RunView) -> str:
     first = decisive(blocks)
     if first.max_quantity is None:
         return (
@@ -95,9 +97,13 @@ def _cure(blocks: list[Violation]) -> str:
             "new id. Otherwise tell your user, and do not reword it to get past the check."
         )
     which = f" of {first.action_id}" if first.action_id else ""
-    if not first.max_quantity:
+    largest = first.max_quantity
+    if room := rooms(run.actions, cuts(blocks)).get(first.action_id or ""):
+        largest = room.passes
+        which += ", with the other actions on its symbol and side," * (room.actions > 1)
+    if not largest:
         return f"No quantity{which} is within the limits now. Tell your user."
     return (
-        f"The largest quantity{which} within the limits is {plain(first.max_quantity)}. If your "
+        f"The largest quantity{which} within the limits is {plain(largest)}. If your "
         "user wants that, check it with check_orders. Do not split an order to get round a limit."
     )

@@ -19,6 +19,10 @@ _NOTHING = Decimal(0)
 _IMPOSSIBLE_DAILY_USD = Decimal(500_000_000_000)
 
 
+def _worth_usd(order: Order, quantity: Decimal | None) -> Decimal:
+    return quantity * order.price.unit_value_usd if quantity and order.price else _NOTHING
+
+
 class PositionSizeLimit(OutputValidator):
     max_notional_usd: NotNegative | None = None
     max_quantity: NotNegative | None = None
@@ -53,7 +57,8 @@ class PositionSizeLimit(OutputValidator):
 
     def _excess(self, orders: list[Order]) -> Iterator[Finding]:
         """Orders take the room in turn, so cutting each to its max_quantity passes."""
-        total_usd = sum((order.action.notional_usd or _NOTHING for order in orders), _NOTHING)
+        # Rounded once, so that how an order is sliced does not change what it is worth.
+        total_usd = cents(sum((_worth_usd(o, o.action.quantity) for o in orders), _NOTHING))
         total = sum((order.action.quantity or _NOTHING for order in orders), _NOTHING)
         used_usd = used = _NOTHING
         for order in orders:
@@ -61,24 +66,23 @@ class PositionSizeLimit(OutputValidator):
             side, quantity = action.order_terms()
             fits = min(quantity, self._room(order, used, used_usd))
             used += fits
-            used_usd += cents(fits * order.price.unit_value_usd) if order.price else 0
+            used_usd += _worth_usd(order, fits)
             if fits == quantity:
                 continue
             what = f"{side}ing {total.normalize():,f} {action.target}"
             what += f" in {len(orders)} actions" if len(orders) > 1 else ""
-            fix = f"at most {fits.normalize():,f} would pass here"
             if self.max_notional_usd is not None and total_usd > (cap := self.max_notional_usd):
-                message = f"{what} is worth {usd(total_usd)}, over the cap of {usd(cap)}; {fix}"
+                message = f"{what} is worth {usd(total_usd)}, over the cap of {usd(cap)}"
                 yield Finding(Code.MAX_NOTIONAL, message, action.id, total_usd, cap, fits)
             if self.max_quantity is not None and total > (cap := self.max_quantity):
-                message = f"{what} is over the cap of {plain(cap)}; {fix}"
+                message = f"{what} is over the cap of {plain(cap)}"
                 yield Finding(Code.MAX_QUANTITY, message, action.id, total, cap, fits)
             adv, cap_pct = self._adv(order), self.max_pct_adv
             if adv and cap_pct is not None and total > adv * cap_pct / 100:
                 share_pct = shown_pct(total * 100 / adv)
                 message = (
                     f"{what} is {plain(share_pct)}% of its average daily volume of "
-                    f"{cents(adv).normalize():,f}, over the cap of {plain(cap_pct)}%; {fix}"
+                    f"{cents(adv).normalize():,f}, over the cap of {plain(cap_pct)}%"
                 )
                 yield Finding(Code.MAX_PCT_ADV, message, action.id, share_pct, cap_pct, fits)
 
@@ -88,11 +92,15 @@ class PositionSizeLimit(OutputValidator):
             room = min(room, self.max_quantity - used)
         if self.max_pct_adv is not None and (adv := self._adv(order)):
             room = min(room, adv * self.max_pct_adv / 100 - used)
-        if self.max_notional_usd is not None and order.price:
-            room_usd = self.max_notional_usd - used_usd
-            if cents(room * order.price.unit_value_usd) > room_usd:
-                # Whole cents, as a notional is rounded to them before it meets the cap.
-                room = (room_usd - room_usd % Decimal("0.01")) / order.price.unit_value_usd
+        cap_usd = self.max_notional_usd
+        if (
+            cap_usd is not None
+            and order.price
+            and cents(used_usd + _worth_usd(order, room)) > cap_usd
+        ):
+            # Whole cents, as a notional is rounded to them before it meets the cap.
+            room_usd = max(cap_usd - cap_usd % Decimal("0.01") - used_usd, _NOTHING)
+            room = room_usd / order.price.unit_value_usd
         return order.instrument.to_lot(room)
 
     def _adv(self, order: Order) -> Decimal | None:

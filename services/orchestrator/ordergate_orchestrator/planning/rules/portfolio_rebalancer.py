@@ -51,7 +51,7 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
         )
     data = read_data(Targets, signal)
     held = dict.fromkeys(data.target_weights, Decimal(0)) | data.held(desk)
-    prices = {symbol: await desk.priced(symbol) for symbol in held}
+    prices = await desk.all_priced(held)
     cash_usd = data.cash or Decimal(0)
     total_usd = cash_usd + sum(held[symbol] * prices[symbol].unit_usd for symbol in held)
     if total_usd <= 0:
