@@ -36,6 +36,9 @@ class Api:
             trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
         )
 
+    def wait_at_most(self, seconds: float) -> None:
+        self._http.timeout = httpx.Timeout(seconds)
+
     def get(self, path: str, **query: Any) -> Any:
         return self._send("GET", path, query)
 

@@ -76,6 +76,7 @@ def health(now: Json) -> RenderableType:
             "ORDERGATE_LLM_PROVIDER",
         ),
         "Broken YAML": text("\n".join(now["config_errors"]), "red"),
+        "Check the YAML": text("\n".join(now.get("config_warnings", ())), "yellow"),
         "Cannot notify": text("\n".join(sorted(failing)), "red"),
     }
     return facts(about)

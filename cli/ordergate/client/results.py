@@ -192,3 +192,4 @@ class Status(ControlState):
     market_time: datetime
     missing_services: list[str]
     config_errors: list[str]
+    config_warnings: list[str] = []

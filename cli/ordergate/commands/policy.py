@@ -74,6 +74,7 @@ def _openings(home: Path | None) -> tuple[list["AccountOpening"], str | None]:
         api = connect(home, None, "viewer")
     except BadInput:  # no stack has started here
         return [], None
+    api.wait_at_most(10)
     try:
         items = api.get("/openings")["items"]
     except (BadInput, Refused):

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ordergate_api import visibility
+from ordergate_api.config_warnings import config_warnings
 from ordergate_api.context import Context
 from ordergate_api.views import OrderView, ReconciliationView, order_view, reconciliation_view
 from ordergate_contracts.errors import BadInput
@@ -55,9 +56,11 @@ class Status(ControlState):
     replicas: list[ReplicaView]
     missing_services: list[str]
     config_errors: list[str]
+    config_warnings: list[str]  # what loads, but has no effect or soon will have none
 
 
 async def status(context: Context, user: User) -> Status:
+    config, now = visibility.config_for(context, user), context.process.clock.now()
     async with context.ledger.snapshot() as session:
         state = await halts.state(session)
         pending = await approvals.count_pending(session, user.agents)
@@ -66,6 +69,7 @@ async def status(context: Context, user: User) -> Status:
         outstanding = await cancels.outstanding(session, user.agents, MAX_NOT_CANCELLED)
         compared = await reconciliations.read_all(session)
         buried = await dead_letters.count(session)
+        openings = await context.openings.of(session, config.accounts)
     version = state.version() if state.halts else None
     state = state.model_copy(update={"halts": visibility.halts_for(context, user, state.halts)})
     compared = [each for each in compared if visibility.sees_account(context, user, each.account)]
@@ -84,10 +88,11 @@ async def status(context: Context, user: User) -> Status:
         not_cancelled=[order_view(order) for order in outstanding],
         reconciliations=[reconciliation_view(each) for each in compared],
         dead_letter_count=buried,
-        market_time=context.process.clock.now(),
+        market_time=now,
         replicas=[ReplicaView(**dict(r), heard_halt=r.heard == version) for r in replicas],
         missing_services=[service for service in SERVICES if service not in running],
-        config_errors=sorted({*errors, *visibility.config_for(context, user).errors}),
+        config_errors=sorted({*errors, *config.errors}),
+        config_warnings=list(config_warnings(config, openings, now)),
     )
 
 
