@@ -3,6 +3,7 @@
 import shutil
 
 from tests.system.harness import action, signal, until
+from tests.system.test_schedule import clock, later, reaches  # noqa: F401
 from tests.system.test_visibility import signed_in
 
 
@@ -41,3 +42,12 @@ async def test_approving_its_request_ends_the_run_with_a_reason(desk):
     async with signed_in(desk, "approver") as (http, _):
         for path in (f"approvals/{request['id']}", f"runs/{request['run_id']}"):
             assert "no longer in the configuration" in (await http.get(f"/console/{path}")).text
+
+
+async def test_its_scheduled_order_is_cancelled_at_its_time(desk, clock):  # noqa: F811
+    (run,) = await sent_then_deleted(desk, later(5))
+
+    clock.minutes = 5
+
+    (reason,) = await reaches(desk, run, "cancelled")
+    assert reason == "agent_deleted: the agent mine is no longer in the configuration"

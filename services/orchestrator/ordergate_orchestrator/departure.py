@@ -47,7 +47,6 @@ class Departure:
     async def take(self, order: Order) -> None:
         """Raises NotYet if the order has to wait."""
         config, clock = self._process.config.current, self._market.clock
-        account = config.account(order.message.account)
         async with self._ledger.session() as session:
             run = await runs.find(session, order.run_id)
             if not run or not run.verdict:
@@ -55,7 +54,12 @@ class Departure:
             authorized = {action.id: action for action in run.verdict.actions}
             action = authorized.pop(order.message.action_id)
             hedges = await _hedges(session, run, action, list(authorized.values()))
-        actions = [action.as_proposed()]
+        if deleted := run.deleted_from(config):
+            async with self._ledger.transaction() as tx:
+                if (await orders.lock(tx, order.order_id)).status == "scheduled":
+                    await schedule.refuse(tx, order, f"{Reason.AGENT_DELETED}: {deleted}")
+            return
+        account, actions = config.account(run.account), [action.as_proposed()]
         (snapshot,) = await self._books.for_proposals(config, run.account, [actions], run.id)
         book, quotes = snapshot.book.model_copy(update={"paired_orders": hedges}), snapshot.quotes
         _require_room(action, book, account.limits, clock.now())
