@@ -164,7 +164,7 @@ async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(desk, model
     # Whoever may decide a request reads what its agent said for it.
     told = where(await walk(desk, "admin", values), SAID)
     paths = {asked.split()[1] for asked in told if "/approvals" not in asked}
-    assert paths == {"/audit/records"}
+    assert paths == {"/audit/records", "/checks"}
 
     assert SAID in str(await desk.get(f"/runs/{buying['id']}", "trader"))
     seen = await desk.get(f"/runs/{buying['id']}")
@@ -177,6 +177,7 @@ async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(desk, model
         assert SAID not in (desk.folder / f"all.{form}").read_text()
     assert (await ordergate("audit verify all.jsonl --json"))["withheld"]
     assert SAID not in await ordergate(f"audit explain {values['order_id'][-1]}")
+    assert "4 runs of others' chat" in await ordergate("policy replay config --since 1d")
 
 
 async def test_a_tied_token_reads_only_what_is_its_agents(gate):

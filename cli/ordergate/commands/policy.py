@@ -238,6 +238,8 @@ def _show_summary(summary: "Summary") -> None:
         last += f" {len(summary.unjudged):,} of the {summary.runs:,} could not be judged."
     if summary.erased:
         last += f" Skipped {_count(summary.erased, 'erased run')}."
+    if summary.withheld:
+        last += f" Skipped {_count(summary.withheld, 'run')} of others' chat; that needs an admin."
     if count := summary.under_inactive_versions:
         last += (
             f" {_count(count, 'run')} kept an agent version that is not the active one; "

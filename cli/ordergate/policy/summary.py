@@ -28,6 +28,7 @@ class Summary(Model):
     changes: list[Change]  # oldest first
     unjudged: list[Unjudged]
     erased: int  # skipped, and not among `runs`
+    withheld: int  # likewise: other people's chat, which only an admin can replay
     under_inactive_versions: int  # judged under a version that the candidate has moved on from
 
 
@@ -35,10 +36,13 @@ def summarise(
     runs: Iterable[CheckedRun], config: Config, since: datetime, active_versions: bool
 ) -> Summary:
     replay = Replay(config, active_versions=active_versions)
-    changes, unjudged, count, erased, inactive = [], [], 0, 0, 0
+    changes, unjudged, count, erased, withheld, inactive = [], [], 0, 0, 0, 0
     for run in runs:
         if run.erased_at:
             erased += 1
+            continue
+        if run.withheld:
+            withheld += 1
             continue
         count += 1
         answer = replay.compare(run)
@@ -64,6 +68,7 @@ def summarise(
         changes=changes[::-1],
         unjudged=unjudged[::-1],
         erased=erased,
+        withheld=withheld,
         under_inactive_versions=0 if active_versions else inactive,
     )
 

@@ -15,8 +15,7 @@ from ordergate_contracts.violations import Masked, Violation
 from ordergate_ledger.database import Session
 from ordergate_ledger.events import Event
 from ordergate_ledger.paging import Page, of_agents
-from ordergate_ledger.runs import PRIVATE_TO_OTHERS, Run
-from ordergate_ledger.users import User
+from ordergate_ledger.runs import Run
 
 
 class Screening(Model):
@@ -41,6 +40,7 @@ class Check(Model):
 
 class CheckedRun(Model):
     id: str
+    sender: str
     signal_id: str
     agent: str
     agent_version: str
@@ -53,26 +53,27 @@ class CheckedRun(Model):
     signal_masked: list[Masked]
     via: Via | None = None
     erased_at: Time | None = None  # then nothing is left to judge again
+    withheld: bool = False  # it is another person's chat, so it comes without words or checks
     screening: Screening
     checks: list[Check]  # oldest first; none if the run ended before it had a proposal
 
 
 async def read_page(
-    session: Session, page: Page, reader: User, since: datetime | None, with_dry_runs: bool
+    session: Session,
+    page: Page,
+    agents: list[str] | None,
+    since: datetime | None,
+    with_dry_runs: bool,
 ) -> tuple[list[CheckedRun], str | None]:
-    """Runs that have been screened, newest first, and where the next page starts.
-
-    Other people's private runs are left out, as they cannot be judged again without their words.
-    """
+    """Runs that have been screened, newest first, and where the next page starts."""
     rows = await session.rows(
         f"""SELECT * FROM runs
            WHERE signal_violations IS NOT NULL AND (%(dry)s OR NOT dry_run)
-             AND {of_agents(reader.agents, "runs")} AND NOT ({PRIVATE_TO_OTHERS})
+             AND {of_agents(agents, "runs")}
              AND received_at >= coalesce(%(since)s::timestamptz, '-infinity')
              AND seq <= coalesce(%(before)s::bigint - 1, 9223372036854775807)
            ORDER BY seq DESC LIMIT %(limit)s""",
-        agents=reader.agents,
-        reader=reader.name,
+        agents=agents,
         dry=with_dry_runs,
         since=since,
         before=page.before,

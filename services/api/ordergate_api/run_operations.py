@@ -106,8 +106,8 @@ async def cancel(context: Context, user: User, run_id: str) -> None:
         elif waiting := await schedule.waiting(tx, run.id):
             await cancels.request(tx, waiting, Reason.CANCELLED_BY_SENDER, user.name)
         elif run.status != "cancelled":
-            detail = visibility.run_for(user, run).detail
-            raise Problem("already_ended", f"the run is already {run.status}: {detail}")
+            shown = visibility.run_for(user, run)
+            raise Problem("already_ended", f"the run is already {run.status}: {shown.detail}")
 
 
 async def find(session: Session, user: User, run_id: str) -> Run:

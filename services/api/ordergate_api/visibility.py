@@ -4,7 +4,8 @@ A token that is tied to agents sees only those agents: their runs, requests and 
 accounts and policies that they use. Lists take `user.agents` as a filter for that.
 
 The words of a chat turn, and of an alert's signal, are for their author alone. Others see the
-orders that came of them. An admin reads the words in the sealed record, and nowhere else.
+orders that came of them. An admin reads the words only to audit: in the sealed record, in the
+checks that a replay judges again, and in dead letters.
 """
 
 from dataclasses import replace
@@ -24,10 +25,11 @@ from ordergate_contracts.free_text import (
 )
 from ordergate_contracts.halts import HaltRecord, Scope
 from ordergate_contracts.refusals import Problem
-from ordergate_contracts.signals import Signal
+from ordergate_contracts.signals import PRIVATE_VIAS, Signal
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.tools import Confirmation
 from ordergate_contracts.users import includes
+from ordergate_ledger.checks import CheckedRun
 from ordergate_ledger.events import Event
 from ordergate_ledger.runs import Run
 from ordergate_ledger.users import User
@@ -94,11 +96,23 @@ def run_for(user: User, run: Run) -> Run:
     # A blocked run's detail is one of its violations' messages.
     if run.status == "failed" or any(text == run.detail for _, text in taken):
         shown["detail"] = PRIVATE
-    signal = Signal(id=run.signal_id, agent=run.agent, input=PRIVATE, dry_run=run.dry_run)
     output: object = None if run.output is None else {}
     return Run.model_validate(
-        shown | {"signal": signal, "output": output, "signal_masked": [], "output_masked": []}
+        shown | _without_signal(run) | {"output": output, "output_masked": []}
     )
+
+
+def checked_run_for(user: User, run: CheckedRun) -> CheckedRun:
+    if run.via not in PRIVATE_VIAS or run.sender == user.name or audits_words(user):
+        return run
+    screening = run.screening.model_copy(update={"violations": []})
+    blanks = {"screening": screening, "checks": [], "withheld": True}
+    return run.model_copy(update=_without_signal(run) | blanks)
+
+
+def _without_signal(run: Run | CheckedRun) -> dict[str, Any]:
+    signal = Signal(id=run.signal_id, agent=run.agent, input=PRIVATE, dry_run=run.dry_run)
+    return {"signal": signal, "signal_masked": []}
 
 
 def request_for(user: User, run: Run) -> Run:

@@ -36,8 +36,8 @@ async def list_checks(
     except ValueError as error:
         raise BadInput(str(error), ("?since",)) from None
     async with context.ledger.snapshot() as session:
-        runs, cursor = await checks.read_page(session, page, user, start, with_dry_runs)
-    return Listing(items=runs, next=cursor)
+        runs, cursor = await checks.read_page(session, page, user.agents, start, with_dry_runs)
+    return Listing(items=[visibility.checked_run_for(user, run) for run in runs], next=cursor)
 
 
 @router.get("/checks/agents")
