@@ -48,7 +48,7 @@ class Input(Subject):
     signal: Signal
     asset_classes: Sequence[AssetClass]  # of its symbol, or else of its proposed actions
     policy_class: AssetClass  # the first that the policy covers
-    is_chat_message: bool  # its one string is what a user typed to their own assistant
+    is_chat_message: bool  # its one string is what a user sent to their own assistant
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from ordergate_contracts.errors import quoted
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.violations import PiiEntity
 from ordergate_guardrails.text.injection import find_injection
+from ordergate_guardrails.text.quotations import quotations
 from ordergate_guardrails.text.topics import Topics
 from ordergate_guardrails.text.toxicity import find_toxicity
 from ordergate_guardrails.text.vocabulary import TRADING_WORDS
-from ordergate_guardrails.text.words import Phrases
+from ordergate_guardrails.text.words import Phrases, fold
 from ordergate_guardrails.validators.base import (
     Finding,
     Input,
@@ -104,7 +105,14 @@ class PromptInjection(_SearchOfBothSides):
 
     def screen(self, subject: Input) -> Iterator[Finding]:
         """An injection is a third party's instruction. The assistant's own user is none."""
-        return iter(()) if subject.is_chat_message else super().screen(subject)
+        if not subject.is_chat_message:
+            yield from super().screen(subject)
+        elif found := next(filter(None, map(self._in, quotations(subject.signal.input))), None):
+            complaint = self.complaint.format(found)
+            yield Finding(self.code, f"input: has quoted or pasted text that {complaint}")
+
+    def _in(self, text: str) -> str | None:
+        return self.find(fold(text))
 
 
 class ToxicLanguage(_SearchOfBothSides):
