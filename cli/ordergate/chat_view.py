@@ -17,6 +17,7 @@ class TurnPrinter:
 
     def __init__(self) -> None:
         self._live = Live(console=out, transient=True, auto_refresh=False)
+        self._so_far: list[Text] = []
 
     def __enter__(self) -> "TurnPrinter":
         if out.is_terminal:
@@ -24,14 +25,18 @@ class TurnPrinter:
             self._draw(text("Working...", "dim"))
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, interrupted: type[BaseException] | None, *_: object) -> None:
         self._live.stop()
+        for words in self._so_far if interrupted else []:
+            out.print(words)
 
     def draft(self, draft: dict[str, Any]) -> None:
-        self._draw(Group(*_words(draft)))
+        self._so_far = _words(draft)
+        self._draw(Group(*self._so_far))
 
     def step(self, step: dict[str, Any]) -> None:
         is_reply = step["kind"] == "model" and not step["calls"] and not step["failure"]
+        self._so_far = [text(step["text"])] if is_reply else []
         # The reply is printed for good only once the gate has let it through.
         self._draw(text(step["text"]) if is_reply else text("Working...", "dim"))
         for line in step_lines(step):
@@ -61,10 +66,19 @@ def step_lines(step: dict[str, Any]) -> list[Text]:
 
 def ending(turn: dict[str, Any]) -> Text:
     if turn["reply"] is None:
-        return text(f"{turn['status']}: ", "bold red") + text(turn["detail"] or "no reply yet")
+        if turn["reason"] == "cancelled_by_sender":
+            so_far = turn["steps"][-1].get("text") if turn["steps"] else ""
+            return text(f"{so_far}\n" if so_far else "") + text(turn["explanation"], "dim")
+        detail = turn["detail"] if turn["status"] != "blocked" else None
+        why = text(turn["explanation"] or "No reply yet.", "bold red")
+        return why + text(f"\n{detail}" if detail else "", "dim")
     usage = turn["usage"] or {}
     author = "rules, not a model" if usage.get("provider") == "rules" else usage.get("model")
     return text(turn["reply"]) + text(f"\n({author})" if author else "", "dim")
+
+
+def heading(summary: str) -> Text:
+    return text("\nCard: ", "bold cyan") + text(summary, "bold")
 
 
 def fate_of(card: dict[str, Any]) -> Text:

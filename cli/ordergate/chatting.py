@@ -74,8 +74,7 @@ class Chat:
     def recall(self, *, aloud: bool) -> None:
         """Note what has already happened, so that only news is told from here on."""
         transcript = self._api.get(self._path)
-        self._told = {alert["id"]: "fired" for alert in transcript["alerts"]}
-        self._told |= {c["id"]: c["fate"] for turn in transcript["turns"] for c in turn["cards"]}
+        self._told = {c["id"]: c["fate"] for turn in transcript["turns"] for c in turn["cards"]}
         for turn in transcript["turns"][-_RECALLED_TURNS:] if aloud else []:
             out.print(text(f"you> {turn['message']}", "bold"))
             out.print(chat_view.ending(turn))
@@ -85,17 +84,21 @@ class Chat:
 
     def catch_up(self, *, may_ask: bool) -> None:
         """Tell what has changed, and ask about each card that waits."""
-        if not self.conversation or self._as_json:
+        if self._as_json:
             return
-        transcript = self._api.get(self._path)
-        for alert in transcript["alerts"]:
+        for alert in (fired := self._api.get("/alerts/unread")["items"]):
             if self._is_news(alert["id"], "fired"):
                 out.print(text("Alert: ", "bold yellow") + text(alert["news"]))
+        if fired and may_ask:  # what a script prints may never be read
+            self._api.post("/alerts/dismiss", {"ids": [alert["id"] for alert in fired]})
+        if not self.conversation:
+            return
+        transcript = self._api.get(self._path)
         for card in (card for turn in transcript["turns"] for card in turn["cards"]):
             is_open = card["fate"]["state"] == "pending"
             if not self._is_news(card["id"], card["fate"]) and not (is_open and may_ask):
                 continue
-            out.print(text("\nCard: ", "bold cyan") + text(card["summary"], "bold"))
+            out.print(chat_view.heading(card["fate"]["summary"] or card["summary"]))
             if not is_open:
                 out.print(chat_view.fate_of(card))
             elif may_ask:
@@ -111,7 +114,7 @@ class Chat:
     def _ask(self, card: dict[str, Any]) -> None:
         """Only a typed yes confirms, and a new quantity is asked about again."""
         terms, edits = card["arguments"], dict[str, str]()
-        is_order = card["tool"] == "create_paper_order"
+        is_order, seen = card["tool"] == "create_paper_order", card["summary"]
         while True:
             what, choices = "it", "y, n"
             if is_order:
@@ -122,24 +125,39 @@ class Chat:
                 out.print("Left open. It cancels itself unless it is confirmed in time.")
                 return
             if answer in ("y", "yes", "n", "no"):
-                if self._decide(card, answer[0] == "y", edits):
+                if self._decide(card, answer[0] == "y", edits, seen):
                     return
+                seen = self._check(card, edits) or seen
             elif is_order:
                 try:
                     edits["quantity"] = plain(to_decimal(ungrouped(answer, "quantity")))
+                    seen = self._check(card, edits) or seen
                 except BadInput as fault:
                     err.print(text(fault, "red"))
                 except ValueError as fault:
                     err.print(text(f"quantity: {fault}", "red"))
 
-    def _decide(self, card: dict[str, Any], confirm: bool, edits: dict[str, str]) -> bool:
-        """False if the edit cannot be used, which leaves the card open."""
-        body = {"outcome": "confirm", "edits": edits} if confirm else {"outcome": "decline"}
+    def _check(self, card: dict[str, Any], edits: dict[str, str]) -> str | None:
+        """Print and give the card's summary as it would be now, with these edits."""
         try:
-            self._api.post(f"/confirmations/{card['id']}/decision", body)
+            checked = self._api.post(f"/confirmations/{card['id']}/check", {"edits": edits})
         except (Refused, Unusable) as failure:
             err.print(text(failure, "red"))
-            if failure.problem["code"] == "bad_input":
+            return None
+        out.print(chat_view.heading(summary := str(checked["summary"])))
+        return summary
+
+    def _decide(
+        self, card: dict[str, Any], confirm: bool, edits: dict[str, str], seen: str
+    ) -> bool:
+        """False after a bad edit or a new warning, which leave the card open."""
+        body = {"outcome": "confirm", "edits": edits, "seen": seen}
+        try:
+            path = f"/confirmations/{card['id']}/decision"
+            self._api.post(path, body if confirm else {"outcome": "decline"})
+        except (Refused, Unusable) as failure:
+            err.print(text(failure, "red"))
+            if failure.problem["code"] in ("bad_input", "fingerprint_mismatch"):
                 return False
         began_at = time.monotonic()
         while True:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ordergate_contracts.tools import TOOLS
+from ordergate_contracts.tools import TOOLS, ToolResult
+from ordergate_contracts.trajectory import ToolStep
 from ordergate_orchestrator.planning.rules.assistant import RulesAssistant
 from ordergate_orchestrator.providers.base import Request, ToolOffer
 from ordergate_runtime.registry import read_agent
@@ -31,6 +32,46 @@ async def test_each_command_in_the_docs_makes_a_call_that_its_tool_accepts():
     for command in commands:
         (call,) = (await reply_to(command)).calls
         find_tool(call.name).arguments.read(call.arguments)
+
+
+async def after_listing(message):
+    whens = ["RSI(14) of MSFT is above 70", "AAPL is below 100", "AAPL is above 150"]
+    active = [{"alert_id": f"alr_{3 - n}", "when": when} for n, when in enumerate(whens)]
+    (call,) = (await reply_to(message)).calls
+    assert call.arguments == {"action": "list"}
+    listed = ToolResult.model_construct(success=True, data={"active": active, "fired": []})
+    return await reply_to(message, ToolStep.model_construct(call=call, result=listed))
+
+
+@pytest.mark.parametrize(
+    ("message", "meant"),
+    [
+        ("Delete all my alerts", {"alert_ids": ["alr_1", "alr_2", "alr_3"]}),
+        ("remove my aapl alerts", {"alert_ids": ["alr_1", "alr_2"]}),
+        ("delete the MSFT alert", {"alert_id": "alr_3"}),
+        ("cancel my alert for AAPL below 100", {"alert_id": "alr_2"}),
+        ("delete alert 1", {"alert_id": "alr_1"}),
+        ("change alert 2 to 1,000", {"alert_id": "alr_2", "threshold": "1000"}),
+        ("change my MSFT alert to below", {"alert_id": "alr_3", "condition": "below"}),
+    ],
+)
+async def test_alerts_are_found_without_an_id(message, meant):
+    (call,) = (await after_listing(message)).calls
+
+    assert call.arguments == meant | {"action": "change" if "change" in message else "delete"}
+    find_tool(call.name).arguments.read(call.arguments)
+
+
+@pytest.mark.parametrize(
+    ("message", "said"),
+    [("delete my AAPL alert", "Which one?"), ("delete my TSLA alerts", "No active alert")],
+)
+async def test_an_alert_is_never_guessed(message, said):
+    reply = await after_listing(message)
+
+    assert reply.calls == []
+    assert reply.text.startswith(said)
+    assert "Alert 2: when AAPL is below 100" in reply.text
 
 
 async def test_an_order_keeps_each_of_its_terms():

@@ -198,7 +198,9 @@ async def test_alerts_are_checked_bounded_and_changed_only_by_their_user(desk, m
     monkeypatch.setattr(alerts, "MAX_ACTIVE", 2)
     await desk.start(["api"])
     async with asking(desk) as ask:
-        await desk.sql("UPDATE users SET agents = '{assistant}' WHERE name = 'approver'")
+        await desk.sql(
+            "UPDATE users SET role = 'trader', agents = '{assistant}' WHERE name = 'approver'"
+        )
         limited = await ask.new_run("approver")
         assert "may only address" in await ask.error("create_alert", limited, **SIGNALLING)
         for change, cause in [
@@ -217,7 +219,7 @@ async def test_alerts_are_checked_bounded_and_changed_only_by_their_user(desk, m
         assert sorted(each.status_code for each in answers) == [200, 422, 422]
 
         manage, stranger = "manage_alerts", await ask.new_run("admin")
-        assert "has no alert" in await ask.error(manage, stranger, action="delete", alert_id=mine)
+        assert "no such alert" in await ask.error(manage, stranger, action="delete", alert_id=mine)
         assert "alert_id: is required" in await ask.error(manage, action="delete")
         async with ask.ledger.session() as session:
             before, now = await alerts.own_active(session, "trader", mine), await session.now()

@@ -109,7 +109,7 @@ async def test_one_of_confirm_decline_and_expiry_wins(desk, monkeypatch):
         assert (await ask.refused(card))[0] == 503
         async with ask.ledger.transaction() as tx:
             await endings.end(tx, unfinished, Reason.INPUT_BLOCKED, "a tool's result gave orders")
-        assert "the run that asked ended with input_blocked" in (await ask.answer(card)).text
+        assert "did not complete (the signal was blocked)" in (await ask.answer(card)).text
 
         replicas = (expire_confirmations(ask.ledger) for _ in range(3))
         assert sum(await asyncio.gather(*replicas)) == 2

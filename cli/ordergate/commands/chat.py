@@ -14,6 +14,8 @@ from ordergate_contracts.errors import BadInput
 if TYPE_CHECKING:
     from ordergate.chatting import Chat
 
+_PAGE = 500
+
 
 def chat(
     message: Annotated[
@@ -47,7 +49,11 @@ def chat(
         raise BadInput("--conversation: is empty")
     api = connect(home, user, "trader")
     if listing:
-        _print_list(api.get("/conversations"), as_json)
+        page = api.get("/conversations", limit=_PAGE)
+        while page["next"]:
+            older = api.get("/conversations", limit=_PAGE, cursor=page["next"])
+            page = older | {"items": page["items"] + older["items"]}
+        _print_list(page, as_json)
         return
     if go_on:
         if not (last := api.get("/conversations", limit=1)["items"]):
@@ -70,7 +76,10 @@ def chat(
 
 def _converse(talk: "Chat") -> None:
     with suppress(ImportError):
-        import readline  # noqa: F401  gives input() its editing keys and history
+        import readline  # gives input() its editing keys and history
+
+        # Or each line of a pasted document would be a message, and its "y" would confirm a card.
+        readline.parse_and_bind("set enable-bracketed-paste on")
 
     out.print(text("Paper account. Nothing changes until you confirm it. Ctrl-D leaves.", "dim"))
     with suppress(EOFError):
@@ -81,13 +90,19 @@ def _converse(talk: "Chat") -> None:
                 break
             try:
                 if line:
-                    talk.say(line)
+                    talk.say(_with_paste_quoted(line))
             except KeyboardInterrupt:
                 out.print("Stopped.")
             except (Refused, Unusable) as failure:
                 err.print(text(failure, "red"))
     if talk.conversation:
         out.print(text(f"\nTo go on: {talk.resume_command()}", "dim"), soft_wrap=True)
+
+
+def _with_paste_quoted(typed: str) -> str:
+    """Enter sends, so several lines were pasted. Only the first can hold what was typed."""
+    first, *pasted = typed.splitlines()
+    return "\n".join([first, *(f"> {line}" for line in pasted)])
 
 
 def _print_list(listing: dict[str, Any], as_json: bool) -> None:

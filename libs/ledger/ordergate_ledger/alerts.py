@@ -4,10 +4,10 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import Model
 from ordergate_contracts.refusals import Problem
-from ordergate_contracts.values import Number, Time
+from ordergate_contracts.values import Number, Time, plain
 from ordergate_ledger import notifications
 from ordergate_ledger.database import Session, Transaction
 from ordergate_ledger.notifications import AlertNews
@@ -34,7 +34,12 @@ class Gauge(NamedTuple):
         if not self.indicator:
             return self.symbol
         period = f"({self.period})" if self.period else ""
-        return f"{self.indicator.upper()}{period} of {self.symbol}"
+        name, _, line = self.indicator.partition("_")
+        name = f"Bollinger {line} band" if name == "bollinger" else f"{name.upper()} {line}".strip()
+        return f"{name}{period} of {self.symbol}"
+
+    def when(self, condition: Condition, threshold: Decimal) -> str:
+        return f"{self} is {condition} {plain(threshold)}"
 
 
 class NewAlert(Model):
@@ -55,6 +60,10 @@ class NewAlert(Model):
     def gauge(self) -> Gauge:
         return Gauge(self.symbol, self.indicator, self.period)
 
+    @property
+    def when(self) -> str:
+        return self.gauge.when(self.condition, self.threshold)
+
 
 class Alert(NewAlert):
     created_at: Time
@@ -64,6 +73,7 @@ class Alert(NewAlert):
     news: str | None  # one line: what was seen, and what became of the signal
     signal_run_id: str | None
     signal_refusal: str | None
+    unread: bool  # it has fired, and its user has yet to dismiss the news
 
 
 class Watch(NamedTuple):
@@ -106,10 +116,23 @@ async def own_active(session: Session, user: str, alert_id: str) -> Alert:
         user=user,
     )
     if not row:
-        raise Problem("not_found", f"{user} has no alert {quoted(alert_id)}")
+        raise Problem("not_found", f"{user} has no such alert; it may have been deleted")
     if row["status"] != "active":
-        raise Problem("already_ended", f"{alert_id} has already fired")
+        raise Problem("already_ended", "that alert has already fired")
     return Alert.model_validate(row)
+
+
+async def still_active(session: Session, user: str, alert_ids: list[str]) -> list[Alert]:
+    """As `own_active`, but one that has fired or gone meanwhile does not hold up the rest."""
+    rows = await session.rows(
+        """SELECT * FROM alerts WHERE id = ANY(%(ids)s) AND "user" = %(user)s AND status = 'active'
+           ORDER BY seq FOR NO KEY UPDATE""",
+        ids=alert_ids,
+        user=user,
+    )
+    if not rows:
+        raise Problem("already_ended", "there is nothing to delete: each has fired or is gone")
+    return [Alert.model_validate(row) for row in rows]
 
 
 async def change(tx: Transaction, locked: Alert) -> None:
@@ -121,8 +144,26 @@ async def change(tx: Transaction, locked: Alert) -> None:
     )
 
 
-async def delete(tx: Transaction, locked: Alert) -> None:
-    await tx.execute("DELETE FROM alerts WHERE id = %(id)s", id=locked.id)
+async def delete(tx: Transaction, locked: list[Alert]) -> None:
+    await tx.execute("DELETE FROM alerts WHERE id = ANY(%(ids)s)", ids=[each.id for each in locked])
+
+
+async def unread(session: Session, user: str) -> list[Alert]:
+    """The first to fire of those whose news a user has yet to dismiss, oldest first."""
+    rows = await session.rows(
+        'SELECT * FROM alerts WHERE "user" = %(user)s AND unread ORDER BY fired_at LIMIT %(most)s',
+        user=user,
+        most=MAX_ACTIVE,
+    )
+    return [Alert.model_validate(row) for row in rows]
+
+
+async def dismiss(session: Session, user: str, alert_ids: list[str]) -> None:
+    await session.execute(
+        'UPDATE alerts SET unread = false WHERE id = ANY(%(ids)s) AND "user" = %(user)s',
+        ids=alert_ids,
+        user=user,
+    )
 
 
 async def listed(
@@ -199,7 +240,7 @@ async def fire(tx: Transaction, told: AlertNews) -> None:
     await tx.execute(
         """UPDATE alerts
            SET status = 'fired', fired_at = clock_timestamp(), problem = NULL, news = %(news)s,
-               signal_run_id = %(run)s, signal_refusal = %(refusal)s
+               signal_run_id = %(run)s, signal_refusal = %(refusal)s, unread = true
            WHERE id = %(id)s""",
         id=told.alert_id,
         news=". ".join([told.headline, *told.details()]),

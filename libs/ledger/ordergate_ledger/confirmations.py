@@ -10,6 +10,7 @@ from psycopg.rows import DictRow
 from psycopg.types.json import Json
 
 from ordergate_contracts.json_text import digest
+from ordergate_contracts.run_words import REASONS
 from ordergate_contracts.signals import derived_id
 from ordergate_contracts.tools import Confirmation, ConfirmationStatus
 from ordergate_contracts.users import SYSTEM
@@ -102,7 +103,9 @@ async def expire_lapsed(tx: Transaction, limit: int) -> int:
 
 async def _expire(tx: Transaction, row: DictRow) -> Confirmation:
     reason = row["run_reason"]
-    why = f"the run that asked ended with {reason}" if reason else "it was not confirmed in time"
+    why = "it was not confirmed in time"
+    if reason:
+        why = f"the run that asked did not complete ({REASONS[reason].lower()})"
     return await settle(tx, Confirmation.model_validate(row), "expired", SYSTEM, {"detail": why})
 
 

@@ -84,15 +84,20 @@ async def cards_waiting(session: Session, user: str) -> dict[str | None, int]:
     return {row["conversation"]: row["count"] for row in rows}
 
 
-async def cards_outside(session: Session, user: str, limit: int) -> list[Confirmation]:
-    """The last that runs outside any conversation asked of a user, oldest first."""
+async def cards_outside(
+    session: Session, user: str, page: Page
+) -> tuple[list[Confirmation], str | None]:
+    """What runs outside any conversation asked of a user, newest first."""
     rows = await session.rows(
         """SELECT * FROM confirmations WHERE "user" = %(user)s AND conversation IS NULL
+             AND (%(before)s::bigint IS NULL OR seq < %(before)s)
            ORDER BY seq DESC LIMIT %(limit)s""",
         user=user,
-        limit=limit,
+        before=page.before,
+        limit=page.limit + 1,
     )
-    return [Confirmation.model_validate(row) for row in reversed(rows)]
+    older = str(rows[page.limit - 1]["seq"]) if len(rows) > page.limit else None
+    return [Confirmation.model_validate(row) for row in rows[: page.limit]], older
 
 
 def reply_of(run: Run) -> str | None:
@@ -141,8 +146,9 @@ def _note(card: Confirmation, fate: Fate) -> str:
     # So does an alert's message, which must not come back in Ordergate's voice.
     if message := card.arguments.get("message"):
         name = name.removesuffix(f": {message}")
+    why = f" The cause: {fate.code.meaning}" if fate.code else ""
     return (
-        f'{_NOTE} What became of the card "{name}": {" ".join(fate.story)} '
+        f'{_NOTE} What became of the card "{name}": {" ".join(fate.story)}{why} '
         "Do not propose it again, or make up a difference, unless the user asks."
     )
 

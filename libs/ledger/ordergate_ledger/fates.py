@@ -2,11 +2,13 @@
 
 from typing import Literal
 
-from ordergate_contracts.codes import Reason
+from ordergate_contracts.card_words import order_terms
+from ordergate_contracts.codes import Code, Reason
 from ordergate_contracts.free_text import ORDER_TOOL
 from ordergate_contracts.models import Model
+from ordergate_contracts.run_words import REASONS
 from ordergate_contracts.tools import Confirmation
-from ordergate_contracts.values import plain
+from ordergate_contracts.values import plain, usd
 from ordergate_contracts.violations import blocking, decisive
 from ordergate_ledger import events, orders, runs
 from ordergate_ledger.database import Session
@@ -36,6 +38,8 @@ class Fate(Model):
     story: list[str]
     detail: str | None = None  # for people alone: it may hold what an approver typed
     run_id: str | None = None  # the order's
+    code: Code | None = None  # of the violation that blocked it
+    summary: str | None = None  # replaces the card's, once an approver has changed the order
 
 
 async def of(session: Session, asked: list[Confirmation]) -> dict[str, Fate]:
@@ -81,18 +85,23 @@ def _edits(before: dict[str, object], after: dict[str, object]) -> str:
 
 
 def _through_the_gate(card: Confirmation, run: Run, released: list[Order], edited: bool) -> Fate:
-    story = [_confirmed(card)]
+    story, summary = [_confirmed(card)], None
     if edited and run.shown_verdict:
-        terms = run.shown_verdict.actions[0].as_json()
-        story.append(
-            f"An approver changed it, with {_edits(card.arguments, terms) or 'new terms'}."
-        )
+        now = run.shown_verdict.actions[0]
+        changes = _edits(card.arguments, now.as_json()) or "new terms"
+        story.append(f"An approver changed it, with {changes}.")
+        terms = order_terms(*now.order_terms(), now.target, now.limit_price, now.stop_loss)
+        summary = f"{terms}, about {usd(run.shown_verdict.notional_usd)}"
     order = next((order for order in released if not order.is_stop), None)
     state, line = _of_order(order) if order else _of_run(run)
     detail = run.detail if run.reason else None
     if state == "awaiting_approval" and run.shown_verdict:
         detail = "; ".join(run.shown_verdict.approval_reasons)
-    return Fate(state=state, story=[*story, line], detail=detail, run_id=run.id)
+    found = blocking(run.verdict.violations if run.verdict else run.signal_violations or [])
+    code = decisive(found).code if found and state == "blocked" else None
+    return Fate(
+        state=state, story=[*story, line], detail=detail, run_id=run.id, code=code, summary=summary
+    )
 
 
 def _of_run(run: Run) -> tuple[State, str]:
@@ -106,12 +115,10 @@ def _of_run(run: Run) -> tuple[State, str]:
         case "rejected":
             return "rejected", "An approver rejected it. Nothing was traded."
         case "blocked":
-            found = blocking(run.verdict.violations if run.verdict else run.signal_violations or [])
-            cause = decisive(found).code.meaning.replace("`", "") if found else f"({run.reason})"
-            return "blocked", f"The gate blocked it. {cause}"
+            return "blocked", "The gate blocked it. Nothing was traded."
     if run.reason == Reason.HITL_SLA_EXPIRED:
         return "cancelled", "No approver decided in time. Nothing was traded."
-    return "cancelled", f"It ended as {run.reason or run.status}. Nothing was traded."
+    return "cancelled", f"{REASONS.get(run.reason or '', 'It made no order')}. Nothing was traded."
 
 
 def _of_order(order: Order) -> tuple[State, str]:

@@ -2,13 +2,13 @@
 
 from decimal import Decimal
 
+from ordergate_contracts.card_words import FIRES_AT_ONCE
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import plain
 from ordergate_ledger import halts
 from ordergate_ledger.alerts import Condition, Gauge, NewAlert
 from ordergate_ledger.database import Transaction
-from ordergate_ledger.runs import Run
 from ordergate_tools import gauges
 from ordergate_tools.base import Scope
 from ordergate_tools.fresh_quotes import Stale
@@ -22,16 +22,23 @@ async def checked(scope: Scope, gauge: Gauge, condition: Condition, threshold: D
         raise BadInput(f"must be positive, not {plain(threshold)}", ("threshold",))
     try:
         now = await gauges.read(scope.market, scope.config.instruments, gauge)
-        at_once = ", so it fires at once" if now.meets(condition, threshold) else ""
+        at_once = f", so {FIRES_AT_ONCE}" if now.meets(condition, threshold) else ""
         standing = f"now {plain(now.value)}{at_once}"
     except Stale as stale:
         standing = str(stale)
-    return f"{gauges.in_words(gauge, condition, threshold)} ({standing})"
+    return f"{gauge.when(condition, threshold)} ({standing})"
+
+
+async def changed(scope: Scope, new: NewAlert) -> str:
+    """What an alert will do once it has these terms."""
+    terms = await checked(scope, new.gauge, new.condition, new.threshold)
+    return f"when {terms}" + (f"; it sends a signal to {new.agent}" if new.agent else "")
 
 
 def budget_usd(scope: Scope) -> Decimal:
     """The most that a run may cost, which is the most that it can hand on to an alert."""
-    run = _asking_run(scope)
+    if not (run := scope.run):
+        raise TypeError("a confirmation has a run")
     own = scope.config.definition(run.agent, run.agent_version).budget.max_cost_usd
     lowered = run.mandate.max_cost_usd
     return own if lowered is None else min(own, lowered)
@@ -41,15 +48,9 @@ async def refuse_if_halted(tx: Transaction, scope: Scope, alert: NewAlert) -> No
     """An alert that signals can trade at once, so it must not carry a request past a halt."""
     if not alert.agent:
         return
-    run, account = _asking_run(scope), scope.config.agent(alert.agent).active.account
-    for halt in await halts.since(tx, run.received_at):
-        if halt.applies_to(account, alert.agent, alert.symbol) or halt.applies_to(
-            run.account, run.agent
+    run, account = scope.run, scope.config.agent(alert.agent).active.account
+    for halt in await halts.since(tx, run.received_at if run else await tx.now()):
+        if halt.applies_to(account, alert.agent, alert.symbol) or (
+            run and halt.applies_to(run.account, run.agent)
         ):
             raise Problem("halted", str(halt))
-
-
-def _asking_run(scope: Scope) -> Run:
-    if not scope.run:
-        raise TypeError("a confirmation has a run")
-    return scope.run

@@ -1,4 +1,4 @@
-"""Reads what an alert watches, and puts an alert into words."""
+"""Reads what an alert watches."""
 
 import asyncio
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from typing import Literal
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.instruments import Instruments
-from ordergate_contracts.values import plain
 from ordergate_ledger.alerts import Condition, Gauge
 from ordergate_market import indicators
 from ordergate_market.hours import trading_hours
@@ -47,7 +46,3 @@ async def read(market: MarketSource, instruments: Instruments, gauge: Gauge) -> 
     if market.clock.now() >= hours.next_close(closed_at):
         raise Stale(f"the last bar of {gauge.symbol}, of {bars[-1].time:%Y-%m-%d}, is stale")
     return Reading(Decimal(f"{lines[line or name]:.7g}"), closed_at, market.name)
-
-
-def in_words(gauge: Gauge, condition: Condition, threshold: Decimal) -> str:
-    return f"{gauge} is {condition} {plain(threshold)}"

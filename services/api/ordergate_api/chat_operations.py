@@ -47,9 +47,12 @@ class Opening(Message):
     agent: Name = "assistant"
 
 
+def conversation_id_for(user: User, first_message_id: str) -> str:
+    return "cnv_" + derived_id("conversation", user.name, first_message_id).lower()
+
+
 async def start(context: Context, user: User, opening: Opening) -> Turn:
-    conversation_id = "cnv_" + derived_id("conversation", user.name, opening.id).lower()
-    return await _say(context, user, conversation_id, opening.agent, opening)
+    return await _say(context, user, conversation_id_for(user, opening.id), opening.agent, opening)
 
 
 async def send(context: Context, user: User, conversation_id: str, message: Message) -> Turn:

@@ -1,12 +1,16 @@
 """Conversations as their users see them."""
 
-from ordergate_contracts.codes import Reason
+import re
+
+from ordergate_contracts.codes import Code, Reason
 from ordergate_contracts.models import Model
+from ordergate_contracts.run_words import REASONS
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.tools import Confirmation
 from ordergate_contracts.trajectory import ModelStep, Step
 from ordergate_contracts.usage import Usage
 from ordergate_contracts.values import Time
+from ordergate_contracts.violations import blocking
 from ordergate_ledger import confirmations, conversations, fates, steps
 from ordergate_ledger.conversations import Conversation
 from ordergate_ledger.database import Session
@@ -29,6 +33,7 @@ class Turn(Model):
     status: RunStatus
     reason: Reason | None
     detail: str | None  # why there is no reply
+    explanation: str | None  # the same in a sentence for its user
     steps: list[Step]
     reply: str | None
     cards: list[Card]
@@ -68,6 +73,7 @@ async def turn_views(session: Session, runs: list[Run]) -> list[Turn]:
             status=run.status,
             reason=run.reason,
             detail=run.detail if run.reason else None,
+            explanation=_explanation(run),
             steps=[_shown(step, run) for step in taken[run.id]],
             reply=conversations.reply_of(run),
             cards=[card for card in cards if card.run_id == run.id],
@@ -81,5 +87,19 @@ async def turn_views(session: Session, runs: list[Run]) -> list[Turn]:
 def _shown(step: Step, run: Run) -> Step:
     if not isinstance(step, ModelStep):
         return step
-    withheld = {"text": "", "reasoning": ""} if run.status == "blocked" or step.failure else {}
+    # A call that was cut off has no `stop`, and holds only the draft that its user has seen.
+    is_withheld = run.status == "blocked" or (step.failure and step.stop)
+    withheld = {"text": "", "reasoning": ""} if is_withheld else {}
     return step.model_copy(update={"replay": [], "output": None, **withheld})
+
+
+def _explanation(run: Run) -> str | None:
+    if run.reason == Reason.CANCELLED_BY_SENDER:
+        return "Stopped."
+    found = blocking(run.verdict.violations if run.verdict else run.signal_violations or [])
+    if run.status != "blocked" or not found:
+        return run.reason and f"{REASONS[run.reason]}."
+    blocked = "Your message was blocked" if run.output is None else "The reply was withheld"
+    if found[0].code == Code.PII_DETECTED:
+        return f"{blocked}: it holds personal data."
+    return f"{blocked}: {re.sub(r'^(input|reply): ', 'it ', found[0].message)}."

@@ -7,6 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from ordergate_api import run_operations, visibility
 from ordergate_api.context import Context
+from ordergate_contracts.card_words import require_seen, warning_in
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.halts import stopping_run
 from ordergate_contracts.json_text import storable
@@ -37,17 +38,37 @@ async def read(context: Context, user: User, confirmation_id: str) -> Confirmati
     return visibility.card_for(user, found)
 
 
+async def check(context: Context, user: User, confirmation_id: str, edits: dict[str, Any]) -> str:
+    """The summary that a card would have now, with these edits. Nothing changes."""
+    _require_pending(asked := await _own(context, user, confirmation_id))
+    if asked.tool not in TOOLS:
+        return asked.summary
+    async with context.ledger.session() as session:
+        run = await runs.find(session, asked.run_id)
+    if not run:
+        raise TypeError("a confirmation has a run")
+    tool = await asyncio.to_thread(find_tool, asked.tool)
+    scope = context.toolbox.scope(asked.user, run.account, run)
+    return (await _ask_again(tool, scope, _edited(tool, asked, edits))).summary
+
+
 async def decide(
-    context: Context, user: User, confirmation_id: str, outcome: Outcome, edits: dict[str, Any]
+    context: Context,
+    user: User,
+    confirmation_id: str,
+    outcome: Outcome,
+    edits: dict[str, Any],
+    seen: str | None = None,
 ) -> Confirmation:
-    """A refusal is recorded, and leaves a pending confirmation pending."""
-    asked = await read(context, user, confirmation_id)
-    if asked.user != user.name:
-        raise Problem("forbidden", f"only {asked.user} may confirm or decline it")
+    """A refusal is recorded, and leaves a pending confirmation pending.
+
+    `seen` is the summary that a person was shown.
+    """
+    asked = await _own(context, user, confirmation_id)
     try:
         _require_pending(asked)
         if outcome == "confirm":
-            return await _confirm(context, asked, edits)
+            return await _confirm(context, asked, edits, seen)
         if edits:
             raise BadInput("can only go with the outcome 'confirm'", ("edits",))
         async with context.ledger.transaction() as tx:
@@ -69,7 +90,16 @@ async def decide(
         raise refusal from None
 
 
-async def _confirm(context: Context, asked: Confirmation, edits: dict[str, Any]) -> Confirmation:
+async def _own(context: Context, user: User, confirmation_id: str) -> Confirmation:
+    asked = await read(context, user, confirmation_id)
+    if asked.user != user.name:
+        raise Problem("forbidden", f"only {asked.user} may confirm or decline it")
+    return asked
+
+
+async def _confirm(
+    context: Context, asked: Confirmation, edits: dict[str, Any], seen: str | None
+) -> Confirmation:
     run = await _completed_run(context, asked)
     scope = context.toolbox.scope(asked.user, run.account, run)
     with span("api.confirm", run.traceparent, run.id):
@@ -77,8 +107,10 @@ async def _confirm(context: Context, asked: Confirmation, edits: dict[str, Any])
             return await _confirm_remote(scope, run, asked, edits)
         tool = await asyncio.to_thread(find_tool, asked.tool)
         change = await _ask_again(tool, scope, _edited(tool, asked, edits))
+        if seen is not None:
+            require_seen(change.summary, seen)
         arguments = change.arguments.model_dump(mode="json", exclude_none=True)
-        if arguments != asked.arguments:
+        if arguments != asked.arguments or warning_in(change.summary) != warning_in(asked.summary):
             asked = asked.model_copy(update={"arguments": arguments, "summary": change.summary})
         async with context.ledger.transaction() as tx:
             await _claim(tx, run, asked)

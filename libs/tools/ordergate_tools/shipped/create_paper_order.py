@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from ordergate_contracts.actions import Action, Side
+from ordergate_contracts.card_words import order_terms, sells_short
 from ordergate_contracts.definitions import PAPER_ACCOUNT
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.exposure import Book
@@ -114,7 +115,7 @@ async def _unit_value(scope: Scope, instrument: Instrument, price: Decimal) -> D
 def _short(order: Arguments, book: Book) -> str:
     holding = book.holdings.get(order.symbol)
     beyond = order.quantity - (holding.reducible("sell") if holding else 0)
-    return f"; this sells {plain(beyond)} short" if order.side == "sell" and beyond > 0 else ""
+    return f"; {sells_short(beyond)}" if order.side == "sell" and beyond > 0 else ""
 
 
 async def _refuse_if_halted(tx: Transaction, asking: Run, agent: str, order: Arguments) -> None:
@@ -135,9 +136,7 @@ async def _refuse_if_halted(tx: Transaction, asking: Run, agent: str, order: Arg
 
 
 def _terms(order: Arguments) -> str:
-    at = f"limit {plain(order.limit_price)}" if order.limit_price else "market"
-    stop = f", stop {plain(order.stop_loss)}" if order.stop_loss else ""
-    return f"{order.side.title()} {plain(order.quantity)} {order.symbol} at {at}{stop}"
+    return order_terms(order.side, order.quantity, order.symbol, order.limit_price, order.stop_loss)
 
 
 def _proposed(order: _Valued) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ordergate_api.console.pages import render_alone
 from ordergate_api.console.screens import (
+    alerts,
     approvals,
     book,
     chat,
@@ -39,7 +40,18 @@ def add_console(api: FastAPI, context: Context) -> None:
     console = FastAPI(openapi_url=None, telemetry=NO_TELEMETRY)
     console.state.context = context
     handle_errors(console, _respond)
-    for screen in (sign_in, approvals, send, chat, history, runs, book, definitions, control):
+    for screen in (
+        sign_in,
+        approvals,
+        send,
+        chat,
+        alerts,
+        history,
+        runs,
+        book,
+        definitions,
+        control,
+    ):
         console.include_router(screen.router)
     console.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     api.mount("/console", _with_headers(console))

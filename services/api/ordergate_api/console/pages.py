@@ -9,7 +9,8 @@ from ordergate_api import control_operations, visibility
 from ordergate_api.console import wording
 from ordergate_api.console.prose import prose
 from ordergate_api.console.visits import Visit
-from ordergate_ledger import conversations, order_lists
+from ordergate_contracts.card_words import read_summary
+from ordergate_ledger import alerts, conversations, order_lists
 
 _TEMPLATES = Environment(
     loader=PackageLoader("ordergate_api.console"),
@@ -20,7 +21,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters |= wording.FILTERS | {"prose": prose}
+_TEMPLATES.filters |= wording.FILTERS | {"prose": prose, "read_summary": read_summary}
 
 
 async def render(visit: Visit, screen: str, **values: Any) -> HTMLResponse:
@@ -29,6 +30,7 @@ async def render(visit: Visit, screen: str, **values: Any) -> HTMLResponse:
     config = visibility.config_for(visit.context, visit.user)
     async with visit.context.ledger.session() as session:
         values["cards_waiting"] = await conversations.cards_waiting(session, visit.user.name)
+        values["unread_alerts"] = await alerts.unread(session, visit.user.name)
         has_doubts = status.uncertain_order_count > 0
         values["doubted"] = (
             await order_lists.uncertain_accounts(session, visit.user.agents) if has_doubts else []

@@ -3,22 +3,38 @@
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request
+from pydantic import Field
 
 from ordergate_api import confirmation_operations, visibility
 from ordergate_api.confirmation_operations import Outcome
 from ordergate_api.requests import Paging, Trader, Using, Viewer, documented_body, read_body
 from ordergate_api.views import Listing
-from ordergate_contracts.models import StrictModel
+from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.tools import Confirmation, ConfirmationStatus
+from ordergate_contracts.values import Name
 from ordergate_ledger import alerts, confirmations
 from ordergate_ledger.alerts import Alert, AlertStatus
 
 router = APIRouter(tags=["confirmations"])
 
 
-class ConfirmationDecision(StrictModel):
-    outcome: Outcome
+class ConfirmationEdits(StrictModel):
     edits: dict[str, Any] = {}
+
+
+class ConfirmationDecision(ConfirmationEdits):
+    outcome: Outcome
+    seen: str | None = Field(
+        None, description="The summary that was shown. 409 if it lacks a warning that now applies."
+    )
+
+
+class CheckedConfirmation(Model):
+    summary: str
+
+
+class Dismissal(StrictModel):
+    ids: list[Name] = Field(max_length=alerts.MAX_ACTIVE)
 
 
 @router.get("/confirmations")
@@ -42,6 +58,18 @@ async def read_confirmation(confirmation_id: str, context: Using, user: Viewer) 
 
 
 @router.post(
+    "/confirmations/{confirmation_id}/check", openapi_extra=documented_body(ConfirmationEdits)
+)
+async def check_confirmation(
+    confirmation_id: str, request: Request, context: Using, user: Trader
+) -> CheckedConfirmation:
+    """The summary that your own would have now, with these edits. Nothing changes."""
+    edits = ConfirmationEdits.read(await read_body(request)).edits
+    summary = await confirmation_operations.check(context, user, confirmation_id, edits)
+    return CheckedConfirmation(summary=summary)
+
+
+@router.post(
     "/confirmations/{confirmation_id}/decision", openapi_extra=documented_body(ConfirmationDecision)
 )
 async def decide_confirmation(
@@ -50,7 +78,7 @@ async def decide_confirmation(
     """Confirm or decline your own. 409 if it is settled; any other refusal leaves it pending."""
     decision = ConfirmationDecision.read(await read_body(request))
     return await confirmation_operations.decide(
-        context, user, confirmation_id, decision.outcome, decision.edits
+        context, user, confirmation_id, decision.outcome, decision.edits, decision.seen
     )
 
 
@@ -62,3 +90,19 @@ async def list_alerts(
     async with context.ledger.session() as session:
         items, cursor = await alerts.listed(session, page, user.name, status)
     return Listing(items=items, next=cursor)
+
+
+@router.get("/alerts/unread")
+async def list_unread_alerts(context: Using, user: Viewer) -> Listing[Alert]:
+    """The first 50 of your own that have fired, and that you have yet to dismiss."""
+    async with context.ledger.session() as session:
+        return Listing(items=await alerts.unread(session, user.name), next=None)
+
+
+@router.post("/alerts/dismiss", openapi_extra=documented_body(Dismissal))
+async def dismiss_alerts(request: Request, context: Using, user: Trader) -> Listing[Alert]:
+    """Mark the news of your own alerts as read, and give those still unread."""
+    dismissal = Dismissal.read(await read_body(request))
+    async with context.ledger.session() as session:
+        await alerts.dismiss(session, user.name, dismissal.ids)
+    return await list_unread_alerts(context, user)

@@ -1,8 +1,8 @@
 """Conversations, and the cards that wait for this person."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager
 from typing import Annotated, Any
 from uuid import uuid4
 
@@ -12,9 +12,10 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from ordergate_api import chat_operations, chat_stream, confirmation_operations, run_operations
 from ordergate_api.chat_operations import MAX_MESSAGE_CHARS, Message, Opening
 from ordergate_api.chat_views import Turn, card_views
-from ordergate_api.console.pages import go_to, render
+from ordergate_api.console.pages import go_to, render, render_alone
 from ordergate_api.console.prose import as_html
 from ordergate_api.console.visits import Trading, Visit
+from ordergate_api.requests import Paging
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.trajectory import Draft
 from ordergate_ledger import conversations
@@ -34,7 +35,9 @@ async def begin(visit: Trading, agent: str = "assistant") -> Response:
     chosen = next((each for each in agents if each.name == agent), next(iter(agents), None))
     examples = read_examples(chosen) if chosen else []
     openers = [each.signal["input"] for each in examples if each.signal.get("input")]
-    return await _screen(visit, "chat_start", agents=agents, agent=chosen, openers=openers)
+    values = {"agents": agents, "agent": chosen, "openers": openers}
+    begins = chat_operations.conversation_id_for(visit.user, first_id := uuid4().hex)
+    return await chat_screen(visit, "chat_start", id=first_id, begins=begins, **values)
 
 
 @router.post("")
@@ -44,31 +47,64 @@ async def start(visit: Trading) -> Response:
     return go_to(f"/console/chat/{turn.conversation}")
 
 
+@router.get("/all")
+async def every_conversation(visit: Trading, page: Paging) -> Response:
+    listing = await chat_operations.listing(visit.context, visit.user, page)
+    return await chat_screen(visit, "chat_all", listing=listing)
+
+
 @router.get("/cards")
-async def cards(visit: Trading) -> Response:
+async def cards(visit: Trading, page: Paging) -> Response:
     async with visit.context.ledger.snapshot() as session:
-        asked = await conversations.cards_outside(session, visit.user.name, 2 * _LISTED)
-        shown = await card_views(session, asked)
-    return await _screen(visit, "chat_cards", cards=shown)
+        asked, older = await conversations.cards_outside(session, visit.user.name, page)
+        shown = await card_views(session, asked[::-1])
+    return await chat_screen(visit, "chat_cards", cards=shown, older=older)
+
+
+@router.post("/cards/{card_id}/check")
+async def check(visit: Trading, card_id: str) -> Response:
+    with _by_label():
+        summary = await confirmation_operations.check(
+            visit.context, visit.user, card_id, _edits(visit)
+        )
+    return render_alone("chat_summary", summary=summary)
 
 
 @router.post("/cards/{card_id}")
 async def decide(visit: Trading, card_id: str) -> Response:
-    outcome, quantity = visit.form.text("outcome"), visit.form.number("quantity")
+    outcome = visit.form.text("outcome")
     if outcome not in ("confirm", "decline"):
         raise BadInput("must be confirm or decline", ("outcome",))
-    # A field that was emptied is an edit too, so that it cannot confirm the first quantity.
-    edits = {"quantity": quantity} if "quantity" in visit.form.fields else {}
-    card = await confirmation_operations.decide(
-        visit.context, visit.user, card_id, "confirm" if outcome == "confirm" else "decline", edits
-    )
+    with _by_label():
+        card = await confirmation_operations.decide(
+            visit.context,
+            visit.user,
+            card_id,
+            "confirm" if outcome == "confirm" else "decline",
+            _edits(visit),
+            visit.form.text("seen"),
+        )
     return go_to(f"/console/chat/{card.conversation or 'cards'}")
+
+
+def _edits(visit: Visit) -> dict[str, str]:
+    """A field that was emptied is an edit too, so that it cannot confirm the first quantity."""
+    return {"quantity": visit.form.number("quantity")} if "quantity" in visit.form.fields else {}
+
+
+@contextmanager
+def _by_label() -> Iterator[None]:
+    """On a card, an edit is simply its field."""
+    try:
+        yield
+    except BadInput as fault:
+        raise BadInput(fault.cause, fault.path[-1:]) from None
 
 
 @router.get("/{conversation_id}")
 async def show(visit: Trading, conversation_id: str, before: str | None = None) -> Response:
     transcript = await chat_operations.read(visit.context, visit.user, conversation_id, before)
-    return await _screen(visit, "chat_thread", transcript=transcript, is_latest=not before)
+    return await chat_screen(visit, "chat_thread", transcript=transcript, is_latest=not before)
 
 
 @router.post("/{conversation_id}")
@@ -109,8 +145,8 @@ def _typed(visit: Visit) -> dict[str, str]:
     return {name: visit.form.text(name) for name in ("id", "message")}
 
 
-async def _screen(visit: Visit, template: str, **values: Any) -> Response:
+async def chat_screen(visit: Visit, template: str, **values: Any) -> Response:
     listing = await chat_operations.listing(visit.context, visit.user, Page(_LISTED))
     # The id is made with the form, so that sending it twice makes one turn.
-    values |= {"id": uuid4().hex, "max_chars": MAX_MESSAGE_CHARS}
-    return await render(visit, template, conversations=listing.items, **values)
+    values = {"id": uuid4().hex, "max_chars": MAX_MESSAGE_CHARS} | values
+    return await render(visit, template, conversations=listing, **values)

@@ -1,10 +1,11 @@
-"""Stands where a chat agent's model would: one command makes one tool call."""
+"""Stands where a chat agent's model would: one command asks for one thing."""
 
 import re
 
 from ordergate_contracts.trajectory import ToolCall, ToolStep
+from ordergate_orchestrator.planning.rules.assistant_alerts import needs_listing, with_ids
 from ordergate_orchestrator.planning.rules.assistant_commands import COMMANDS, understand
-from ordergate_orchestrator.planning.rules.assistant_wording import word
+from ordergate_orchestrator.planning.rules.assistant_wording import Data, word
 from ordergate_orchestrator.providers.base import OnProgress, Reply, Request
 
 _WHAT_I_AM = "I am a set of rules, not a model, so I understand only these commands:"
@@ -14,17 +15,28 @@ _GREETING = re.compile(r"\W*(help|hello|hi|hey|what can you do|who are you)?\W*"
 class RulesAssistant:
     async def complete(self, request: Request, on_progress: OnProgress | None = None) -> Reply:
         last = request.turns[-1]
-        if isinstance(last, ToolStep):
-            return Reply("end", None, word(last))
         message = next(turn for turn in reversed(request.turns) if isinstance(turn, str))
         offered = {tool.name for tool in request.tools}
         if not (understood := understand(message)):
             return Reply("end", None, _guidance(message, offered))
         tool, arguments = understood
         if tool not in offered:
-            return Reply("end", None, f"That needs the tool {tool}, which I do not have here.")
-        call = ToolCall(id="rules_1", name=tool, arguments=arguments)
-        return Reply("tools", None, calls=[call])
+            return Reply("end", None, "I do not have the tool for that here.")
+        lists_first = needs_listing(tool, arguments)
+        if not isinstance(last, ToolStep):
+            return _call("rules_1", tool, {"action": "list"} if lists_first else arguments)
+        if lists_first and last.call.id == "rules_1" and last.result.success:
+            found = with_ids(arguments, last.result.data["active"])
+            return (
+                Reply("end", None, found)
+                if isinstance(found, str)
+                else _call("rules_2", tool, found)
+            )
+        return Reply("end", None, word(last))
+
+
+def _call(call_id: str, tool: str, arguments: Data) -> Reply:
+    return Reply("tools", None, calls=[ToolCall(id=call_id, name=tool, arguments=arguments)])
 
 
 def _guidance(message: str, offered: set[str]) -> str:

@@ -10,6 +10,20 @@ _LIMIT = rf"(?: (?:at )?limit \$?(?P<limit_price>{_NUMBER}))?"
 _STOP = rf"(?: (?:with a )?stop(?: loss)?(?: at)? \$?(?P<stop_loss>{_NUMBER}))?"
 _ORDER = rf"(?P<side>buy|sell) (?P<quantity>{_NUMBER}) (?:shares? (?:of )?)?{_SYMBOL}"
 _ABOUT = r"(?: of| for| on| about)?"
+_ALL = "(?:all (?:of )?)"
+_MY = "(?:my |the )?(?:active )?"
+_ITS_TERMS = (
+    rf"(?: is)?(?: (?P<its_condition>above|below))?(?: (?:at )?\$?(?P<its_threshold>{_NUMBER}))?"
+)
+# The ways to say which alerts: by id, by place in the list, or by what they watch.
+_WHICH = [
+    r"alert (?P<alert_id>alr_\w{1,60})",
+    r"alert (?:number |#)?(?P<place>\d{1,3})",
+    rf"{_MY}alert(?P<plural>s)?",
+    rf"{_MY}{_SYMBOL} alert(?P<plural>s)?{_ITS_TERMS}",
+    rf"{_MY}alert(?P<plural>s)?{_ABOUT}(?: when)? {_SYMBOL}{_ITS_TERMS}",
+]
+_NEW_TERMS = rf" to(?= )(?: (?P<condition>above|below))?(?: \$?(?P<threshold>{_NUMBER}))?"
 _POLITE = re.compile(r"^(?:please )?(?:(?:show(?: me)?|what(?:'s| is| are)) )?(?:the |my )?", re.I)
 
 
@@ -44,11 +58,19 @@ COMMANDS = {
             rf"(?P<condition>above|below) \$?(?P<threshold>{_NUMBER})"
         ],
     ),
-    "alerts": Command("alerts", "manage_alerts", ["alerts"], {"action": "list"}),
-    "delete": Command(
-        "delete alert ALERT_ID",
+    "alerts": Command(
+        "alerts", "manage_alerts", [f"(?:list )?{_ALL}?{_MY}alerts"], {"action": "list"}
+    ),
+    "change": Command(
+        "change my AAPL alert to [above] 160",
         "manage_alerts",
-        [r"delete alert (?P<alert_id>[\w-]{1,64})"],
+        [rf"(?:change|edit|move|update|set) {which}{_NEW_TERMS}" for which in _WHICH],
+        {"action": "change"},
+    ),
+    "delete": Command(
+        "delete my AAPL alert, or all my alerts",
+        "manage_alerts",
+        [rf"(?:delete|remove|cancel|clear) (?P<all>{_ALL})?{which}" for which in _WHICH],
         {"action": "delete"},
     ),
     "watch": Command("watch AAPL", "manage_watchlist", [f"watch {_SYMBOL}"], {"action": "add"}),
@@ -77,6 +99,6 @@ def understand(message: str) -> tuple[str, dict[str, Any]] | None:
 
 
 def _tidy(name: str, value: str) -> str:
-    if name in ("side", "condition", "strategy"):
+    if name in ("side", "condition", "its_condition", "strategy"):
         return value.lower()
     return value.upper() if name == "symbol" else value.replace(",", "")

@@ -1,5 +1,6 @@
 """A tool's result in a few lines, for the assistant that has no model to word it."""
 
+import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
@@ -13,13 +14,24 @@ Data = dict[str, Any]
 def word(step: ToolStep) -> str:
     data = step.result.data
     if not step.result.success:
-        return f"That did not work: {step.result.error}"
+        return f"That did not work: {_in_plain_words(step.result.error or '', step.call.name)}"
     if data.get("status") == "dry_run":
         return f"Outside a dry run, I would ask you to confirm: {data['would_ask_to_confirm']}."
     if "confirmation_id" in data:
         return "Here is the card. Nothing happens until you confirm it."
     notes = data.get("notes") or ["The prices are simulated."] * (data.get("source") == "simulated")
     return "\n\n".join(part for part in (*_WORDINGS[step.call.name](data), *notes) if part)
+
+
+def _in_plain_words(error: str, tool: str) -> str:
+    """A tool words its errors for a model, which knows the names of tools and arguments."""
+    error = re.sub(r"^([a-z_]+): ", _argument, error)
+    return error.replace(f"calls of {tool}", "such requests").replace(tool, "that command")
+
+
+def _argument(name: re.Match[str]) -> str:
+    verb_follows = name.string.startswith(("must ", "is ", "needs "), name.end())
+    return f"the {name[1].replace('_', ' ')} " if verb_follows else ""
 
 
 def _price(data: Data) -> list[str]:
@@ -72,12 +84,22 @@ def _portfolio(data: Data) -> list[str]:
 
 
 def _alerts(data: Data) -> list[str]:
-    active = [
-        f"When {each['when']}: `{each['alert_id']}` {each.get('problem', '')}".rstrip()
-        for each in data["active"]
-    ]
+    active = alert_lines(numbered(data["active"]))
     fired = _bullets(each["news"] for each in data["fired"])
-    return [_bullets(active) or "You have no active alerts.", fired and f"Fired:\n{fired}"]
+    return [active or "You have no active alerts.", fired and f"Fired:\n{fired}"]
+
+
+def numbered(active: list[Data]) -> dict[int, Data]:
+    """Oldest first, so that a new alert changes no other's number."""
+    return dict(enumerate(reversed(active), 1))
+
+
+def alert_lines(alerts: dict[int, Data]) -> str:
+    return _bullets(
+        f"Alert {place}: when {each['when']}"
+        + (f" ({each['problem']})" if "problem" in each else "")
+        for place, each in alerts.items()
+    )
 
 
 def _watchlist(data: Data) -> list[str]:
