@@ -114,7 +114,7 @@ class _Loader(Composer, yaml.CSafeLoader):
         Composer.__init__(self)
         self._depth = self._nodes = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         self._depth += 1
         self._nodes += 1
         if parent and self._depth > MAX_DEPTH + 1:
