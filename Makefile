@@ -4,7 +4,7 @@ PINS := --quiet --disable-pip-version-check --constraint "$(CURDIR)/constraints.
 ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
-.PHONY: help bench demo up test test-model outages safeguards lint smoke servers browser prometheus constraints docs
+.PHONY: help bench demo up test test-model outages safeguards lint smoke servers browser prometheus pgbouncer constraints docs
 .SILENT:
 
 help: ## List these targets
@@ -16,7 +16,7 @@ demo: servers ## Install what is missing, then walk through each outcome
 up: servers ## Run the local stack; options go in ARGS="--port 8001"
 	$(BIN)/ordergate up $(ARGS)
 
-test: .venv/.dev servers browser prometheus ## Run the tests, on real servers
+test: .venv/.dev servers browser prometheus pgbouncer ## Run the tests, on real servers
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-model: .venv/.dev servers .venv-model/.installed ## Drive a stack with a real local model
@@ -61,6 +61,14 @@ prometheus: browser ## Install Prometheus, for the dashboards' tests, if it is m
 	  install="$(APT) install -y --no-install-recommends -o DPkg::Lock::Timeout=120 prometheus"; \
 	  log=$$($$install 2>&1 || { $(APT) update; $$install; } 2>&1) || { \
 	    echo "$$log" >&2; echo "Install prometheus and promtool, then try again." >&2; exit 2; }; }
+
+pgbouncer: prometheus ## Install PgBouncer, for the tests of poolers, if it is missing
+	command -v pgbouncer >/dev/null || test -x /usr/sbin/pgbouncer || { \
+	  echo "Installing PgBouncer with apt..."; \
+	  test ! -d /run/systemd/system || $(ROOT) systemctl mask --quiet pgbouncer; \
+	  install="$(APT) install -y --no-install-recommends -o DPkg::Lock::Timeout=120 pgbouncer"; \
+	  log=$$($$install 2>&1 || { $(APT) update; $$install; } 2>&1) || { \
+	    echo "$$log" >&2; echo "Install pgbouncer, then try again." >&2; exit 2; }; }
 
 constraints: ## Pin the versions that .venv holds
 	{ echo '# The versions that are tested. `make constraints` writes this file from .venv.'; \

@@ -10,6 +10,7 @@ from psycopg.rows import dict_row
 
 from ordergate_contracts.errors import BadInput
 from ordergate_ledger.database import Connection, Session
+from ordergate_ledger.poolers import require_own_session
 from ordergate_runtime.faults import describe
 from ordergate_runtime.telemetry import without_passwords
 
@@ -30,6 +31,7 @@ async def schema_lock(url: str) -> AsyncIterator[Connection]:
             "Check ORDERGATE_POSTGRES_URL"
         ) from None
     async with connection:
+        await require_own_session(url, connection)
         # Polled, because CREATE INDEX CONCURRENTLY deadlocks with a statement that waits.
         async with asyncio.timeout(_LOCK_TIMEOUT_SECONDS):
             while not await Session(connection).value(f"SELECT pg_try_advisory_lock({_LOCK})"):
