@@ -67,6 +67,13 @@ class Monitor:
                 ("server",),
                 {(server.lower(),): server not in faults for server in self.checks},
             ),
+            Figure(
+                "ordergate_refused_messages_total",
+                "Messages that every replica hears, and that this one could not use.",
+                ("subject",),
+                {(on.value,): each.refusals.count for on, each in self._process.followers.items()},
+                "counter",
+            ),
             gauge(
                 "ordergate_config_errors",
                 "Broken YAML edits, for which this process keeps the last good version.",

@@ -64,7 +64,7 @@ class Process:
         self._on_halt = [self._beat]
         self._finishers: list[Callable[[], Awaitable[None]]] = [bus.finish_work]
         self._relays: list[Duty] = []
-        self._followers: list[Follower] = []
+        self.followers: dict[Subject, Follower] = {}
         self._parts: list[AbstractAsyncContextManager[object]] = []
         self.follow(Subject.CONTROL_HALT, self._hear_halt)
 
@@ -93,7 +93,7 @@ class Process:
 
     def follow(self, subject: Subject, handler: Handler) -> None:
         """Hear every message on a subject, from the oldest kept, before any other work starts."""
-        self._followers.append(follower := Follower(self.bus, subject, handler))
+        follower = self.followers[subject] = Follower(self.bus, subject, handler)
         self.every(1, subject.value, follower.run_once)
 
     def keep_open(self, part: AbstractAsyncContextManager[object]) -> None:
@@ -104,7 +104,7 @@ class Process:
     async def running(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             # A halt sent while everything was down must be in force before any order moves.
-            for follower in self._followers:
+            for follower in self.followers.values():
                 await self.bus.at_start(follower.catch_up)
             for part in self._parts:
                 await stack.enter_async_context(part)
