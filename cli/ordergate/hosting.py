@@ -27,6 +27,7 @@ from ordergate_runtime import monitor_port
 from ordergate_runtime.bus import Bus
 from ordergate_runtime.clock import MarketClock
 from ordergate_runtime.config import LiveConfig, find_folder
+from ordergate_runtime.connections import raise_open_files_limit
 from ordergate_runtime.delivery import Delivery
 from ordergate_runtime.process import Process
 from ordergate_runtime.redaction import hide_secrets
@@ -51,6 +52,7 @@ class Host:
         self, settings: Settings, services: Sequence[str], clock: MarketClock | None = None
     ) -> None:
         hide_secrets(settings)
+        raise_open_files_limit()
         self.settings = settings
         self.services = services
         self.needs_ledger = any(name != "guardrails" for name in services)

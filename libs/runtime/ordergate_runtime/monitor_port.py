@@ -10,10 +10,12 @@ from functools import partial
 from http import HTTPStatus
 
 from ordergate_contracts.errors import BadInput
+from ordergate_runtime.connections import Connections
 from ordergate_runtime.monitor import METRICS_MEDIA_TYPE, Monitor
 
 _MAX_REQUEST_BYTES = 16_384
-_REQUEST_SECONDS = 5
+_CLIENT_SECONDS = 5
+_SHARE_OF_FILES = 1 / 8
 
 Answer = tuple[HTTPStatus, str, bytes]
 
@@ -31,27 +33,45 @@ def listen(host: str, port: int) -> socket.socket:
 
 @asynccontextmanager
 async def serving(monitor: Monitor, listener: socket.socket) -> AsyncIterator[None]:
-    reply = partial(_reply, monitor)
+    reply = partial(_reply, monitor, Connections(_SHARE_OF_FILES))
     with closing(await asyncio.start_server(reply, sock=listener, limit=_MAX_REQUEST_BYTES)):
         yield
 
 
 async def _reply(
-    monitor: Monitor, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    monitor: Monitor,
+    connections: Connections,
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
 ) -> None:
-    with closing(writer), suppress(OSError, asyncio.IncompleteReadError):
-        try:
-            async with asyncio.timeout(_REQUEST_SECONDS):
-                request = await reader.readuntil(b"\r\n\r\n")
-            method, target, _ = request.decode("latin-1").split(" ", 2)
-        except (ValueError, asyncio.LimitOverrunError):
-            method = target = ""
-        status, media_type, body = await _answer(monitor, method, target.partition("?")[0])
-        head = (
-            f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Type: {media_type}\r\n"
-            f"Content-Length: {len(body)}\r\nAllow: GET, HEAD\r\nConnection: close\r\n\r\n"
-        )
-        writer.write(head.encode() + (b"" if method == "HEAD" else body))
+    connections.add(transport := writer.transport)
+    try:
+        with suppress(OSError, asyncio.IncompleteReadError):
+            method, path = await _request(reader)
+            connections.set_waiting(transport, False)
+            status, media_type, body = await _answer(monitor, method, path)
+            head = (
+                f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Type: {media_type}\r\n"
+                f"Content-Length: {len(body)}\r\nAllow: GET, HEAD\r\nConnection: close\r\n\r\n"
+            )
+            connections.set_waiting(transport, True)
+            writer.write(head.encode() + (b"" if method == "HEAD" else body))
+            writer.close()
+            async with asyncio.timeout(_CLIENT_SECONDS):
+                await writer.wait_closed()
+    finally:
+        connections.discard(transport)
+        transport.abort()
+
+
+async def _request(reader: asyncio.StreamReader) -> tuple[str, str]:
+    try:
+        async with asyncio.timeout(_CLIENT_SECONDS):
+            request = await reader.readuntil(b"\r\n\r\n")
+        method, target, _ = request.decode("latin-1").split(" ", 2)
+    except (ValueError, asyncio.LimitOverrunError):
+        return "", ""
+    return method, target.partition("?")[0]
 
 
 async def _answer(monitor: Monitor, method: str, path: str) -> Answer:

@@ -14,11 +14,13 @@ import uvicorn
 
 from ordergate_api.app import create_app
 from ordergate_api.context import Context
+from ordergate_api.http_limits import keeping_room, timed_protocol
 from ordergate_contracts.users import NewUser
 from ordergate_ledger import users
 from ordergate_ledger.database import Ledger
 from ordergate_market.sources import MarketSource
 from ordergate_runtime import bus_figures
+from ordergate_runtime.connections import Connections
 from ordergate_runtime.monitor import Monitor
 from ordergate_runtime.process import Process
 from ordergate_runtime.replicas import Roster
@@ -53,9 +55,11 @@ async def _serving(context: Context, listener: socket.socket) -> AsyncIterator[N
         async with context.ledger.transaction() as tx:
             await users.ensure(tx, NewUser(name="admin", role="admin"), token.get_secret_value())
     await context.roster.start()
+    connections = Connections(share_of_files=1 / 2)
     server = _Server(
         uvicorn.Config(
-            create_app(context),
+            keeping_room(create_app(context), connections),
+            http=timed_protocol(connections),
             log_config=None,
             access_log=False,
             lifespan="off",
