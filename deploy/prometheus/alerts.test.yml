@@ -52,6 +52,8 @@ tests:
         values: 0x5 3 0x15
       - series: ordergate_consumer_lag{stream="SIGNALS", consumer="guardrails"}
         values: 50x5 5000x2 50x12
+      - series: ordergate_consumer_unacknowledged{stream="SIGNALS", consumer="guardrails"}
+        values: 30x20
       - series: ordergate_dead_letters
         values: 4x20
       - series: ordergate_unsealed_record_age_seconds
@@ -282,6 +284,8 @@ tests:
   - interval: 1m
     input_series:
       - series: ordergate_consumer_lag{stream="SIGNALS", consumer="guardrails"}
+        values: 0x21
+      - series: ordergate_consumer_unacknowledged{stream="SIGNALS", consumer="guardrails"}
         values: 0 2000x20
     alert_rule_test:
       - alertname: OrdergateConsumerBehind

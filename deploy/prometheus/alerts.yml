@@ -137,7 +137,9 @@ groups:
           runbook: docs/monitoring.md#alerts
 
       - alert: OrdergateConsumerBehind
-        expr: max by (stream, consumer) (ordergate_consumer_lag) > 1000
+        expr: |
+          max by (stream, consumer) (ordergate_consumer_lag + ordergate_consumer_unacknowledged)
+            > 1000
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -212,6 +212,7 @@ class Ledger:
         self.vet: Callable[[Session], Awaitable[None]] | None = None
         self._vetted: WeakSet[Connection] = WeakSet()
         self._turn: AbstractAsyncContextManager[object] = nullcontext()
+        self._queue: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
 
     async def __aenter__(self) -> Self:
         await self._pools[0].open(wait=True)
@@ -233,12 +234,18 @@ class Ledger:
         share._turn = asyncio.Semaphore(connections)
         return share
 
+    def behind(self, queue: Callable[[], AbstractAsyncContextManager[object]]) -> Self:
+        """Each use of a connection first waits in this queue."""
+        queued = copy.copy(self)
+        queued._queue = queue
+        return queued
+
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
         """A connection. An outage, a deadlock or a timeout raises NotYet."""
         connection = None
         try:
-            async with self._turn:
+            async with self._queue(), self._turn:
                 connection = await self._pool.getconn()
                 try:
                     if self.vet and connection not in self._vetted:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -26,7 +26,7 @@ from ordergate_runtime.duty import Duty
 from ordergate_runtime.faults import PASSING, NotYet, describe
 from ordergate_runtime.order_line import OrderLine
 from ordergate_runtime.provisioning import Provisioner, incomplete_streams
-from ordergate_runtime.pulling import Puller
+from ordergate_runtime.pulling import FairPuller, Puller
 from ordergate_runtime.settings import Settings
 from ordergate_runtime.streams import STREAMS
 from ordergate_runtime.telemetry import traceparent, without_passwords
@@ -241,14 +241,22 @@ class Bus:
         self.hear(subject, STREAMS[subject].durables[0], reply, workers)
 
     def hear(
-        self, subject: Subject, durable: str, handler: Handler, workers: int = 1, tag: str = ""
+        self,
+        subject: Subject,
+        durable: str,
+        handler: Handler,
+        workers: int = 1,
+        tag: str = "",
+        lane_of: Callable[[bytes], Hashable] | None = None,
     ) -> None:
         """Handle each message at least once, sharing the work with other replicas.
 
         A `tag` ends the reply subject of each pull, for whoever watches those.
+        With `lane_of`, the workers are shared between lanes, and a large message takes several.
         """
-        settle = partial(self._settle, subject, handler)
-        puller = Puller(self.client, STREAMS[subject].name, durable, workers, settle)
+        stream = STREAMS[subject]
+        how = (self.client, stream.name, durable, workers, partial(self._settle, subject, handler))
+        puller = FairPuller(*how, lane_of, stream.internal) if lane_of else Puller(*how)
         puller.inbox += tag and f".{tag}"
         self._pullers[subject, durable] = puller
 

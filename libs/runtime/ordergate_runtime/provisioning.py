@@ -123,7 +123,7 @@ class Provisioner:
         still_loose = set()
         for name, bound in self._bounds(stream).items():
             now = max(getattr(config, name) or 0, 0)
-            is_backlog = name == "max_msgs" and stream.max_messages is None
+            is_backlog = name == "max_msgs" and stream.is_backlog
             if (subject, name) in self._loose or (is_first and (is_backlog or not now)):
                 # The server drops what is over a lowered bound, and more arrives as we speak.
                 room = 2 * held[name]
@@ -152,14 +152,16 @@ class Provisioner:
             about.state.consumer_count,
             subject in self._unset,
         )
-        ack_wait_seconds = self._settings.ack_wait_seconds
+        wanted: dict[str, Any] = {"ack_wait": self._settings.ack_wait_seconds}
+        if stream.is_backlog:
+            wanted["max_ack_pending"] = -1  # its readers look through all of it, to be fair
         # Someone else's consumer can make up the number, so any change is looked into.
         if not is_first and count == len(stream.durables) == self._consumer_counts[subject]:
             return
         for durable in stream.durables:
             try:
                 config = (await self._js.consumer_info(stream.name, durable)).config
-                if not is_first or config.ack_wait == ack_wait_seconds:
+                if not is_first or config == config.evolve(**wanted):
                     continue
             except NotFoundError:
                 config = ConsumerConfig(durable_name=durable, ack_policy=AckPolicy.EXPLICIT)
@@ -168,7 +170,7 @@ class Provisioner:
                     # Someone deleted it. What is older was handled long ago, or has expired.
                     config.deliver_policy = DeliverPolicy.BY_START_TIME
                     config.opt_start_time = datetime.now(UTC) - _LONGEST_ORDER_LIFETIME
-            await self._js.add_consumer(stream.name, config.evolve(ack_wait=ack_wait_seconds))
+            await self._js.add_consumer(stream.name, config.evolve(**wanted))
         self._consumer_counts[subject] = count
 
     def _no_cluster(self) -> BadInput:

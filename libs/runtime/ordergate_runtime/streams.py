@@ -28,6 +28,10 @@ class Stream:
     duplicate_window_seconds: int = 120
     internal: bool = False
 
+    @property
+    def is_backlog(self) -> bool:
+        return self.max_messages is None
+
 
 def _queue(
     name: str, durable: str, max_messages: int | None, max_bytes: int, *, internal: bool = True

@@ -7,6 +7,7 @@ Hears `signals.in` and `signals.accepted`, and says `signals.screened`. Answers 
 import asyncio
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import TypeVar
 
 from nats.js.errors import APIError
@@ -21,6 +22,7 @@ from ordergate_runtime.config import RELOAD_ATTEMPTS
 from ordergate_runtime.delivery import Delivery, compute
 from ordergate_runtime.door import receive
 from ordergate_runtime.faults import NotYet
+from ordergate_runtime.lanes import lane_of
 from ordergate_runtime.process import Process
 from ordergate_runtime.telemetry import span
 
@@ -31,8 +33,9 @@ _FULL_PAUSE_SECONDS = 0.5
 
 def attach(process: Process) -> None:
     guardrails = Guardrails(process)
-    process.bus.hear(Subject.SIGNALS_IN, "guardrails", guardrails.screen_from_feed, workers=32)
-    process.bus.hear(Subject.SIGNALS_ACCEPTED, "guardrails", guardrails.screen_accepted, workers=8)
+    hear = partial(process.bus.hear, lane_of=partial(lane_of, process.config))
+    hear(Subject.SIGNALS_IN, "guardrails", guardrails.screen_from_feed, workers=8)
+    hear(Subject.SIGNALS_ACCEPTED, "guardrails", guardrails.screen_accepted, workers=8)
     process.bus.answer(Subject.PROPOSALS, guardrails.judge, workers=32)
     process.bus.answer(Subject.TOOL_RESULTS, guardrails.clear, workers=8)
 

@@ -1,5 +1,6 @@
 """Does whatever a screened run needs next. Doing so twice, even at once, is harmless."""
 
+from collections import Counter
 from datetime import timedelta
 
 from ordergate_contracts.codes import Reason
@@ -22,8 +23,21 @@ class Driver:
         self._ledger = ledger
         self._plans = plans
         self._gate = gate
+        self._driving: Counter[str] = Counter()
+
+    def is_driving(self, run: Run) -> bool:
+        return run.id in self._driving
 
     async def drive(self, run: Run) -> None:
+        self._driving[run.id] += 1
+        try:
+            await self._drive(run)
+        finally:
+            self._driving[run.id] -= 1
+            if not self._driving[run.id]:
+                del self._driving[run.id]
+
+    async def _drive(self, run: Run) -> None:
         if run.status == "running":
             config = self._process.config.current
             try:

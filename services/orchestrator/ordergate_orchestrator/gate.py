@@ -29,13 +29,18 @@ from ordergate_orchestrator.checkpoints import Checkpoints, Draft, DraftSaver
 from ordergate_orchestrator.intake import Arrival
 from ordergate_orchestrator.settlement import HaltAhead, Judged, settle
 from ordergate_runtime.batches import Batches
+from ordergate_runtime.fair_share import FairShare
 from ordergate_runtime.faults import PASSING, NotYet
+from ordergate_runtime.lanes import Lane
 from ordergate_runtime.pacing import give_way
 from ordergate_runtime.process import Process
 from ordergate_runtime.telemetry import span, traceparent
 from ordergate_tools.books import Books, Snapshot
 
 _VERDICT_TIMEOUT_SECONDS = 5
+# Few enough that the last of them is answered and settled long before that.
+_CHECKS_AT_ONCE = 32
+_ACTIONS_TO_A_PLACE = 3
 
 
 class GateState(TypedDict):
@@ -62,6 +67,7 @@ class Gate:
         self._books = books
         self._on_release = on_release
         self.checkpoints = Checkpoints(ledger)
+        self._checks = FairShare(_CHECKS_AT_ONCE)
         self._runs = Batches(self._read_runs)
         self._snapshots = Batches(self._snapshot)
         self._settling = Batches(
@@ -123,13 +129,19 @@ class Gate:
         return GateState(status=(await self._check(runtime.context.run)).status)
 
     async def _check(self, run: Run, arrival: Arrival | None = None) -> Run:
+        """What a person has approved does not queue behind its agent's new runs."""
+        lane = (Lane(run.agent, run.sender, run.dry_run), run.verdict is not None)
+        actions = (run.output or {})["proposed_actions"]
+        if run.verdict:
+            actions = [action.as_proposed() for action in run.verdict.actions]
+        async with self._checks.turn(lane, 1 + len(actions) // _ACTIONS_TO_A_PLACE):
+            return await self._check_now(run, actions, arrival)
+
+    async def _check_now(self, run: Run, actions: list[Any], arrival: Arrival | None) -> Run:
         with span("orchestrator.gate", run_id=run.id):
             config, clock = self._process.config.current, self._market.clock
             definition = config.definition(run.agent, run.agent_version)
             account = config.account(run.account)
-            actions = (run.output or {})["proposed_actions"]
-            if run.verdict:
-                actions = [action.as_proposed() for action in run.verdict.actions]
             snapshot = await self._snapshots.do((run.account, actions), lane=run.account)
             book, quotes, valuation = snapshot.book, snapshot.quotes, snapshot.valuation
             await give_way()

@@ -21,8 +21,10 @@ from ordergate_orchestrator.planning.model_planner import ModelPlanner
 from ordergate_orchestrator.planning.plan import Plan, PlanFailed
 from ordergate_orchestrator.planning.planner import plan_as_given, plan_without_model
 from ordergate_runtime.batches import Batches
+from ordergate_runtime.fair_share import FairShare
 from ordergate_runtime.faults import PASSING, NotYet
 from ordergate_runtime.masking import mask_text
+from ordergate_runtime.pacing import give_way
 from ordergate_runtime.process import Process
 from ordergate_runtime.telemetry import span
 from ordergate_tools.books import Books
@@ -31,6 +33,7 @@ log = structlog.get_logger()
 
 # However many runs are being planned, the rest of the pool is left to halts and decisions.
 _CONNECTIONS = 6
+_RULES_AT_ONCE = 16
 
 # None: it could not be finished here, and whoever takes it up next goes on from its last step.
 Outcome = Plan | PlanFailed | None
@@ -48,6 +51,8 @@ class PlanStep:
         self._process = process
         self._whole_ledger = ledger
         self._ledger = ledger.share(_CONNECTIONS)
+        self._share = FairShare(_CONNECTIONS)
+        self._rules = FairShare(_RULES_AT_ONCE)
         self._market = market
         self._books = Batches(partial(_whole, process, books))
         self._models = models
@@ -57,14 +62,17 @@ class PlanStep:
         book = await self._books.do(run.account, lane=run.account)
         desk = Desk(self._market, book, self._process.config.current.instruments)
         provider = self._models.providers.name_for(definition.llm)
+        ledger = self._ledger.behind(partial(self._share.turn, run.agent))
         outcome: Outcome
         if run.signal.proposed_actions is not None:  # taken in by a release that planned it later
             outcome = plan_as_given(run.signal.proposed_actions)
         elif provider == "rules" and not definition.chat:
-            outcome = await _outcome_of(plan_without_model(run.signal, definition, desk), run)
+            async with self._rules.turn(run.agent):
+                await give_way()
+                outcome = await _outcome_of(plan_without_model(run.signal, definition, desk), run)
         else:
-            return await self._plan_under_lease(run, definition, desk)
-        async with self._ledger.transaction() as tx:
+            return await self._plan_under_lease(ledger, run, definition, desk)
+        async with ledger.transaction() as tx:
             run = await self._store(tx, await runs.lock(tx, run.id), outcome)
         return _unless_unfinished(run)
 
@@ -76,15 +84,17 @@ class PlanStep:
             for run_id in calls.keys() - wanted:
                 calls[run_id].cancel()
 
-    async def _plan_under_lease(self, run: Run, definition: AgentDefinition, desk: Desk) -> Run:
+    async def _plan_under_lease(
+        self, ledger: Ledger, run: Run, definition: AgentDefinition, desk: Desk
+    ) -> Run:
         holder, max_wait_seconds = self._process.id, self._process.settings.max_wait_seconds
-        async with self._ledger.transaction() as tx:
+        async with ledger.transaction() as tx:
             run = await runs.lock(tx, run.id)
             if run.status != "running" or run.output is not None:
                 return run
             if run.id in self._calls or not await plans.take_lease(tx, run, holder):
                 return run  # if that worker dies, the run gets another turn
-            journal = Journal(self._ledger, run, definition.budget, holder, max_wait_seconds)
+            journal = Journal(ledger, run, definition.budget, holder, max_wait_seconds)
             await journal.catch_up(tx, "the worker that made this call stopped before the answer")
             if overdue := run.overdue(await tx.now()):
                 await plans.drop_lease(tx, run, holder)
@@ -93,7 +103,7 @@ class PlanStep:
         call = self._calls[run.id] = asyncio.create_task(_outcome_of(planning, run))
         try:
             await asyncio.wait([call])
-            async with self._ledger.transaction() as tx:
+            async with ledger.transaction() as tx:
                 run = await runs.lock(tx, run.id)
                 if await plans.holds_lease(tx, run, holder):
                     await journal.catch_up(tx, "the call was abandoned")

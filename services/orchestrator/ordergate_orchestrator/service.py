@@ -34,6 +34,7 @@ from ordergate_orchestrator.timetable import Timetable
 from ordergate_orchestrator.turns import Turns
 from ordergate_runtime.batches import Batches
 from ordergate_runtime.delivery import Delivery
+from ordergate_runtime.lanes import lane_of
 from ordergate_runtime.process import Process
 from ordergate_runtime.signing import load_signer
 from ordergate_runtime.telemetry import span
@@ -104,6 +105,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     process.every(2, "sweep", sweep.run_once)
     process.every(5, "checkpoints", gate.checkpoints.prune)
     process.on_drain(turns.finish)
-    bus.hear(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64)
+    lanes = partial(lane_of, process.config)
+    bus.hear(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64, lane_of=lanes)
     bus.hear(Subject.APPROVALS_DECIDED, "orchestrator", on_decided, workers=64)
     bus.hear(Subject.ORDERS_REPORTED, "orchestrator", on_report, workers=64)

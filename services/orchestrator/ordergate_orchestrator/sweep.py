@@ -33,7 +33,8 @@ class Sweep:
                 if run.signal_violations is None:
                     runs.queue_for_screening(tx, run)
         for run in stalled:
-            if run.signal_violations is not None:
+            # One that is waiting here for its turn at the gate is not stalled.
+            if run.signal_violations is not None and not self._driver.is_driving(run):
                 task = asyncio.create_task(self._drive(run))
                 self._driving.add(task)
                 task.add_done_callback(self._driving.discard)
