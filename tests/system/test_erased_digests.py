@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ordergate_contracts.json_text import digest
+from ordergate_contracts.signals import derived_id
 from tests.model_server import Call, Reply
 from tests.system.harness import action, signal
 from tests.system.test_audit import SEED, seal_all, tamper
@@ -32,7 +33,7 @@ async def test_even_a_right_guess_at_an_erased_text_cannot_be_confirmed(desk, mo
     terms = {"symbol": "AAPL", "condition": "above", "threshold": 900, "message": "yes"}
     terms |= {"agent": "signal_analyzer"}
     model.queue(Reply(calls=[Call("create_alert", terms)]), Reply(text="yes"))
-    await (talk := Talk(desk)).decide(await talk.say("yes"), "decline")
+    await (talk := Talk(desk)).decide(turn := await talk.say("yes"), "decline")
     sent = signal(action(description="yes"), input="yes", dry_run=True)
     first = (await desk.post("/agents/external/invoke", sent)).json()
     holds = [
@@ -47,6 +48,7 @@ async def test_even_a_right_guess_at_an_erased_text_cannot_be_confirmed(desk, mo
     )
     known = [part for row in rows for part in parts_of(row["detail"]) if "yes" in str(part)]
     guesses = {digest(part) for part in known} | {digest([[["description"], "yes"]])}
+    guesses |= {derived_id(turn["id"], "create_alert", guess).lower() for guess in guesses}
     salts = {row["salt"] for row in await desk.sql("SELECT salt::text FROM events")}
 
     assert len(await erase(desk)) == 4

@@ -9,7 +9,6 @@ from typing import Any
 from psycopg.rows import DictRow
 from psycopg.types.json import Json
 
-from ordergate_contracts.json_text import digest
 from ordergate_contracts.run_words import REASONS
 from ordergate_contracts.signals import derived_id
 from ordergate_contracts.tools import Confirmation, ConfirmationStatus
@@ -35,15 +34,21 @@ async def ask(
     seconds: float,
 ) -> Confirmation:
     """A run that asks again for the same change, as after a crash, gets the first one."""
-    confirmation_id = "cnf_" + derived_id(run.id, tool, digest(arguments)).lower()
-    if await tx.execute(
+    await tx.execute("SELECT pg_advisory_xact_lock(hashtextextended(%(id)s, 1))", id=run.id)
+    earlier = (await of_runs(tx, [run.id]))[run.id]
+    for each in earlier:
+        if (each.tool, each.asked_arguments) == (tool, arguments):
+            return each
+    # Not from its arguments, which the id would outlive and give away.
+    confirmation_id = "cnf_" + derived_id(run.id, str(len(earlier))).lower()
+    row = await tx.row(
         """INSERT INTO confirmations
                (id, run_id, "user", conversation, tool, summary, arguments, asked_arguments,
                 expires_at)
            VALUES (%(id)s, %(run)s, %(user)s, %(conversation)s, %(tool)s, %(summary)s,
                    %(arguments)s, %(arguments)s,
                    clock_timestamp() + make_interval(secs => %(seconds)s))
-           ON CONFLICT DO NOTHING""",
+           RETURNING *""",
         id=confirmation_id,
         run=run.id,
         user=user,
@@ -52,9 +57,8 @@ async def ask(
         summary=summary,
         arguments=Json(arguments),
         seconds=seconds,
-    ):
-        tx.record(run.id, "confirmation_asked", id=confirmation_id, tool=tool, summary=summary)
-    row = await tx.row("SELECT * FROM confirmations WHERE id = %(id)s", id=confirmation_id)
+    )
+    tx.record(run.id, "confirmation_asked", id=confirmation_id, tool=tool, summary=summary)
     return Confirmation.model_validate(row)
 
 
