@@ -10,6 +10,7 @@ from nats.js.api import ConsumerConfig
 from ordergate.stack.nats_server import nats_server
 from ordergate.stack.nats_users import DEPLOYED_USERS, ROLES, SERVICE_USERS, USERS, authorization
 from ordergate.stack.process import claim_port
+from ordergate_runtime.streams import ORDER_PULLS
 from tests.nats_servers import DEPLOYED, deployed_configuration, nats_with
 from tests.patience import PATIENCE_SECONDS
 
@@ -100,6 +101,20 @@ async def test_the_oms_pulls_and_acknowledges(url, services, stream):
             assert message.data == b"order"
             await message.ack_sync(PATIENCE_SECONDS)
     assert (await services.consumer_info(stream, "oms")).ack_floor.stream_seq == 2
+
+
+async def test_the_deployed_gateway_sees_an_oms_pull(tmp_path):
+    server = deployed_server(tmp_path, port := claim_port(0))
+    server.start()
+    url = f"nats://127.0.0.1:{port}"
+    try:
+        async with connected(url, "gateway") as (gateway, _), connected(url, "oms") as (oms, _):
+            pulls = await gateway.subscribe(ORDER_PULLS)
+            await gateway.flush()
+            await oms.publish(ORDER_PULLS, b"1", reply="_INBOX_oms.a")
+            assert (await pulls.next_msg(timeout=30)).reply == "_INBOX_oms.a"
+    finally:
+        server.stop()
 
 
 async def test_ops_hears_the_state_and_reads_the_last_one(url, services):

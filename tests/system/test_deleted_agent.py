@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.system.harness import action, signal, until
+from tests.system.harness import action, all_but, signal, until
 from tests.system.test_schedule import clock, later, reaches  # noqa: F401
 from tests.system.test_visibility import signed_in
 
@@ -51,3 +51,16 @@ async def test_its_scheduled_order_is_cancelled_at_its_time(desk, clock):  # noq
 
     (reason,) = await reaches(desk, run, "cancelled")
     assert reason == "agent_deleted: the agent mine is no longer in the configuration"
+
+
+async def test_a_run_that_was_approved_just_before_ends_likewise(desk):
+    await desk.start(all_but("orchestrator"))
+    orchestrator = await desk.start(["orchestrator"])
+    run = await desk.hold()
+    await orchestrator.aclose()
+    assert (await desk.decide(run)).json()["status"] == "approved"
+    shutil.rmtree(desk.config / "agents" / "external")
+
+    await desk.start(["orchestrator"])
+
+    assert (await desk.run(run))["reason"] == "agent_deleted"

@@ -4,7 +4,6 @@ from collections import Counter
 from datetime import timedelta
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.errors import BadInput
 from ordergate_ledger import endings, runs
 from ordergate_ledger.database import Ledger
 from ordergate_ledger.runs import Run
@@ -40,24 +39,21 @@ class Driver:
     async def _drive(self, run: Run) -> None:
         if run.status == "running":
             config = self._process.config.current
-            try:
-                definition = config.definition(run.agent, run.agent_version)
-                config.account(definition.account)
-            except BadInput as fault:
-                await self._fail_unconfigured(run, fault)
+            if deleted := run.deleted_from(config):
+                await self._fail_unconfigured(run, deleted)
                 return
             if run.output is None:
-                run = await self._plans.plan(run, definition)
+                run = await self._plans.plan(run, config.definition(run.agent, run.agent_version))
         if run.output is not None:
             await self._gate.advance(run)
 
     async def drive_stored(self, run_id: str) -> None:
         await self.drive(await self._gate.read(run_id))
 
-    async def _fail_unconfigured(self, run: Run, fault: BadInput) -> None:
+    async def _fail_unconfigured(self, run: Run, deleted: str) -> None:
         async with self._ledger.transaction() as tx:
             if not run.verdict and await tx.now() < run.received_at + _RELOAD_LAG:
-                raise NotYet(str(fault))
+                raise NotYet(deleted)
             run = await runs.lock(tx, run.id)
             if run.status == "running":
-                await endings.end(tx, run, Reason.BAD_INPUT, str(fault))
+                await endings.end(tx, run, Reason.AGENT_DELETED, deleted)
