@@ -11,6 +11,7 @@ from ordergate.drill.broker import Broker
 from ordergate.drill.broker_wire import serving
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.halts import Halt
+from ordergate_gateway import line
 from ordergate_gateway.brokers.paper import PaperBroker
 from ordergate_ledger import approvals, cancels, endings, halts, runs
 from ordergate_ledger.database import Ledger
@@ -137,15 +138,18 @@ async def test_a_release_that_comes_while_a_halt_is_being_recorded_is_stopped(de
     assert await desk.orders() == []
 
 
-async def test_an_order_whose_reply_is_lost_is_looked_up_and_not_sent_again(desk):
+async def test_an_order_whose_reply_is_lost_is_looked_up_and_not_sent_again(desk, timeouts):
     broker = Broker(seed=1, log=[], fired=Counter())
     broker.to_drop["drop_reply"] = 1
     desk.set_account(positions={})
     async with serving(broker, "secret") as url:
         keys = {"broker_key_id": "key", "broker_secret_key": "secret"}
-        await desk.start(broker="alpaca", alpaca_trading_url=url, broker_timeout_seconds=1, **keys)
+        await desk.start(broker="alpaca", alpaca_trading_url=url, **keys)
 
-        run = await desk.filled(await desk.invoke())
+        run = await desk.invoke()
+        await until(lambda: broker.orders)
+        timeouts.run_out(line)
+        run = await desk.filled(run)
         await desk.stop()
 
     reports = [event["detail"] for event in run["events"] if event["kind"] == "order_reported"]
