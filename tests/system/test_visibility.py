@@ -169,6 +169,7 @@ async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(desk, model
     assert SAID in str(await desk.get(f"/runs/{buying['id']}", "trader"))
     seen = await desk.get(f"/runs/{buying['id']}")
     assert (seen["withheld"], [order["quantity"] for order in seen["orders"]]) == (True, ["50"])
+    assert seen["detail"] == "confirmed in the chat"
     await seal_all(desk)
     ordergate = command(desk, monkeypatch)
     monkeypatch.setenv("ORDERGATE_TOKEN", desk.tokens["viewer"])

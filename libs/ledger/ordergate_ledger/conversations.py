@@ -38,7 +38,7 @@ async def find(session: Session, conversation_id: str) -> Conversation | None:
 async def of_user(session: Session, user: str, page: Page) -> tuple[list[Conversation], str | None]:
     """The one last spoken in comes first."""
     rows, cursor = await read_page(
-        session, "conversations", page, None, **{"conversations.user": user}
+        session, "conversations", page, None, {}, **{"conversations.user": user}
     )
     return [Conversation.model_validate(row) for row in rows], cursor
 

@@ -38,7 +38,7 @@ async def page_of(
     source = "orders"
     if working is not None:
         source = f"(SELECT * FROM orders WHERE {'' if working else 'NOT'} {WORKING}) AS orders"
-    rows, cursor = await read_page(session, source, page, agents, **equal)
+    rows, cursor = await read_page(session, source, page, agents, {}, **equal)
     return [Order.model_validate(row) for row in rows], cursor
 
 

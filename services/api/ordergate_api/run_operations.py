@@ -82,7 +82,9 @@ async def read(context: Context, user: User, run_id: str) -> RunRecord:
             trajectory = (await steps.of_runs(session, [run_id]))[run_id]
             return RunRecord(**dict(view), events=recorded, trajectory=trajectory)
         confirmed = await order_lists.confirmed_in(session, run_id, user.agents)
-    view = view.model_copy(update={"orders": [*view.orders, *map(order_view, confirmed)]})
+    if confirmed:  # its own detail would say that it had nothing to trade
+        shown = [*view.orders, *map(order_view, confirmed)]
+        view = view.model_copy(update={"orders": shown, "detail": "confirmed in the chat"})
     return RunRecord(**dict(view), events=visibility.order_events(recorded), trajectory=[])
 
 
