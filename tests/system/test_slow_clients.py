@@ -63,6 +63,8 @@ async def test_a_request_that_is_not_finished_times_out_but_one_that_waits_for_u
     monkeypatch.setattr(http_limits, "_CLIENT_SECONDS", 2)
     waiting = asyncio.create_task(desk.invoke())
     await desk.listed("/runs")
+    upload, uploader = await asyncio.open_connection(HOST, desk.port)
+    uploader.write(head(desk, "/signals", 200_002) + b" " * 200_000)
 
     silent, half, no_body, second = await asyncio.gather(
         answer_to(desk, b""),
@@ -76,6 +78,9 @@ async def test_a_request_that_is_not_finished_times_out_but_one_that_waits_for_u
     assert half.startswith(b"HTTP/1.1 408 ")
     assert second.startswith(b"HTTP/1.1 200 ")
     assert second.endswith(half)
+    uploader.write(b"{}")  # what it had sent earned it more time
+    assert (await upload.readline()).startswith(b"HTTP/1.1 422 ")
+    uploader.close()
     await desk.start(["guardrails", "orchestrator"])
     assert (await waiting)["status"] == "completed"
 
