@@ -12,6 +12,7 @@ from rich.text import Text
 from ordergate.order_view import orders_table
 from ordergate.terminal import dollars, facts, number, sections, state, table, text
 from ordergate.verdict_view import actions_table, violations_table
+from ordergate_contracts.field_words import for_people
 from ordergate_contracts.order_words import event_gist
 from ordergate_contracts.run_words import (
     REASONS,
@@ -88,6 +89,9 @@ def approval_summary(approval: Json) -> RenderableType:
     about = {
         "Agent": f"{approval['agent']}, sent by {approval['sender']}",
         "State": _progress(approval),
+        "Edited": "\n".join(
+            f"by {each['by']}: {'; '.join(each['changes'])}" for each in approval["amendments"]
+        ),
         "Fingerprint": approval["fingerprint"][:16],
         "Needs a person": _listed(approval["reasons"]),
         "Erased": approval.get("erased_at") and erased_note(approval["erased_at"]),
@@ -107,16 +111,20 @@ def edit_summary(approval: Json, verdict: Json) -> RenderableType:
         if new is None and verdict["outcome"] != "blocked":
             changes.append(f"{name} is left out")
         changes += [
-            f"{name} {field}: {number(old[field]) or 'none'} → {number(new[field])}"
+            f"{name} {for_people(field)}: {number(old[field]) or 'none'} → {number(new[field])}"
             for field in ("quantity", "limit_price", "stop_loss")
             if new and new[field] != old[field]
         ]
         if new and (time := new.get("not_before")) != old.get("not_before"):
-            changes.append(f"{name} not_before: {old['not_before'] or 'none'} → {time}")
+            changes.append(f"{name} start time: {old['not_before'] or 'none'} → {time}")
+    is_edit = verdict["outcome"] != "blocked" and verdict["fingerprint"] != approval["fingerprint"]
+    is_two = verdict["approvers_needed"] > 1
+    needed = is_edit and ("two are needed" if is_two else "your approval alone releases it")
     about = {
         "Changes": "\n".join(changes) or "none",
         "Total": f"{dollars(verdict['notional_usd'])}, was {dollars(approval['notional_usd'])}",
-        "Approvers": verdict["approvers_needed"] > 1 and "two are needed",
+        "Approvers": needed,
+        "Votes made void": is_edit and ", ".join(approval["votes"]),
     }
     return sections(Group(text("With your changes", "bold"), facts(about)), *_proposal(verdict, {}))
 

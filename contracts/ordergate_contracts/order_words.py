@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from ordergate_contracts.field_words import for_people
 from ordergate_contracts.run_words import REASONS
 
 Json = dict[str, Any]
@@ -61,13 +62,14 @@ def broker_name(broker: str) -> str:
 def why(reason: str | None) -> str:
     """An order's reason is one of our codes, someone's own words, or a code and then words."""
     said = (reason or "").replace("by its expires_at", "before it expired")
-    code, colon, more = said.replace("s expires_at", "s expiry").partition(": ")
+    code, colon, more = for_people(said).partition(": ")
     return (REASONS[code].lower() if code in REASONS else code) + colon + more
 
 
 def reasons(reason: str | None, cancel_reason: str | None) -> list[str]:
     """Why an order was to be cancelled, and what else is said of its status."""
-    return list(dict.fromkeys(why(each) for each in (cancel_reason, reason) if each))
+    is_said = reason and (cancel_reason or "").startswith(reason)
+    return [why(each) for each in (cancel_reason, None if is_said else reason) if each]
 
 
 def halt_outcome(cancelled: int, filled_first: int, not_cancelled: int) -> str:

@@ -332,11 +332,27 @@ async def test_the_vote_of_a_user_who_has_been_revoked_no_longer_counts(desk):
     run = await desk.hold(LARGE)
     await desk.decide(run)
     await desk.post("/users/approver/revoke", user="admin")
+    assert (await desk.run(run, bool))["approval"]["votes"] == []
 
     await desk.decide(run, user="approver2")
 
     again = await desk.run(run, lambda r: r["approval"]["votes"] == ["approver2"])
     assert (again["status"], await desk.orders()) == ("awaiting_approval", [])
+
+
+async def test_a_voter_who_is_revoked_between_approval_and_release_does_not_count(desk):
+    await desk.start(all_but("orchestrator"))
+    orchestrator = await desk.start(["orchestrator"])
+    run = await desk.hold(LARGE)
+    await orchestrator.aclose()
+    for user in ("approver", "approver2"):
+        await desk.decide(run, user=user)
+
+    await desk.post("/users/approver/revoke", user="admin")
+    await desk.start(["orchestrator"])
+
+    again = await desk.run(run, lambda r: r["status"] != "running")
+    assert (again["approval"]["votes"], await desk.orders()) == (["approver2"], [])
 
 
 async def test_an_edit_can_be_checked_without_being_decided(gate):

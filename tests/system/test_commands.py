@@ -51,6 +51,7 @@ def test_an_approver_is_shown_the_edited_orders_before_being_asked(terminal):
     assert ("max_notional" in blocked, "[y/N]" in blocked) == (True, False)
     assert "a1 (AAPL) quantity: 50 → 21" in asked
     assert "a2 (MSFT) is left out" in asked
+    assert "your approval alone releases it" in asked
     (value,) = re.findall(r"a1 +BUY +AAPL +21 +\S+ +(\S+)", asked)
     assert f"Approve 1 order worth {value}?" in asked
     assert "released 1 order" in terminal.run(*approve, "a1.quantity=21", answer="y")

@@ -106,13 +106,14 @@ async def test_a_second_approver_is_called_and_so_is_a_replacement(desk, webhook
     run = await desk.hold(6000)
     await told(hook, 1)
 
-    await desk.decide(run)
+    edited = await desk.decide(run, edits={"a1": {"quantity": 6100}})
     second = await told(hook, 2)
     await desk.sql("UPDATE users SET revoked_at = now() WHERE name = 'approver'")
-    await desk.decide(run, user="approver2")
+    await desk.decide({"approval": edited.json()}, user="approver2")
     again = await told(hook, 3)
 
-    assert second["title"] == "Needs a second approver: BUY 6,000 AAPL, $791,280"
+    assert second["title"] == "Needs a second approver: BUY 6,100 AAPL, $804,468"
+    assert "Edited by approver: AAPL quantity 6,000 → 6,100" in second["message"]
     assert "Approved by approver; needs one more" in second["message"]
     assert again["title"].startswith("Needs approval again")
     assert "Approved by approver2; needs one more" in again["message"]

@@ -97,7 +97,7 @@ def _gist(event: Record, order: Json, verdicts: list[Json]) -> str:
             return event_gist(kind, detail)
         case kind if kind.startswith("confirmation_"):
             return confirmation_gist(kind, detail)
-        case "voted" | "completed" | "reminded" | "escalated":
+        case "voted" | "vote_voided" | "completed" | "reminded" | "escalated":
             return detail.get("detail") or detail.get("reason") or ""
     return short(detail)
 

@@ -3,8 +3,10 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+from psycopg.types.json import Jsonb
 from pydantic import Field
 
+from ordergate_contracts.amendments import Amendment, changes
 from ordergate_contracts.approvals import ApprovalStatus, Requested
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.models import Model
@@ -31,6 +33,7 @@ class Approval(Model):
     decided_by: str | None
     decided_at: Time | None
     reason: str | None
+    amendments: list[Amendment] = []
     # By id: whether each decision that was sent has counted.
     submissions: dict[str, bool] = Field({}, exclude=True)
 
@@ -132,13 +135,15 @@ def _ask(tx: Transaction, run: Run, verdict: Verdict, terms: dict[str, Any]) -> 
 
 
 async def replace_proposal(
-    tx: Transaction, run: Run, approval: Approval, edited: Verdict, user: str
+    tx: Transaction, run: Run, approval: Approval, edited: Verdict, user: str, now: datetime
 ) -> tuple[Run, Approval]:
     """Put an approver's version in place of the proposal, with no votes."""
     before = run.verdict.actions if run.verdict else []
     kept = {action.id for action in edited.actions}
     dropped = [action for action in before if action.id not in kept]
-    tx.record(run.id, "edited", user, replaces=approval.fingerprint, fingerprint=edited.fingerprint)
+    amendment = Amendment(by=user, at=now, changes=changes(before, edited.actions))
+    versions = {"replaces": approval.fingerprint, "fingerprint": edited.fingerprint}
+    tx.record(run.id, "edited", user, **versions, detail="; ".join(amendment.changes))
     # An edit that would need nobody was still held for the first reasons.
     reasons = edited.approval_reasons or (run.shown_verdict or edited).approval_reasons
     shown = edited.model_copy(update={"approval_reasons": reasons})
@@ -146,10 +151,11 @@ async def replace_proposal(
     run = runs.update(tx, run, verdict=edited, shown_verdict=shown, dropped_actions=dropped)
     row = await tx.row(
         """UPDATE approvals SET fingerprint = %(fingerprint)s, approvers_needed = %(needed)s,
-                                votes = '{}'
+                                votes = '{}', amendments = amendments || %(amendment)s
            WHERE id = %(id)s RETURNING *""",
         id=approval.id,
         fingerprint=edited.fingerprint,
+        amendment=Jsonb(amendment.as_json()),
         needed=max(edited.approvers_needed, 1),
     )
     return run, Approval.model_validate(row)

@@ -31,15 +31,17 @@ async def for_halt(tx: Transaction, halt: HaltRecord) -> Cancels:
         for row in rows
         if halt.covers(row["account"], row["agent"], row["symbol"], row["effect"])
     ]
-    return await request(tx, covered, Reason.KILL_SWITCH_ACTIVATED, halt.by)
+    return await request(tx, covered, Reason.KILL_SWITCH_ACTIVATED, halt.by, halt.reason)
 
 
-async def request(tx: Transaction, order_ids: list[str], reason: str, actor: str) -> Cancels:
-    """Those that have ended are left as they are."""
+async def request(
+    tx: Transaction, order_ids: list[str], reason: str, actor: str, words: str = ""
+) -> Cancels:
+    """Those that have ended are left as they are. `words` explain a reason that is a code."""
     rows = await tx.rows(
         f"""UPDATE orders SET
                 cancel_requested_at = coalesce(cancel_requested_at, clock_timestamp()),
-                cancel_reason = coalesce(cancel_reason, %(reason)s),
+                cancel_reason = coalesce(cancel_reason, %(explained)s),
                 status = CASE WHEN attempts = 0 THEN 'cancelled'
                               WHEN published_at IS NULL THEN 'uncertain' ELSE status END,
                 reason = CASE WHEN published_at IS NULL THEN %(reason)s ELSE reason END
@@ -50,6 +52,7 @@ async def request(tx: Transaction, order_ids: list[str], reason: str, actor: str
                 ) AS in_doubt""",
         ids=order_ids,
         reason=str(reason),
+        explained=kept_reason(f"{reason}: {words}") if words else str(reason),
     )
     done = Cancels()
     for row in sorted(rows, key=lambda row: row["seq"]):

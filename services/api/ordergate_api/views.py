@@ -94,6 +94,7 @@ class ApprovalView(Approval):
     notional_usd: Number
     risk_score: int
     actions: list[Action]
+    seen_prices: dict[str, Number]  # by symbol, when a person was first asked: drift is from these
     violations: list[Violation]
     planned_by: str | None  # the model, or rules, or external
     agent_output: dict[str, Any]  # the model's words, unchecked by any person
@@ -126,6 +127,7 @@ def approval_view(user: User, approval: Approval, run: Run) -> ApprovalView:
         notional_usd=shown.notional_usd,
         risk_score=shown.risk_score,
         actions=shown.actions,
+        seen_prices=run.seen_prices,
         violations=shown.violations,
         agent_output={k: v for k, v in (run.output or {}).items() if k != "proposed_actions"},
     )

@@ -13,7 +13,7 @@ from ordergate_contracts.violations import blocking, decisive
 from ordergate_hitl import rules
 from ordergate_ledger import approvals, endings, halts, runs
 from ordergate_ledger.approvals import Approval
-from ordergate_ledger.database import Ledger, Transaction
+from ordergate_ledger.database import Ledger, Session, Transaction
 from ordergate_ledger.runs import Run
 from ordergate_market.sources import MarketSource
 from ordergate_runtime.batches import Batches
@@ -66,7 +66,9 @@ class Decisions:
                 except BadInput as fault:
                     refusal = Refusal(code="bad_input", detail=str(fault))
             if submission.only_check:
-                return Answer(refusal=refusal, verdict=edit and edit[1])
+                if not edit:
+                    return Answer(refusal=refusal)
+                return await self._preview(approval, run, submission, edit)
             async with self._ledger.transaction() as tx:
                 if not refusal:
                     locked, now = await approvals.lock_runs(tx, [approval.id], wait=True)
@@ -99,6 +101,20 @@ class Decisions:
         return proposal, await bus.ask(
             Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS
         )
+
+    async def _preview(
+        self, approval: Approval, run: Run, submission: Submission, edit: Checked
+    ) -> Answer:
+        """Whatever would refuse the decision. What blocks its orders is told in the verdict."""
+        async with self._ledger.session() as session:
+            refusal = await _refuse_approval(session, approval, run, submission, edit)
+        verdict = edit[1]
+        if not refusal or refusal.code != "edit_blocked":
+            return Answer(refusal=refusal, verdict=verdict)
+        halted = [each for each in refusal.violations if each not in verdict.violations]
+        blocked = {"outcome": "blocked", "violations": verdict.violations + halted}
+        nobody = {"approvers_needed": 0, "approval_reasons": []}
+        return Answer(verdict=verdict.model_copy(update=blocked | nobody))
 
     async def _apply(
         self,
@@ -140,25 +156,31 @@ class Decisions:
         if not edit and (decision.edits or decision.action_ids):
             raise NotYet("its agent has just come back, and the edit has not been checked")
 
-        if edit and (edit[1].outcome == "blocked" or edit[1].fingerprint != approval.fingerprint):
-            proposal, verdict = edit
-            needed = max(approval.approvers_needed, verdict.approvers_needed)
-            if refusal := rules.refuse_sender(needed, submission, run.sender):
-                return refusal
-            since = await halts.since(tx, run.received_at)
-            halted = check_halts(
-                since, run.account, run.agent, verdict.actions, proposal.book.holdings
-            )
-            if found := blocking([*verdict.violations, *halted]):
-                detail = f"{decisive(found).message}. The request is still open"
-                return Refusal(code="edit_blocked", detail=detail, violations=found)
-            runs.record_check(tx, run, proposal, verdict, user)
-            run, approval = await approvals.replace_proposal(tx, run, approval, verdict, user)
-        elif refusal := rules.refuse_vote(approval, submission, run.sender):
+        if refusal := await _refuse_approval(tx, approval, run, submission, edit):
             return refusal
+        if edit and edit[1].fingerprint != approval.fingerprint:
+            runs.record_check(tx, run, *edit, user)
+            run, approval = await approvals.replace_proposal(tx, run, approval, edit[1], user, now)
         max_wait_seconds = self._process.settings.max_wait_seconds
         approvals.vote(tx, run, approval, user, decision.reason, now, max_wait_seconds)
         return None
+
+
+async def _refuse_approval(
+    session: Session, approval: Approval, run: Run, submission: Submission, edit: Checked | None
+) -> Refusal | None:
+    if not edit or (edit[1].outcome != "blocked" and edit[1].fingerprint == approval.fingerprint):
+        return rules.refuse_vote(approval, submission, run.sender)
+    proposal, verdict = edit
+    needed = max(approval.approvers_needed, verdict.approvers_needed)
+    if refusal := rules.refuse_sender(needed, submission, run.sender):
+        return refusal
+    since = await halts.since(session, run.received_at)
+    halted = check_halts(since, run.account, run.agent, verdict.actions, proposal.book.holdings)
+    if found := blocking([*verdict.violations, *halted]):
+        detail = f"{decisive(found).message}. The request is still open"
+        return Refusal(code="edit_blocked", detail=detail, violations=found)
+    return None
 
 
 def _answer(tx: Transaction, run: Run, submission: Submission, refusal: Refusal | None) -> Answer:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Literal
 
 from ordergate_contracts.actions import Action
+from ordergate_contracts.field_words import for_people
 from ordergate_contracts.free_text import PRIVATE, blanked, in_verdict
 from ordergate_contracts.order_words import why
 from ordergate_contracts.proposals import Verdict
@@ -74,8 +75,9 @@ def of_request(
     what = _order(orders[0]) if len(orders) == 1 else f"{len(orders) or 'no'} orders"
     lines = [
         *_terms(orders),
-        *(f"Why: {reason}" for reason in verdict.approval_reasons[:_MAX_REASONS]),
+        *(f"Why: {for_people(reason)}" for reason in verdict.approval_reasons[:_MAX_REASONS]),
         _more(len(verdict.approval_reasons) - _MAX_REASONS, "reason"),
+        *(f"Edited by {a.by}: {'; '.join(a.changes)}" for a in approval.amendments[-_MAX_REASONS:]),
         _votes(approval),
         _deadline(approval.expires_at, now),
         f"Agent: {run.agent}, account {run.account}",

@@ -1,5 +1,7 @@
 """The Chat screen, in Chromium."""
 
+import re
+
 import httpx
 from playwright.async_api import expect
 
@@ -75,6 +77,10 @@ async def test_cards_expire_are_declined_and_come_from_outside_a_chat(desk, peop
     page = await people.signed_in("trader", talk.path.replace("/conversations", "chat"))
     await expect(page.locator(".byline")).to_contain_text("Rules, not a model")
     await expect(page.locator(".room > header")).to_contain_text("Paper account")
+    await page.set_viewport_size({"width": 320, "height": 640})
+    await page.get_by_label("Quantity").fill("1,234,567.891234")
+    confirm = button(page, re.compile("Confirm: buy 1,?234"))
+    assert await confirm.evaluate("it => it.scrollWidth <= it.clientWidth")
     await page.get_by_label("Quantity").fill("0.5")
     await button(page, "Confirm: buy 0.5 AAPL").click()
     await expect(page.locator(".ask .error").first).to_contain_text("multiples of 1")

@@ -3,6 +3,7 @@
 from playwright.async_api import expect
 
 from tests.system.console.browser import button, request_page
+from tests.system.harness import action
 
 
 async def test_the_dialog_forgets_a_cancelled_attempt_and_never_fails_in_silence(gate, people):
@@ -57,3 +58,30 @@ async def test_resume_lifts_only_the_halt_that_its_dialog_showed(gate, people):
     await button(page, "Resume").first.click()
     await button(page, "Yes, resume").click()
     await expect(banners).to_have_text(["Account default is reduce-only: Losses"])
+
+
+async def test_after_a_halt_approvals_shows_what_was_stopped_and_why(desk, people):
+    await desk.start(broker="none")
+    await desk.invoke(action(7, limit_price=130))
+    await desk.orders()
+    page = await people.signed_in("approver")
+    await expect(page.get_by_text("All clear")).to_be_visible()
+    await page.goto("book")
+    held = await desk.hold(50)
+    other = await desk.invoke(action(target="MSFT", requires_approval=True))
+
+    await desk.halt(scope={"symbol": "AAPL"}, reason="Bad prints")
+
+    await page.goto(request_page(other))
+    await page.get_by_role("link", name="What it stopped").click()
+    rows = page.locator(".stopped li")
+    await expect(rows.locator(".terms")).to_have_text(["BUY 7 AAPL", "BUY 50 AAPL"])
+    await expect(rows.first).to_contain_text("Not cancelled yet")
+    await expect(rows.locator(".reason")).to_contain_text(["Bad prints", "Bad prints"])
+
+    await desk.halt(reason="All of it")
+    await page.goto("approvals")
+    await expect(page.locator(".stopped")).to_contain_text("BUY 10 MSFT")
+    await expect(page.get_by_text("All clear")).to_have_count(0)
+    await page.get_by_role("link", name="BUY 50 AAPL").click()
+    await page.wait_for_url(f"**/runs/{held['id']}")

@@ -26,6 +26,8 @@ from ordergate_api.console.wording import words
 from ordergate_api.context import NO_TELEMETRY, Context
 from ordergate_api.problems import as_json, handle_errors, problem_of
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.field_words import for_people
+from ordergate_contracts.refusals import Problem
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -80,6 +82,8 @@ async def _respond(request: Request, error: Exception) -> Response:
     """Our script shows a problem where it arose. A plain browser is given a page."""
     if isinstance(error, BadInput) and len(error.path) == 1 and str(error.path[0]).isidentifier():
         error = BadInput(error.cause, (words(error.path[0]),))  # a form's field, as its label
+    elif isinstance(error, Problem):
+        error = Problem(error.code, for_people(str(error)), **error.more)
     if "Ordergate-Script" in request.headers:
         return await as_json(request, error)
     problem = problem_of(request, error)

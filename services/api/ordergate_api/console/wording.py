@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -9,7 +10,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from ordergate_api.views import OrderView
 from ordergate_contracts.actions import Action
+from ordergate_contracts.field_words import for_people
 from ordergate_contracts.order_words import (
     BROKERS,
     broker_name,
@@ -130,8 +133,9 @@ def words(name: object) -> str:
 
 
 def sentence(text: object) -> str:
-    """With a capital, unless it starts with the name of a field or a file."""
-    return re.sub(r"^[a-z](?=[a-z']*(?: |$))", lambda first: first[0].upper(), str(text))
+    """With fields in words, and a capital unless it starts with the name of a key or a file."""
+    said = for_people(str(text))
+    return re.sub(r"^[a-z](?=[a-z']*(?: |$))", lambda first: first[0].upper(), said)
 
 
 def largest_first(actions: Sequence[Action]) -> list[tuple[int, Action]]:
@@ -147,6 +151,31 @@ def tone(state: str) -> str:
     return next((name for name, states in _TONES.items() if state in states.split()), "plain")
 
 
+def fates(orders: Sequence[OrderView]) -> str:
+    """How released orders stand now: 2 filled, 1 cancelled."""
+    counts = Counter(map(_fate, orders))
+    return ", ".join(f"{n:,} {fate}" if orders[1:] else fate for fate, n in counts.items())
+
+
+def _fate(order: OrderView) -> str:
+    if order.state in ("authorized", "executing") and order.cancel_requested_at:
+        return "being cancelled"
+    if order.status == "scheduled" or order.state not in ("authorized", "executing"):
+        is_part = order.filled_quantity and order.status != "filled"
+        return words(order.status).lower() + (" after a part fill" if is_part else "")
+    return "partly filled" if order.filled_quantity else "not filled yet"
+
+
+def fate_tone(orders: Sequence[OrderView]) -> str:
+    """Green only once all have filled."""
+    unfilled = [order for order in orders if order.status != "filled"]
+    if any(order.state in ("failed", "uncertain") for order in unfilled):
+        return "bad"
+    if any(order.state == "cancelled" or order.cancel_requested_at for order in unfilled):
+        return "wait"
+    return "busy" if unfilled else "good"
+
+
 def moment(time: datetime | str, form: str = "%d %b %H:%M:%S") -> str:
     return to_time(time).strftime(form)
 
@@ -159,7 +188,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(money, dollars, brief, label, in_unit_of, signed, number, price, size_tier, percent),
-        *(largest_first, columns, words, sentence, tone, moment, as_text),
+        *(largest_first, columns, words, sentence, tone, fates, fate_tone, moment, as_text),
         *(confirmation_gist, fallback_gist, broker_name, event_gist, event_title),
         *(erased_note, erasure_gist),
     )

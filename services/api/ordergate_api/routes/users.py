@@ -10,7 +10,7 @@ from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.models import Model
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.users import NewUser
-from ordergate_ledger import sign_ins, users
+from ordergate_ledger import sign_ins, users, votes
 from ordergate_ledger.paging import read_page
 from ordergate_ledger.users import User
 
@@ -67,4 +67,5 @@ async def revoke_user(name: str, context: Using, admin: Admin) -> User:
             raise Problem("forbidden", "nobody could resume trading; add another admin first")
         if not (user := await users.revoke(tx, name, admin.name)):
             raise Problem("not_found", f"there is no user {quoted(name)}")
+        await votes.void(tx, name, admin.name)
     return user

@@ -6,10 +6,11 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from ordergate_api import approval_operations, run_operations
+from ordergate_api import approval_operations, run_operations, stoppages
 from ordergate_api.console.chart import SESSIONS, Chart, chart
 from ordergate_api.console.impact import impact_of
 from ordergate_api.console.pages import go_to, render, render_alone
+from ordergate_api.console.prices import live_prices
 from ordergate_api.console.visits import Approving, Form, Viewing, Visit
 from ordergate_api.console.wording import largest_first
 from ordergate_api.context import Context
@@ -17,6 +18,7 @@ from ordergate_api.views import ApprovalView
 from ordergate_contracts.actions import Action
 from ordergate_contracts.approvals import Decision, Edit
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.field_words import for_people
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import ungrouped
 from ordergate_contracts.violations import decisive
@@ -29,19 +31,22 @@ _MAX_CHARTS = 6
 
 @router.get("")
 @router.get("/{approval_id}")
-async def show(visit: Viewing, approval_id: str | None = None) -> Response:
+async def show(visit: Viewing, approval_id: str | None = None, stopped: bool = False) -> Response:
     context = visit.context
     queue = await approval_operations.soonest(context, visit.user, _MAX_QUEUE)
     chosen = next(iter(queue), None)
     if approval_id:
         chosen = await approval_operations.read(context, visit.user, approval_id)
     detail: dict[str, Any] = {}
+    if stopped or not chosen:
+        detail["stoppages"] = await stoppages.in_force(context, visit.user)
+        chosen = None if detail["stoppages"] else chosen
     if chosen:
         detail = await _figures(visit, chosen, chosen.actions)
         detail["others"] = [each for each in queue if each.id != chosen.id]
         if chosen.status != "pending":
             detail["run"] = await run_operations.read(context, visit.user, chosen.run_id)
-    opened = approval_id is not None
+    opened = approval_id is not None or not chosen
     return await render(visit, "approvals", queue=queue, request=chosen, opened=opened, **detail)
 
 
@@ -54,7 +59,7 @@ async def check(visit: Approving, approval_id: str) -> Response:
     figures = await _figures(visit, request, verdict.actions)
     why = decisive(verdict.violations).message if verdict.outcome == "blocked" else ""
     return render_alone(
-        "edit_preview", request=request, verdict=verdict, why_blocked=why, **figures
+        "edit_preview", visit=visit, request=request, verdict=verdict, why_blocked=why, **figures
     )
 
 
@@ -101,7 +106,7 @@ def _edit(form: Form, index: int, action: Action) -> dict[str, str]:
     edit = {}
     for field in Edit.model_fields:
         typed, was = form.text(f"{field}.{index}"), getattr(action, field)
-        name = f"{action.target} {field.replace('_', ' ')}"
+        name = f"{action.target} {for_people(field)}"
         if field != "not_before":
             typed = ungrouped(typed, name)
         if was and not typed:
@@ -119,12 +124,15 @@ async def _figures(
     visit: Visit, request: ApprovalView, actions: Sequence[Action]
 ) -> dict[str, Any]:
     orders = [action for action in actions if action.makes_order]
-    impact = None
+    impact, prices = None, None
     if request.status == "pending":
         impact = await impact_of(visit.context, request.account, orders)
+        shown = {a.target: a.reference_price for a in request.actions if a.reference_price}
+        prices = await live_prices(visit.context, shown | request.seen_prices)
     charted = largest_first(orders)[:_MAX_CHARTS]
     charts = {order.id: await _chart(visit.context, order) for _, order in charted}
-    return {"orders": {order.id: order for order in orders}, "impact": impact, "charts": charts}
+    by_id = {order.id: order for order in orders}
+    return {"orders": by_id, "impact": impact, "prices": prices, "charts": charts}
 
 
 async def _chart(context: Context, order: Action) -> Chart | None:

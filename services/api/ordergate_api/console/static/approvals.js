@@ -8,7 +8,7 @@ const $ = (id) => document.getElementById(id);
 let unedited = [];
 let checkTimer;
 let checkNumber = 0;
-let needsAnswer = false;
+let checksUnderWay = 0;
 let wantsButton = false;
 
 export function startApprovals() {
@@ -58,14 +58,14 @@ function followQueue(fresh) {
 function followRequest(fresh, isOwn) {
   const request = $("request");
   const isShown = request.dataset.path && request.offsetParent;
-  const standsDifferently = isOwn || fresh.dataset.status !== request.dataset.status;
-  if (isShown && fresh.dataset.path !== request.dataset.path) return;
-  if (standsDifferently || (!isShown && fresh.dataset.version !== request.dataset.version)) {
+  const differs = (key) => fresh.dataset[key] !== request.dataset[key];
+  if (isShown && differs("path")) return;
+  if (isOwn || differs("status") || (differs("version") ? !isShown : differs("approving"))) {
     const shown = fresh.cloneNode(true);
     request.replaceWith(shown);
     remember(shown);
     adopt();
-  } else if (fresh.dataset.version !== request.dataset.version) {
+  } else if (differs("version")) {
     if (!$("changed")) return location.reload();
     $("changed").hidden = false;
     for (const control of request.querySelectorAll(".decide button, #decision input")) control.disabled = true;
@@ -75,12 +75,11 @@ function followRequest(fresh, isOwn) {
   }
 }
 
-// The terms stand still, but positions and limits move as other orders are released.
+// The terms stand still, but prices, votes, halts and limits move, so an edit is judged again.
 function followAccount(parts) {
-  const hasMoved = parts.some((part, index) => !part.isEqualNode(unedited[index]));
   unedited = parts;
   if (!$("decision")?.querySelector(".edited")) show(parts);
-  else if (hasMoved || needsAnswer) check($("decision"), checkNumber);
+  else if (!checksUnderWay) check($("decision"), checkNumber);
 }
 
 function edited() {
@@ -105,7 +104,7 @@ function edited() {
 
 async function check(form, number) {
   const isCurrent = () => number === checkNumber && form.isConnected && !$("request").dataset.outdated;
-  needsAnswer = false;
+  checksUnderWay++;
   try {
     const response = await ask(form.dataset.check, { method: "POST", body: new FormData(form) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -115,14 +114,21 @@ async function check(form, number) {
     if (wantsButton) $("approve").focus();
     wantsButton = false;
   } catch (problem) {
-    needsAnswer = !problem.status || problem.status >= 500;
-    if (isCurrent()) say(sentence(problem.detail), "bad");
+    if (!isCurrent()) return;
+    // Nothing is left of an earlier edit's figures, or of its leave to approve.
+    show(unedited);
+    $("approve").disabled = true;
+    say(sentence(problem.detail), "bad");
+  } finally {
+    checksUnderWay--;
   }
 }
 
 function show(parts) {
   for (const part of parts) {
-    if (!$(part.id)?.isEqualNode(part)) $(part.id)?.replaceWith(part.cloneNode(true));
+    const [shown, fresh] = [$(part.id), part.cloneNode(true)];
+    if (shown?.querySelector("details[open]")) fresh.querySelector("details")?.setAttribute("open", "");
+    if (!shown?.isEqualNode(fresh)) shown?.replaceWith(fresh);
   }
 }
 

@@ -48,6 +48,9 @@ export function remember(root) {
 }
 
 export function startLive() {
+  const { name } = document.querySelector(".user").dataset;
+  if ((sessionStorage.user ?? name) !== name) announce(`You are now signed in as ${name}`);
+  sessionStorage.user = name;
   remember(document);
   tick();
   setInterval(tick, 250);
@@ -103,6 +106,7 @@ export function showOwnPage(html) {
 
 function show(html, isOwn) {
   const page = new DOMParser().parseFromString(html, "text/html");
+  if (isAnotherSession(page)) return location.reload();
   for (const listener of listeners) listener(page, isOwn);
   for (const element of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(element.id);
@@ -110,6 +114,12 @@ function show(html, isOwn) {
   }
   tick();
   for (const follower of followers) follower();
+}
+
+// Another tab has signed in, so this one's name and forms are no longer good.
+function isAnotherSession(page) {
+  const [was, now] = [document, page].map((each) => each.querySelector(".user [name=csrf]")?.value);
+  return now && now !== was;
 }
 
 function showConnection(live) {
