@@ -144,11 +144,13 @@ async def test_a_refused_signal_is_recorded_and_never_sent_later(desk):
         assert sorted(refused) == [False, *[True] * 6]
 
 
-async def test_stale_slow_and_broken_prices_fire_nothing_and_hold_up_nothing(desk, monkeypatch):
+async def test_stale_slow_and_broken_prices_fire_nothing_and_hold_up_nothing(
+    desk, monkeypatch, lasting_quotes
+):
     desk.settings |= {"market_data": "bus", "as_of": None}
     await desk.start(["api"])
     symbols = ["BTC/USD", "SLOW/USD", "BAD/USD"]
-    long_ago = (datetime.now(UTC) - timedelta(minutes=5)).isoformat()
+    long_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
     async with asking(desk) as ask:
         for symbol in symbols:
             quote = {"symbol": symbol, "price": 200, "time": long_ago}

@@ -10,7 +10,7 @@ from tests.system.monitoring.prometheus import scrape
 
 
 async def test_a_flood_of_bad_quotes_is_counted_and_summarised_once_for_all_replicas(
-    desk, monkeypatch
+    desk, monkeypatch, lasting_quotes
 ):
     monkeypatch.setattr(refusing, "_PERIOD_SECONDS", 2)
     desk.settings |= {"market_data": "bus", "as_of": None}

@@ -176,7 +176,8 @@ async def test_old_words_go_from_every_table_and_the_record_still_verifies(
     assert "over the cap" in str(await desk.get("/runs", status="blocked"))
     replay = await ordergate("policy replay config --since 1d --json")
     assert (replay["erased"], replay["runs"], replay["changed"]) == (len(erased), len(spared), 0)
-    async with httpx.AsyncClient(base_url=f"{desk.http.base_url}/console/", trust_env=False) as web:
+    url = f"{desk.http.base_url}/console/"
+    async with httpx.AsyncClient(base_url=url, trust_env=False, timeout=60) as web:
         await web.get((await desk.post("/sign-in-links")).json()["url"])
         for run_id in erased:
             assert "were erased" in (await web.get(f"runs/{run_id}")).text

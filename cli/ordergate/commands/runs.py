@@ -103,6 +103,8 @@ def run(
         if result["status"] == "awaiting_approval":
             approve = command("approve", result["approval"]["id"], home=home)
             out.print(text(f"\nTo decide (or use reject): {approve}"), soft_wrap=True)
+        if any(event["kind"] == "confirmation_asked" for event in result["events"]):
+            out.print(text("\nTo confirm or decline, open this run in the console."))
     raise typer.Exit(0 if result["status"] in _FINE else 1)
 
 

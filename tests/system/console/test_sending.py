@@ -1,5 +1,6 @@
 """The Run screen, in Chromium."""
 
+import asyncio
 import json
 import os
 import re
@@ -11,7 +12,8 @@ import ordergate_market
 from ordergate_api.console.attachments import FIELDS, in_labels
 from ordergate_market.read_options import ReadOptions
 from tests.system.console.browser import button
-from tests.system.harness import action
+from tests.system.harness import action, all_but
+from tests.system.terminal import Terminal
 
 
 async def attach(page, content, name="held.csv"):
@@ -132,6 +134,34 @@ async def test_a_files_faults_name_the_forms_fields_and_warnings_are_accepted_fo
     await page.get_by_label("Columns").fill("symbol=1, quantity=3")
     await start.click()
     await expect(page.locator("#run-facts")).to_contain_text("SELL 167 SPY")
+
+
+async def test_what_the_assistant_asks_to_confirm_is_on_its_runs_page(desk, people, tmp_path):
+    await desk.start(all_but("orchestrator"))
+    page = await people.signed_in("trader", "run?agent=assistant")
+    await page.locator("[name=input]").fill("Buy 10 AAPL")
+    await button(page, "Send signal").click()
+    await expect(page.locator("#run-heading")).to_contain_text("Under way")
+    address = page.url
+    await desk.start(["orchestrator"])
+
+    await expect(page.locator(".ask")).to_contain_text("Buy 10 AAPL")
+    await page.get_by_label("Quantity").fill("4")
+    await expect(page.locator(".ask h3")).to_contain_text("Buy 4 AAPL")
+    await button(page, "Confirm: buy 4 AAPL").click()
+
+    (order,) = await desk.listed("/orders")
+    assert (order["account"], order["quantity"]) == ("paper", "4")
+    other = await people.signed_in("admin", address.partition("/console/")[2])
+    await expect(other.locator(".ask")).to_have_count(0)
+    joined = {
+        "ORDERGATE_API_URL": str(desk.http.base_url),
+        "ORDERGATE_TOKEN": desk.tokens["trader"],
+    }
+    printed = await asyncio.to_thread(
+        Terminal(tmp_path).run, "run", "assistant", "Buy 1 AAPL", **joined
+    )
+    assert "To confirm or decline, open this run" in printed
 
 
 def test_the_form_has_a_field_for_every_flag_that_a_reader_advises():

@@ -6,11 +6,13 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from ordergate_api import run_operations
+from ordergate_api.chat_views import Card, card_views
 from ordergate_api.console import dry_runs
 from ordergate_api.console.pages import go_to, render
-from ordergate_api.console.visits import Trading, Viewing
+from ordergate_api.console.visits import Trading, Viewing, Visit
 from ordergate_api.views import RunRecord
 from ordergate_contracts.run_words import step_titles
+from ordergate_ledger import confirmations
 from ordergate_ledger.events import Event
 
 router = APIRouter(prefix="/runs")
@@ -30,7 +32,17 @@ class _Entry:
 async def timeline(visit: Viewing, run_id: str) -> Response:
     run = await run_operations.read(visit.context, visit.user, run_id)
     next_step = await dry_runs.next_step(visit.context, visit.user, run_id) if run.dry_run else None
-    return await render(visit, "run", run=run, entries=_entries(run), next_step=next_step)
+    values = {"entries": _entries(run), "next_step": next_step, "cards": await _cards(visit, run)}
+    return await render(visit, "run", run=run, **values)
+
+
+async def _cards(visit: Visit, run: RunRecord) -> list[Card]:
+    """What the run asked this user to confirm."""
+    if not (visit.may("trader") and any(each.kind == "confirmation_asked" for each in run.events)):
+        return []
+    async with visit.context.ledger.snapshot() as session:
+        asked = (await confirmations.of_runs(session, [run.id]))[run.id]
+        return await card_views(session, [each for each in asked if each.user == visit.user.name])
 
 
 def _entries(run: RunRecord) -> list[_Entry]:

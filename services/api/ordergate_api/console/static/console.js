@@ -1,6 +1,7 @@
 // Every page works as plain HTML. This keeps it live, and shows errors where they arise.
 
 import { startApprovals } from "./approvals.js";
+import { startChecks } from "./card_edits.js";
 import { startChat } from "./chat.js";
 import { startForms } from "./forms.js";
 import { onFreshPage, showOwnPage, startLive } from "./live.js";
@@ -12,6 +13,16 @@ if (document.querySelector("main.approvals")) startApprovals();
 if (document.querySelector("main.chat")) startChat();
 if (document.querySelector("main.run")) startSend(document.querySelector("form.signal"));
 
+const cards = document.getElementById("run-cards");
+if (cards) {
+  startChecks(cards);
+  // An empty place for each new card, which is then filled as any live element is.
+  onFreshPage((page) => {
+    for (const card of page.getElementById("run-cards").children) {
+      if (!document.getElementById(card.id)) cards.append(card.cloneNode(false));
+    }
+  });
+}
 if (document.getElementById("no-history")) {
   onFreshPage((page) => page.getElementById("history") && location.reload());
 }

@@ -18,7 +18,7 @@ def word(step: ToolStep) -> str:
     if data.get("status") == "dry_run":
         return f"Outside a dry run, I would ask you to confirm: {data['would_ask_to_confirm']}."
     if "confirmation_id" in data:
-        return "Here is the card. Nothing happens until you confirm it."
+        return "That is ready for you. Nothing happens until you confirm it."
     notes = data.get("notes") or ["The prices are simulated."] * (data.get("source") == "simulated")
     return "\n\n".join(part for part in (*_WORDINGS[step.call.name](data), *notes) if part)
 
