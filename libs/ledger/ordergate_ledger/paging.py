@@ -27,6 +27,7 @@ async def read_page(
     page: Page,
     agents: list[str] | None = None,
     tests: Mapping[str, str] = {},
+    /,
     **equal: Any,
 ) -> tuple[list[DictRow], str | None]:
     """Rows whose columns equal the values that are not None, and where the next page starts.
