@@ -40,6 +40,10 @@ class Holding(Model):
     def is_open(self) -> bool:
         return bool(self.position) or self.is_working
 
+    @property
+    def carried_usd(self) -> Decimal:
+        return self.position * (self.carried_at_usd or _NOTHING)
+
     def against(self, side: Side) -> Decimal:
         """The part of the position that orders on this side take off."""
         return max(self.position if side == "sell" else -self.position, _NOTHING)

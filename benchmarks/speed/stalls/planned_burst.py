@@ -48,7 +48,8 @@ async def measure(ground: Ground) -> list[Ratio]:
 
 
 async def _send(desk: Desk, turn: int) -> None:
-    signal = {"agent": "planner", "input": "KO is flat, RSI 50", "symbol": "KO"}
+    # With no symbol, so that the planner has to look through the holdings.
+    signal = {"agent": "planner", "input": "The market is calm, VIX 15"}
     await asyncio.gather(*(desk.send(signal | {"id": f"{turn}-{n}"}) for n in range(_SIGNALS)))
 
 

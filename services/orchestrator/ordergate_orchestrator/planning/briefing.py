@@ -5,7 +5,6 @@ from decimal import Decimal
 from typing import Any
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book, Holding
 from ordergate_contracts.signals import Signal
 from ordergate_contracts.tools import ToolResult
 from ordergate_contracts.trajectory import ToolCall, ToolStep
@@ -26,7 +25,7 @@ _TASK = "Size orders from Ordergate's prices. Give your final answer as one JSON
 
 def symbols_of(signal: Signal, desk: Desk) -> list[str]:
     positions = desk.positions()
-    held = (symbol for symbol in _largest_first(desk.book) if symbol in positions)
+    held = (symbol for symbol in desk.largest_first() if symbol in positions)
     named = [*symbols_in_data(signal.data), *symbols_in_text(signal.input), *held]
     return list(dict.fromkeys([signal.symbol, *named] if signal.symbol else named))
 
@@ -35,7 +34,7 @@ async def briefing_step(desk: Desk, symbols: list[str] | None) -> ToolStep:
     """The facts that a planner is given unasked. Without symbols, they are only the time."""
     facts: dict[str, Any] = {"market_time": iso(desk.now().replace(microsecond=0))}
     if symbols is not None:
-        facts["account"] = _account(desk.book, symbols[:_MAX_PRICES])
+        facts["account"] = _account(desk, symbols[:_MAX_PRICES])
         facts["prices"] = {symbol: await _price(symbol, desk) for symbol in symbols[:_MAX_PRICES]}
     call = ToolCall(id="", name="briefing", arguments={})
     return ToolStep(call=call, result=ToolResult(success=True, data=facts))
@@ -52,26 +51,19 @@ def opening_turns(signal: Signal, briefing: ToolStep, *, chat: bool) -> list[str
     return [opening, spoken] if spoken else [opening]
 
 
-def _account(book: Book, priced: list[str]) -> dict[str, Any]:
+def _account(desk: Desk, priced: list[str]) -> dict[str, Any]:
     """Of a large account: the holdings that are priced, the largest, and a sum of the others."""
+    book = desk.book
     if len(book.holdings) <= _MAX_HOLDINGS:
         return book.model_dump(mode="json", exclude_defaults=True)
     named = (symbol for symbol in priced if symbol in book.holdings)
-    symbols = list(dict.fromkeys([*named, *_largest_first(book)]))
+    symbols = list(dict.fromkeys([*named, *desk.largest_first()]))
     listed = {symbol: book.holdings[symbol] for symbol in symbols[:_MAX_HOLDINGS]}
-    others = [_worth_usd(book.holdings[symbol]) for symbol in symbols[_MAX_HOLDINGS:]]
+    others = [book.holdings[symbol].carried_usd for symbol in symbols[_MAX_HOLDINGS:]]
     shown = {"holdings": listed, "opening": book.opening and book.opening.of(listed)}
     return book.model_copy(update=shown).model_dump(mode="json", exclude_defaults=True) | {
         "other_holdings": {"count": len(others), "value_usd": plain(cents(sum(others, Decimal(0))))}
     }
-
-
-def _largest_first(book: Book) -> list[str]:
-    return sorted(book.holdings, key=lambda symbol: -abs(_worth_usd(book.holdings[symbol])))
-
-
-def _worth_usd(holding: Holding) -> Decimal:
-    return holding.position * (holding.carried_at_usd or 0)
 
 
 async def _price(symbol: str, desk: Desk) -> dict[str, Any] | None:

@@ -13,6 +13,7 @@ from ordergate_contracts.quotes import Quote, conversion_pairs, point_value_usd
 from ordergate_contracts.values import iso
 from ordergate_market.freshness import is_fresh
 from ordergate_market.sources import MarketSource
+from ordergate_runtime.pacing import give_way
 
 _MOST_CAUSES = 20
 
@@ -68,6 +69,11 @@ class Desk:
         }
         return {symbol: quantity for symbol, quantity in expected.items() if quantity}
 
+    def largest_first(self) -> list[str]:
+        """The holdings, by their worth at the last price that the ledger saw."""
+        holdings = self.book.holdings
+        return sorted(holdings, key=lambda symbol: -abs(holdings[symbol].carried_usd))
+
     async def priced(self, symbol: str) -> Priced:
         """Raises BadInput for a symbol that cannot be valued in dollars."""
         instrument = self.instruments.find(symbol)
@@ -89,6 +95,7 @@ class Desk:
         prices, broken = {}, []
         unpriced: dict[str, dict[str, None]] = defaultdict(dict)
         for symbol in symbols:
+            await give_way()
             try:
                 prices[symbol] = await self.priced(symbol)
             except _Unpriced as fault:

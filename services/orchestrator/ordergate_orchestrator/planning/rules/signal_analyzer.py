@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -31,6 +32,7 @@ _POINTS_TO_TRADE = 2
 _CASH_AT_RISK = Decimal("0.0005")  # lost at the stop, at full confidence
 _MOST_CASH = Decimal("0.0075")
 _SHARE_TO_CUT = Decimal("0.25")
+_MOST_COMPARED = 20  # holdings, at their latest prices, to find the largest
 _FEARFUL_VIX = 25
 _HEAVY_VOLUME = Decimal("1.5")
 _UNUSUAL_SPREADS = 5  # times the usual spread of the asset class
@@ -130,13 +132,14 @@ def _rationale(direction: str, priced: Priced, evidence: list[Cue], data: Readin
 
 async def _largest_equity(desk: Desk) -> str | None:
     """What a signal about the whole market is taken to mean."""
-    held = {
-        symbol: quantity
-        for symbol, quantity in desk.positions().items()
-        if quantity > 0 and desk.instruments.find(symbol).asset_class == "equity"
-    }
-    prices = await desk.all_priced(held)
-    return max(held, key=lambda symbol: held[symbol] * prices[symbol].unit_usd, default=None)
+    held = desk.positions()
+    shares = (
+        symbol
+        for symbol in desk.largest_first()
+        if held.get(symbol, 0) > 0 and desk.instruments.find(symbol).asset_class == "equity"
+    )
+    prices = await desk.all_priced(islice(shares, _MOST_COMPARED))
+    return max(prices, key=lambda symbol: held[symbol] * prices[symbol].unit_usd, default=None)
 
 
 def _measured(data: Readings, priced: Priced, bars: Sequence[GivenBar]) -> Iterator[Cue]:
