@@ -24,6 +24,7 @@ def scored(expected=None, agent=None, **changes):
         **{name: [] for name in ("violations", "approval_reasons", "orders", "decision_path")},
         "status": "completed",
         "dry_run": True,
+        "withheld": False,
         "signal": {"id": "77", "input": "RSI 65", "symbol": "AAPL"},
         "actions": [BUY],
         "final_output": {"rationale": "RSI is 65."},

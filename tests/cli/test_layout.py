@@ -32,7 +32,7 @@ def test_an_agents_notes_and_keys_read_as_words():
     said = {"notes": ["One.", "Two\nlines."], "suggested_stops": [{"price": "1234.5"}]}
     approval = {
         **dict.fromkeys(("id", "agent", "sender", "fingerprint", "status", "decided_by"), "x"),
-        **dict.fromkeys(("votes", "actions", "violations"), ()),
+        **dict.fromkeys(("votes", "amendments", "actions", "violations"), ()),
         **{"notional_usd": "1", "reasons": ["it is large"], "agent_output": said},
     }
 

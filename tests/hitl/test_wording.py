@@ -32,7 +32,9 @@ def message(actions, reasons=(), seconds_left=None):
             mandate=Mandate(),
         ),
         SimpleNamespace(actions=actions, notional_usd=total, approval_reasons=reasons),
-        SimpleNamespace(id="apr_1", votes=[], approvers_needed=2, expires_at=deadline),
+        SimpleNamespace(
+            id="apr_1", votes=[], amendments=[], approvers_needed=2, expires_at=deadline
+        ),
         NOW,
         "https://gate.example",
     )

@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 import psycopg
 import pytest
-from nats.aio.subscription import Subscription
 
 from ordergate_ledger import dispatch
+from ordergate_runtime import follower
 from tests.system.harness import action, all_but, signal, until
 
 MIGRATIONS = Path(dispatch.__file__).parent / "migrations"
@@ -282,16 +282,15 @@ async def test_a_replica_asks_for_halts_again_before_its_last_request_ends(desk)
 
 
 async def test_a_halt_that_is_lost_on_its_way_to_a_replica_is_fetched_again(desk, monkeypatch):
-    lost, next_msg = [], Subscription.next_msg
+    lost, take = [], follower._Inbox.take
 
-    async def losing_the_first(inbox, timeout):
-        message = await next_msg(inbox, timeout)
+    async def losing_the_first(inbox, message):
         if message.subject == "control.halt" and not lost:
             lost.append(message)
-            return await next_msg(inbox, timeout)
-        return message
+        else:
+            await take(inbox, message)
 
-    monkeypatch.setattr(Subscription, "next_msg", losing_the_first)
+    monkeypatch.setattr(follower._Inbox, "take", losing_the_first)
     await desk.start(["api"])
 
     await desk.publish("control.halt", {"halted": True})

@@ -86,7 +86,7 @@ class Machine(RuleBasedStateMachine):
         self.wait(self._empty())
         market = BusQuotes(MarketClock(NOW))
         for name, price in PRICES.items():
-            market.add(MarketQuote(symbol=name, price=price, time=NOW))
+            market.add(MarketQuote(symbol=name, price=price, time=NOW, adv=10**7))
         self.books = books.Books(ledger, market)
 
     async def _empty(self):

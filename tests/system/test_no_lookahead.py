@@ -9,6 +9,7 @@ from ordergate_ledger import watchlists
 from ordergate_ledger.migrate import migrate
 from ordergate_market.backtest_strategies import STRATEGIES
 from ordergate_market.history import History
+from ordergate_tools.books import Books
 from ordergate_tools.catalog import find_tool
 from tests.system.asking import asking
 from tests.tools.markets import LAST_SESSION, call, days, scope_on, walk, write_bars
@@ -70,7 +71,11 @@ async def test_changing_or_deleting_the_future_changes_no_result(desk, tmp_path,
             await watchlists.add(tx, "trader", "AAPL")
 
         async def results(source):
-            scope = replace(asker.toolbox.scope("trader", "default"), market=source)
+            scope = replace(
+                asker.toolbox.scope("trader", "default"),
+                market=source,
+                books=Books(asker.ledger, source),
+            )
             return [await call(scope, name, **arguments) for name, arguments in CALLS]
 
         original, changed, deleted = [await results(source) for source in markets]
