@@ -112,9 +112,10 @@ def _verdict(verdict: Json, order: Json) -> str:
 
 def _edit(detail: Json, order: Json, verdicts: list[Json]) -> str:
     by_fingerprint = {verdict["fingerprint"]: verdict for verdict in verdicts}
-    old, new = by_fingerprint.get(detail["replaces"]), by_fingerprint.get(detail["fingerprint"])
-    if not (old and new):
+    if not (new := by_fingerprint.get(detail["fingerprint"])):
         return ""
+    # A request that was opened again can have a fingerprint of its own.
+    old = by_fingerprint.get(detail["replaces"], verdicts[verdicts.index(new) - 1])
     before, after = _action(old, order), _action(new, order)
     changes = [
         f"{name.replace('_', ' ')} from {number(before.get(name)) or 'none'} "

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.exposure import Book, Holding
+from ordergate_contracts.exposure import Book
 from ordergate_contracts.models import Model
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.signals import Signal, Via
@@ -91,18 +91,6 @@ async def read_page(
         events[row["run_id"]].append(Event.model_validate(row))
     cursor = str(rows[page.limit - 1]["seq"]) if len(rows) > page.limit else None
     return [_checked_run(run, events[run.id]) for run in runs], cursor
-
-
-async def holdings_last_checked(
-    session: Session, run_ids: list[str]
-) -> dict[str, dict[str, Holding]]:
-    """By run. For one that was approved, those that its request or its edit was made on."""
-    rows = await session.rows(
-        """SELECT DISTINCT ON (run_id) run_id, detail->'book' AS book FROM events
-           WHERE run_id = ANY(%(ids)s) AND kind = 'checked' ORDER BY run_id, seq DESC""",
-        ids=run_ids,
-    )
-    return {row["run_id"]: Book.model_validate(row["book"]).holdings for row in rows}
 
 
 def _checked_run(run: Run, events: list[Event]) -> CheckedRun:

@@ -2,29 +2,29 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ordergate_contracts.actions import Action
+from ordergate_contracts.actions import fingerprint
 from ordergate_contracts.approvals import counted
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.definitions import AccountDefinition, AgentDefinition
-from ordergate_contracts.exposure import Book, Holding, Marks, in_turn
+from ordergate_contracts.exposure import Book, Marks, in_turn
 from ordergate_contracts.halts import check_halts, stopping_run
+from ordergate_contracts.json_text import digest
 from ordergate_contracts.limits import check_limits
 from ordergate_contracts.order_rate import check_rate
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.refusals import Problem
-from ordergate_contracts.values import plain
+from ordergate_contracts.values import iso
 from ordergate_contracts.violations import decisive
 from ordergate_ledger import (
     accounts,
     approvals,
-    checks,
     endings,
     halts,
     rights,
     runs,
+    shrinkage,
     users,
     valuations,
 )
@@ -33,6 +33,7 @@ from ordergate_ledger.approvals import Approval
 from ordergate_ledger.database import Transaction
 from ordergate_ledger.runs import Run
 from ordergate_ledger.schedule import Releases
+from ordergate_ledger.shrinkage import Shrinkage
 from ordergate_orchestrator.authority import Authority
 from ordergate_orchestrator.intake import Arrival, take_new
 from ordergate_runtime.pacing import is_paused
@@ -89,11 +90,11 @@ async def settle(tx: Transaction, batch: list[Judged], settings: Settings) -> li
     lost_rights = {each.run.id: await _lost_rights(tx, each.run) for each in due}
     held = [each.run.id for each in due if each.run.verdict]
     requests = await approvals.of_runs(tx, held) if held else {}
-    seen = await checks.holdings_last_checked(tx, held) if held else {}
     voters = list({user for approval in requests.values() for user in approval.votes})
     approvers = set(await users.still_approvers(tx, voters)) if voters else set()
 
     turn = await _Turn.begin(tx, due, history, settings)
+    since_asked = await shrinkage.of_runs(tx, held) if held else {}
     if is_paused():
         raise HaltAhead
     settled = {}
@@ -103,7 +104,7 @@ async def settle(tx: Transaction, batch: list[Judged], settings: Settings) -> li
             continue
         with span("orchestrator.settle", each.traceparent, run.id):
             settled[run.id] = turn.settle(
-                each, lost_rights[run.id], requests.get(run.id), approvers, seen.get(run.id, {})
+                each, lost_rights[run.id], requests.get(run.id), approvers, since_asked.get(run.id)
             )
     return [settled.get(each.run.id) for each in batch]
 
@@ -162,7 +163,7 @@ class _Turn:
         lost_rights: str | None,
         request: Approval | None,
         approvers: set[str],
-        seen: Mapping[str, Holding],
+        since_asked: Shrinkage | None,
     ) -> Run:
         tx, now, run, verdict = self.tx, self.standing.read_at, judged.run, judged.verdict
         if judged.arrival:
@@ -205,10 +206,16 @@ class _Turn:
                 minutes = judged.definition.hitl_timeout_minutes
                 return approvals.request(tx, run, verdict, now, minutes)
             return self._release(judged, [], has_room=True)
-        if shrunk := list(_now_opening(actions, seen, book.holdings)):
-            reasons = [*shrunk, *verdict.approval_reasons]
-            verdict = verdict.model_copy(update={"approval_reasons": reasons})
-            return approvals.reopen(tx, run, verdict, request, [])
+        if run.verdict and verdict.fingerprint == fingerprint(run.account, run.verdict.actions):
+            # The terms are those asked about, so they keep the fingerprint that they were given.
+            verdict = verdict.model_copy(update={"fingerprint": request.fingerprint})
+        if since_asked and (shrunk := list(since_asked.warnings(actions, book.holdings))):
+            # A new fingerprint, so that no decision that was made before can count.
+            anew = {
+                "fingerprint": digest([verdict.fingerprint, shrunk, iso(now)]),
+                "approval_reasons": [*shrunk, *verdict.approval_reasons],
+            }
+            return approvals.reopen(tx, run, verdict.model_copy(update=anew), request, [])
         # The votes that stand for this exact proposal.
         needed = max(verdict.approvers_needed, 1)
         stands = request.status == "approved" and request.fingerprint == verdict.fingerprint
@@ -216,7 +223,7 @@ class _Turn:
         if len(votes := counted(votes, needed, run.sender)) < needed:
             return approvals.reopen(tx, run, verdict, request, votes)
         has_room = not check_rate(actions, book, verdict.limits, when)
-        return self._release(judged, votes, has_room=has_room)
+        return self._release(replace(judged, verdict=verdict), votes, has_room=has_room)
 
     def _release(self, judged: Judged, votes: list[str], *, has_room: bool) -> Run:
         """Without room in this minute, only exits leave at once."""
@@ -247,21 +254,6 @@ class _Turn:
         run = runs.update(self.tx, run, verdict=verdict)
         detail = decisive(verdict.violations).message
         return endings.end_at(self.tx, run, self.standing.read_at, reason, detail)
-
-
-def _now_opening(
-    actions: Sequence[Action], seen: Mapping[str, Holding], now: Mapping[str, Holding]
-) -> Iterator[str]:
-    """Each order that would open more of a position than its approvers were shown."""
-    turns = zip(in_turn(actions, seen), in_turn(actions, now), strict=True)
-    for (order, before), (_, after) in turns:
-        side, quantity = order.order_terms()
-        if (opens := after.opens(side, quantity)) > before.opens(side, quantity):
-            yield (
-                f"the position in {order.target} has shrunk since this was asked: {side}ing "
-                f"{plain(quantity)} would now go {'long' if side == 'buy' else 'short'} "
-                f"by {plain(opens)}"
-            )
 
 
 def _would_have(verdict: Verdict) -> str:
