@@ -2,9 +2,11 @@
 
 import itertools
 import json
+from datetime import UTC, datetime
 from string import ascii_uppercase
 
-from tests.system.harness import action, all_but
+from ordergate_tools import books
+from tests.system.harness import action, all_but, in_seconds, until
 from tests.system.test_limits import codes
 
 SYMBOLS = ["Z" + "".join(each) for each in itertools.product(ascii_uppercase, repeat=2)][:600]
@@ -26,6 +28,33 @@ async def test_limits_count_every_holding_and_a_check_records_few(desk):
         book = row["detail"]["book"]
         assert len(book["holdings"]) < 25
         assert len(json.dumps(row["detail"])) < 20_000
+
+
+async def test_a_fall_in_prices_counts_at_the_next_check(desk, monkeypatch, lasting_quotes):
+    monkeypatch.setattr(books, "_SECONDS_A_HOLDING", 600)
+    monkeypatch.setattr(books, "_MOST_SECONDS", 600)
+    held = HELD | {"positions": HELD["positions"] | {"MSFT": 1000}}
+    at_noon = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"
+    desk.set_account(**held, limits={"max_daily_loss_usd": 5000}, timezone=at_noon)
+    desk.settings |= {"market_data": "bus", "as_of": None}
+
+    async def quote(msft, btc):
+        for symbol, price in (("MSFT", msft), ("BTC/USD", btc)):
+            terms = {"symbol": symbol, "price": price, "adv": 10**7, "time": in_seconds(0)}
+            await desk.publish("market.quotes", terms)
+
+    async def checked_at(price):
+        run = await desk.invoke(action(1, target="BTC/USD"), dry_run=True)
+        return run["actions"][0]["reference_price"] == price and run
+
+    await desk.start(["guardrails"])
+    await quote(msft=200, btc=100)
+    await desk.start(["api", "orchestrator"])
+    assert codes(await checked_at("100")) == []
+
+    await quote(msft=190, btc=101)
+
+    assert codes(await until(lambda: checked_at("101"))) == ["max_daily_loss"]
 
 
 async def test_closing_more_positions_than_a_proposal_holds_is_refused(desk):

@@ -1,7 +1,7 @@
 """Accounts at the latest prices, at a cost that follows an order's size and not the account's.
 
-A whole account is valued now and then. In between, only what has changed is read. So quantities
-and cash are always exact, and only the prices of what is not being traded can lag.
+A whole account is valued now and then, and whenever its largest holdings' prices move. In between,
+only what has changed is read. So quantities and cash are always exact.
 """
 
 import asyncio
@@ -103,12 +103,17 @@ class Books:
                 and kept.config is config
                 and kept.valuation.day == day
                 and asked_at < kept.until
+                and not await self._has_moved(config, kept.valuation)
             ):
                 return kept.valuation, False
             valuation = await self._value(config, account)
             seconds = min(len(valuation.book.holdings) * _SECONDS_A_HOLDING, _MOST_SECONDS)
             self._kept[account] = _Kept(valuation, config, time.monotonic() + seconds)
             return valuation, True
+
+    async def _has_moved(self, config: Config, valuation: Valuation) -> bool:
+        quotes = await quotes_of(valuation.largest, config.instruments, self._market)
+        return valuation.has_moved(marks_from(quotes, config.instruments, valuation.book))
 
     async def _value(self, config: Config, account: str) -> Valuation:
         ledger, clock, instruments = self._ledger, self._market.clock, config.instruments

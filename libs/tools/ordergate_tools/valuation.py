@@ -4,15 +4,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from heapq import nlargest
 from itertools import islice
 
-from ordergate_contracts.exposure import Book, Totals
+from ordergate_contracts.exposure import Book, Marks, Totals
 from ordergate_contracts.instruments import Instruments
 from ordergate_contracts.quotes import Quote, conversion_pairs
 from ordergate_ledger.accounts import Part, Standing
 from ordergate_market.freshness import is_fresh
 
 _MOST_DOUBTFUL = 20
+_MOST_WATCHED = 100
+_NOTABLE_MOVE = Decimal("0.0005")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Valuation:
     totals: Totals
     working: list[str]  # the symbols that had working orders
     doubtful: list[str]  # a few of those with no price or an old one, for a verdict to name
+    largest: list[str]  # whose prices tell whether it still serves
 
     @classmethod
     def of(
@@ -38,6 +42,9 @@ class Valuation:
         book = whole.book
         unpriced = sorted(book.unpriced(marks), key=lambda each: book.holdings[each].position > 0)
         stale = islice(stale_holdings(book, quotes, instruments, now), _MOST_DOUBTFUL)
+        sizes = {
+            s: abs(each.position * marks[s]) for s, each in book.holdings.items() if s in marks
+        }
         return cls(
             whole.day,
             whole.revision,
@@ -47,7 +54,17 @@ class Valuation:
             book.totals(book.symbols(), marks),
             [symbol for symbol, holding in book.holdings.items() if holding.is_working],
             list(dict.fromkeys([*unpriced, *stale]))[:_MOST_DOUBTFUL],
+            nlargest(_MOST_WATCHED, sizes, key=sizes.__getitem__),
         )
+
+    def has_moved(self, marks: Marks) -> bool:
+        """Whether these prices of its largest holdings are notably other than its own."""
+        worth = moved = Decimal(0)
+        for symbol in self.largest:
+            size, mark = abs(self.book.holdings[symbol].position), self.marks[symbol]
+            worth += size * mark
+            moved += size * abs(marks.get(symbol, mark) - mark)
+        return moved > worth * _NOTABLE_MOVE
 
     def part(self, symbols: Iterable[str], due_run_id: str = "") -> Part:
         """What to read, to judge orders in these symbols."""
