@@ -1,11 +1,21 @@
 """The gateway and somebody's own OMS never share an account's orders unnoticed."""
 
+import asyncio
 import json
+import re
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
+import nats
 import pytest
 
+from ordergate.stack.process import claim_port
+from ordergate_contracts.errors import BadInput
+from ordergate_contracts.orders import ENDED
+from ordergate_contracts.services import SERVICES
+from ordergate_runtime.streams import ORDER_PULLS
 from tests.alpaca_trading_server import AlpacaTradingServer
+from tests.nats_servers import nats_with
 from tests.system.harness import all_but, signal, until
 
 
@@ -18,6 +28,19 @@ async def halted_accounts(desk):
 async def pull(oms):
     with suppress(TimeoutError):
         await oms.fetch(1, timeout=0.2)
+
+
+async def trades_again(desk):
+    async def is_filled():
+        await desk.post("/control/resume", {"scope": {"account": "default"}}, "admin")
+        await asyncio.sleep(0.3)  # keeps the tries under the account's rate of orders
+        run = (await desk.post("/agents/external/invoke", signal())).json()
+        if not run.get("orders"):
+            return False
+        ended = await desk.run(run, lambda now: now["orders"][0]["status"] in ENDED)
+        return ended["orders"][0]["status"] == "filled"
+
+    await until(is_filled)
 
 
 @pytest.mark.parametrize("fills", ["reported", "assumed"])
@@ -38,7 +61,31 @@ async def test_an_oms_beside_the_gateway_halts_the_account_before_it_gets_an_ord
         await desk.resume(scope={"account": "default"})
 
     await oms.unsubscribe()
-    await desk.filled(await desk.invoke())
+    await trades_again(desk)
+
+
+@pytest.mark.parametrize("is_first", [False, True], ids=["seen", "before the gateway"])
+async def test_the_halt_returns_for_as_long_as_one_pull_is_open(desk, is_first):
+    await desk.start(all_but("gateway") if is_first else SERVICES)
+    oms = await nats.connect(desk.nats_url)
+    inbox = await oms.subscribe(oms.new_inbox())
+    request = json.dumps({"batch": 100, "expires": 3600 * 10**9}).encode()
+    await oms.publish(ORDER_PULLS, request, reply=inbox.subject)
+    await oms.flush()
+    if is_first:
+        await desk.start(["gateway"])
+        assert (await desk.get("/control/status"))["halts"]
+
+    for _ in range(3):
+        assert await halted_accounts(desk) == [("default", "halt")]
+        await desk.resume(scope={"account": "default"})
+
+    (halt,) = (await desk.status(lambda now: now["halts"]))["halts"]
+    if not is_first:
+        expiry = datetime.fromisoformat(re.search(r"expires, at (\S+),", halt["reason"])[1])
+        assert timedelta(minutes=50) < expiry - datetime.now(UTC) < timedelta(minutes=61)
+    await oms.close()
+    await trades_again(desk)
 
 
 async def test_the_cancel_of_an_order_that_the_other_oms_took_is_left_for_it(desk):
@@ -68,3 +115,17 @@ async def test_gateways_with_different_brokers_halt_the_account(desk):
 
         assert await halted_accounts(desk) == [("default", "halt")]
         await desk.stop()
+
+
+async def test_a_gateway_that_may_not_watch_the_pulls_refuses_to_start(desk):
+    rights = f'permissions {{ subscribe {{ deny: ["{ORDER_PULLS}"] }} }}'
+    users = f"jetstream {{}}\nauthorization {{ users: [{{ user: a, password: b, {rights} }}] }}"
+    server = nats_with(desk.folder / "nats", port := claim_port(0), users)
+    server.start()
+    try:
+        desk.nats_url = f"nats://a:b@127.0.0.1:{port}"
+        with pytest.raises(BadInput, match=re.escape(f"gateway subscribe to {ORDER_PULLS}")):
+            await desk.start(["gateway"])
+    finally:
+        await desk.stop()
+        server.stop()

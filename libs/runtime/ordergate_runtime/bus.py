@@ -167,6 +167,9 @@ class Bus:
             *(self.js.consumer_info(STREAMS[on].name, durable) for on, durable in self._pullers)
         )
 
+    def has_denied(self, subject: str) -> bool:
+        return any(f'"{subject}"'.lower() in cause.lower() for cause in self._denials)
+
     async def publish(
         self,
         subject: Subject,

@@ -18,7 +18,7 @@ from ordergate_runtime.fair_share import FairShare
 from ordergate_runtime.faults import PASSING
 from ordergate_runtime.pacing import give_way
 
-_PULL_SECONDS = 2
+PULL_SECONDS = 2
 _PAUSE_SECONDS = 0.25
 _BEATS_AT_ONCE = 200
 # Enough for all that a stream of signals holds by default.
@@ -134,8 +134,8 @@ class Puller:
     async def _pull_if_due(self, now: float) -> None:
         free = self._free()
         if self._is_open and free > 0 and (self._asked <= 0 or now >= self._ends_at):
-            self._asked, self._ends_at = free, now + _PULL_SECONDS
-            await pull(self._client, self._stream, self._durable, self.inbox, free, _PULL_SECONDS)
+            self._asked, self._ends_at = free, now + PULL_SECONDS
+            await pull(self._client, self._stream, self._durable, self.inbox, free, PULL_SECONDS)
 
     def _begin(self, message: Msg) -> None:
         self._working[task := asyncio.create_task(self._work_on(message))] = message.reply
