@@ -86,7 +86,8 @@ def read_with_blanks(path: Path) -> YamlFile:
         data = reader.value(root, ()) if root and not _is_blank(root) else None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadInput(f"{path}:{line}: {error.problem}{_fix(text, line)}") from None
+        fix = "" if error.problem == _TOO_MANY else _fix(text, line)
+        raise BadInput(f"{path}:{line}: {error.problem}{fix}") from None
     except yaml.YAMLError as error:
         raise BadInput(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     return YamlFile(path, data, reader.lines, list(reader.blanks.values()))
@@ -107,32 +108,36 @@ def _fix(text: str, number: int) -> str:
 
 
 class _Loader(Composer, yaml.CSafeLoader):
-    """libyaml's parser under Python's composer, which can stop early and cannot crash."""
+    """libyaml's parser under Python's composer, whose errors name the alias at fault."""
 
     def __init__(self, text: str) -> None:
         yaml.CSafeLoader.__init__(self, text)
         Composer.__init__(self)
-        self._depth = self._nodes = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
-        self._depth += 1
-        self._nodes += 1
-        if parent and self._depth > MAX_DEPTH + 1:
-            raise _refusal(parent, _TOO_DEEP)
-        if parent and self._nodes > 2 * MAX_VALUES:  # keys are nodes too
-            raise _refusal(parent, _TOO_MANY)
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        return node
+
+def _require_bounds(text: str) -> None:
+    """Counts without building anything, which is several times quicker than composing."""
+    depth = nodes = 0
+    for event in iter(yaml.CSafeLoader(text).get_event, None):
+        if isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif isinstance(event, yaml.NodeEvent):
+            nodes += 1
+            if depth > MAX_DEPTH or nodes > 2 * MAX_VALUES:  # keys are nodes too
+                problem = _TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY
+                raise _refusal(event, problem)
+            depth += isinstance(event, yaml.CollectionStartEvent)
 
 
 @lru_cache(maxsize=128)
 def _composed(text: str) -> yaml.Node | None:
     """An edit to one file reloads them all, and parsing is most of that work."""
+    _require_bounds(text)
     return _Loader(text).get_single_node()
 
 
-def _refusal(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:
+def _refusal(node: Any, problem: str) -> yaml.MarkedYAMLError:
+    """At the start of a node, or of a parser's event."""
     return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
 
 
