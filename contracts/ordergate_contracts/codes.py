@@ -74,7 +74,7 @@ class Code(StrEnum):
     )
     STOP_NOT_PLACED = (
         "stop_not_placed",
-        "A warning: a `HOLD` has a `stop_loss`, but makes no order, so no stop is placed.",
+        "A warning: a `stop_loss` on a `HOLD`, or on an order that only reduces, places no stop.",
         "Put `stop_loss` on the order that opens the position, or set the stop at the broker.",
     )
     NO_PRICE = (

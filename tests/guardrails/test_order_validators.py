@@ -163,6 +163,20 @@ def test_a_required_stop_is_a_price_on_each_order_that_adds_risk(written, found)
     assert codes(verdict) == found
 
 
+def test_a_stop_on_an_order_that_only_reduces_says_that_it_places_none():
+    strict = desk("stop_loss_check", required=True)
+    sale = action("SELL", quantity=2, stop_loss=135)
+
+    verdict = strict.judge(sale, held={"AAPL": 100})
+    beside_a_buy = strict.judge(sale, action(id="a2"), held={"AAPL": 100})
+
+    [warning] = verdict.violations
+    assert (verdict.outcome, warning.code) == ("pass", "stop_not_placed")
+    assert "only reduces the position in AAPL" in warning.message
+    assert codes(beside_a_buy) == ["stop_missing"]
+    assert strict.judge(sale, held={"AAPL": 1}).violations == []
+
+
 def test_a_hold_with_a_stop_says_that_it_places_none_and_spoils_no_slices():
     written = [action("HOLD", "SPY", id="h", stop_loss=350), action()]
     slices = [{"time": "2022-06-14T16:00Z", "quantity": 5}] * 2

@@ -98,8 +98,7 @@ async def test_stops_follow_their_positions_and_open_none(desk, lasting_quotes):
     async def a_sale_that_only_reduces_has_nothing_to_protect():
         sale = await send(desk, 20, "SELL", "PART", stop_loss=105)
         await shown(desk, sale["order_id"], status="filled")
-        await desk.until_none(f"stops WHERE order_id = '{sale['order_id']}'")
-        assert await placements(desk, sale["stop_order_id"]) == []
+        assert (sale["stop_loss"], sale["stop_order_id"]) == (None, None)
 
     async def a_reversal_protects_only_the_new_side():
         stop = (await send(desk, 30, "SELL", "FLIP", stop_loss=105))["stop_order_id"]

@@ -158,6 +158,8 @@ def _why_not(order: ApprovedAction, sent: Sent | None) -> str | None:
         for vote in sent.votes
         if vote.outcome == "approve" and vote.counted is not False and vote.asked_at <= deadline
     ]
+    if order.position_effect == "close":
+        proposed = replace(proposed, stop_price=None)
     if _terms(order) == proposed:
         voters = {
             vote.user

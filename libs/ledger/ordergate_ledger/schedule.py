@@ -18,7 +18,6 @@ _TERMS = (
     "order_id",
     "run_id",
     "action_id",
-    "stop_order_id",
     "account",
     "symbol",
     "side",
@@ -43,6 +42,7 @@ class Release:
         """Those that a scheduled order gets anew when it leaves."""
         return {
             "message": self.message,
+            "stop_order_id": self.message.stop_order_id,
             "released_at": self.message.released_at,
             "expires_at": self.message.expires_at,
             "point_value_usd": self.action.point_value_usd,

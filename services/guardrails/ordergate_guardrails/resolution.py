@@ -172,17 +172,19 @@ class _Resolver:
             raise BadInput(f"{quoted(target)} is not one instrument", ("target",))
         return instrument
 
+    def _warn_of_stop(self, action_id: str, stop_loss: Decimal, why: str) -> None:
+        warning = Violation(
+            validator="actions",
+            code=Code.STOP_NOT_PLACED,
+            severity="warning",
+            message=f"{why}, so it places no stop at {plain(stop_loss)}, and moves none",
+            action_id=action_id,
+        )
+        self.result.violations.append(warning)
+
     def _hold(self, proposed: ProposedAction) -> Action:
         if proposed.stop_loss:
-            warning = Violation(
-                validator="actions",
-                code=Code.STOP_NOT_PLACED,
-                severity="warning",
-                message=f"a HOLD makes no order, so it places no stop at "
-                f"{plain(proposed.stop_loss)}, and moves none",
-                action_id=proposed.id,
-            )
-            self.result.violations.append(warning)
+            self._warn_of_stop(proposed.id, proposed.stop_loss, "a HOLD makes no order")
         # Nothing trades, so the target may be any words: "portfolio", "tech stocks".
         with suppress(BadInput):
             instrument = self._instrument(proposed.target)
@@ -250,6 +252,9 @@ class _Resolver:
         if quantity:
             self._holdings[instrument.symbol] = holding.with_order(side, quantity)
         only_reduces = quantity is not None and holding.effect(side, quantity) == "close"
+        if only_reduces and action.stop_loss:
+            why = f"this order only reduces the position in {action.target}"
+            self._warn_of_stop(action.id, action.stop_loss, why)
         return Order(action, instrument, price, only_reduces)
 
     def _quantity(

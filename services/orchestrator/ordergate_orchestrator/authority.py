@@ -28,6 +28,8 @@ class Authority:
         # With the time, so that a signal id used again on a new ledger makes a new order.
         order_id = derived_id(run.id, iso(run.received_at), action.id)
         expires_at = self.now + timedelta(seconds=lifetime_seconds)
+        effect = holding.effect(side, quantity)
+        stop_loss = None if effect == "close" else action.stop_loss  # it opens nothing to protect
         message = ApprovedAction.model_validate(
             dict(action)
             | {
@@ -40,10 +42,11 @@ class Authority:
                 "agent": run.agent,
                 "agent_version": run.agent_version,
                 "symbol": action.target,
-                "position_effect": holding.effect(side, quantity),
+                "position_effect": effect,
                 "order_type": "limit" if action.limit_price else "market",
                 "time_in_force": "gtc" if action.asset_class == "crypto" else "day",
-                "stop_order_id": derived_id(order_id, "stop") if action.stop_loss else None,
+                "stop_loss": stop_loss,
+                "stop_order_id": derived_id(order_id, "stop") if stop_loss else None,
                 "fingerprint": self.fingerprint,
                 "policy_hash": self.policy_hash,
                 "approved_by": self.approved_by,
