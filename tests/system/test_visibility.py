@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 
 import httpx
 
+from ordergate.stack.connection import Connection, write_connection
 from ordergate_api.app import create_app
 from ordergate_api.console import screens
 from ordergate_api.requests import _parameters
@@ -68,6 +69,7 @@ async def walk(desk, user, values):
     async with signed_in(desk, user) as (http, csrf):
         for method, url, query in requests_for(values):
             form = {"csrf": csrf} if method == "POST" and url.startswith("/console/") else None
+            query |= {"format": "3"} if url == "/audit/records" else {}
             response = await http.request(method, url, params=query, data=form)
             assert response.status_code < 500, (user, url, query, response.text)
             text = response.text
@@ -174,11 +176,22 @@ async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(desk, model
     ordergate = command(desk, monkeypatch)
     monkeypatch.setenv("ORDERGATE_TOKEN", desk.tokens["viewer"])
     for form in ("jsonl", "csv"):
-        await ordergate(f"audit export -o all.{form}")
+        assert "were withheld" in await ordergate(f"audit export -o all.{form}")
         assert SAID not in (desk.folder / f"all.{form}").read_text()
     assert (await ordergate("audit verify all.jsonl --json"))["withheld"]
     assert SAID not in await ordergate(f"audit explain {values['order_id'][-1]}")
     assert "4 runs of others' chat" in await ordergate("policy replay config --since 1d")
+
+    # On the local stack, the commands act as its admin.
+    for name in ("ORDERGATE_API_URL", "ORDERGATE_TOKEN"):
+        monkeypatch.delenv(name)
+    (home := desk.folder / "local").mkdir()
+    unused = dict.fromkeys(("nats_url", "services_nats_url", "postgres_url"), "")
+    reach = {"api_url": str(desk.http.base_url), "tokens": desk.tokens, "nats_users": {}}
+    write_connection(home, Connection(**reach, **unused))
+    for words in ("audit export -o all.jsonl", "audit verify", "policy replay config --since 1d"):
+        assert not re.search("withheld|others' chat", await ordergate(f"{words} --home {home}"))
+    assert SAID in (desk.folder / "all.jsonl").read_text()
 
 
 async def test_a_tied_token_reads_only_what_is_its_agents(gate):

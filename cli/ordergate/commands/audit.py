@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -54,7 +55,7 @@ def verify(
         if not re.fullmatch("[0-9a-f]{32}", key_id):
             raise BadInput(f"--key: must be a key's id of 32 hex digits, not {quoted(key_id)}")
     saved = sources.read_head(head) if head else None
-    records = sources.from_file(file) if file else sources.from_api(connect(home, user, "viewer"))
+    records = sources.from_file(file) if file else sources.from_api(connect(home, user, "admin"))
     verification = verifying.Verification(records, saved, key_ids or [])
     if save_head and verification.check.is_extract:
         raise BadInput("--save-head: needs the whole record, and this export was filtered")
@@ -115,13 +116,24 @@ def export(
     if as_json and form == "csv" and not output:
         raise BadInput("--json: with CSV, give --output too")
     span = read_span(since, until)
-    records = sources.from_api(connect(home, user, "viewer"), run_id=run, **span)
+    records = sources.from_api(connect(home, user, "admin"), run_id=run, **span)
+    withheld = 0
+
+    def counted() -> Iterator[dict[str, Any]]:
+        nonlocal withheld
+        for record in records:
+            withheld += bool(record.get("withheld"))
+            yield record
+
     with files.replacing(output) if output else nullcontext(sys.stdout) as file:
-        count = writers[form](records, file)
+        count = writers[form](counted(), file)
     if output and as_json:
-        print_json({"events": count, "file": str(output)})
+        print_json({"events": count, "withheld": withheld, "file": str(output)})
     elif output:
         out.print(text(f"Wrote {count:,} events to {output}."))
+    if withheld:
+        lack = f"The words of {withheld:,} events were withheld as other people's chat."
+        err.print(text(f"{lack} For a whole copy, export as an admin.", "yellow"))
 
 
 @app.command(cls=Command)
@@ -137,7 +149,7 @@ def explain(
 
     # A broker knows a stop that was placed again by its id with -2 or -3 on the end.
     order_id = re.sub(r"-\d+$", "", order_id.strip().upper())
-    told = story.tell(order_id, sources.from_api(connect(home, user, "viewer"), order_id=order_id))
+    told = story.tell(order_id, sources.from_api(connect(home, user, "admin"), order_id=order_id))
     if as_json:
         print_json(told)
     else:

@@ -152,7 +152,7 @@ def replay(
     start = read_since(since, datetime.now(UTC))
     folder = open_folder(directory)
     candidate = folder.load()
-    api = connect(home, user, "viewer")
+    api = connect(home, user, "admin")
     if not folder.root:
         candidate = with_agents_in_force(api, candidate)
     with err.status("Replaying"):
