@@ -10,7 +10,7 @@ Json = dict[str, Any]
 REASONS: dict[str, str] = {
     Reason.INPUT_BLOCKED: "The signal was blocked",
     Reason.POLICY_BLOCKED: "Blocked by policy",
-    Reason.RIGHTS_WITHDRAWN: "The sender's rights were withdrawn",
+    Reason.RIGHTS_WITHDRAWN: "The sender or an approver lost their rights",
     Reason.REJECTED_BY_APPROVER: "Rejected",
     Reason.KILL_SWITCH_ACTIVATED: "Stopped by a halt",
     Reason.CANCELLED_BY_SENDER: "Cancelled",

@@ -8,6 +8,7 @@ import pytest
 
 from ordergate_contracts.json_text import digest
 from ordergate_contracts.signals import derived_id
+from ordergate_ledger.database import Ledger
 from tests.model_server import Call, Reply
 from tests.system.harness import action, signal
 from tests.system.test_audit import SEED, seal_all, tamper
@@ -103,3 +104,30 @@ async def test_what_the_last_release_sealed_verifies_and_can_be_erased(desk, mon
     assert (await ordergate(f"audit verify --head {head} --json"))["erased"] > exported["erased"]
     await tamper(desk, "UPDATE events SET actor = 'somebody' WHERE kind = 'received'")
     assert (await ordergate("audit verify --json", exits=1))["fault"]["kind"] == "changed"
+
+
+@pytest.mark.unmigrated
+async def test_the_upgrade_takes_the_votes_of_tied_and_revoked_users_off_open_requests(desk):
+    await desk.sql((RELEASED / "ledger.sql").read_text())
+    await desk.sql(
+        """UPDATE users SET revoked_at = now() WHERE name IN ('approver2', 'trader');
+           INSERT INTO approvals (id, run_id, status, fingerprint, approvers_needed, votes)
+           SELECT 'apr_1', min(id), 'pending', '', 2, '{bot,approver2,approver,trader}' FROM runs"""
+    )
+
+    await desk.start(["hitl"])
+
+    async with Ledger(desk.postgres_url) as ledger, ledger.session() as session:
+        assert await session.value("SELECT votes FROM approvals") == ["approver"]
+        voided = await session.value("SELECT detail FROM events WHERE kind = 'vote_voided'")
+    assert voided == {"detail": "the token of bot is tied to agents"}
+
+
+async def test_a_reader_of_another_format_is_refused(desk):
+    await desk.start(["api"])
+
+    for query in ({}, {"format": 2}):
+        answer = await desk.http.get("/audit/records", params=query, headers=desk.headers("admin"))
+
+        assert answer.json()["code"] == "bad_input"
+        assert "Upgrade ordergate" in answer.json()["detail"]
