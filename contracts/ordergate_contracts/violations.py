@@ -11,6 +11,8 @@ from ordergate_contracts.values import Number
 Severity = Literal["info", "warning", "review", "block"]
 PiiEntity = Literal["EMAIL", "IBAN", "CREDIT_CARD", "PHONE", "US_SSN", "API_KEY"]
 
+_MOST_TOLD = 3
+
 
 class Violation(Model):
     validator: str
@@ -52,3 +54,16 @@ def decisive(violations: Iterable[Violation]) -> Violation:
         by_check.values(), key=lambda cut: (-len(cut), sum(v.max_quantity or 0 for v in cut))
     )
     return tightest[0]
+
+
+def why_blocked(violations: Iterable[Violation]) -> str:
+    """The decisive block, with those of its kind that stop other actions outright."""
+    blocks = blocking(violations)
+    first = decisive(blocks)
+    by_action = {first.action_id: first.message}
+    for each in blocks:
+        if each.code == first.code and each.max_quantity is None:
+            by_action.setdefault(each.action_id, each.message)
+    messages = list(dict.fromkeys(by_action.values()))
+    more = len(messages) - _MOST_TOLD
+    return "; ".join(messages[:_MOST_TOLD]) + (f"; and {more} more like these" if more > 0 else "")

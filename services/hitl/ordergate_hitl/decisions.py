@@ -9,7 +9,7 @@ from ordergate_contracts.halts import check_halts
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.refusals import Answer, Refusal
 from ordergate_contracts.subjects import Subject
-from ordergate_contracts.violations import blocking, decisive
+from ordergate_contracts.violations import blocking, why_blocked
 from ordergate_hitl import rules
 from ordergate_ledger import approvals, endings, halts, runs
 from ordergate_ledger.approvals import Approval
@@ -178,7 +178,7 @@ async def _refuse_approval(
     since = await halts.since(session, run.received_at)
     halted = check_halts(since, run.account, run.agent, verdict.actions, proposal.book.holdings)
     if found := blocking([*verdict.violations, *halted]):
-        detail = f"{decisive(found).message}. The request is still open"
+        detail = f"{why_blocked(found)}. The request is still open"
         return Refusal(code="edit_blocked", detail=detail, violations=found)
     return None
 

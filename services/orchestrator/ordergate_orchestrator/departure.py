@@ -15,7 +15,7 @@ from ordergate_contracts.order_rate import check_rate
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.subjects import Subject
-from ordergate_contracts.violations import blocking, decisive
+from ordergate_contracts.violations import blocking, why_blocked
 from ordergate_ledger import accounts, halts, orders, rights, runs, schedule, users, valuations
 from ordergate_ledger.database import Ledger, Session, Transaction
 from ordergate_ledger.orders import Order
@@ -102,7 +102,7 @@ class Departure:
     ) -> tuple[Reason, str] | None:
         """Queue the order, or say why not."""
         if verdict.outcome == "blocked":
-            return Reason.POLICY_BLOCKED, decisive(verdict.violations).message
+            return Reason.POLICY_BLOCKED, why_blocked(verdict.violations)
         if verdict.fingerprint != fingerprint(run.account, [authorized]):
             return Reason.POLICY_BLOCKED, "its quantity or prices now round to other terms"
         try:
@@ -137,7 +137,7 @@ class Departure:
                 run.id, "order_refused", order_id=order.order_id, violations=refused, book=book
             )
             reason = Reason.KILL_SWITCH_ACTIVATED if halted else Reason.POLICY_BLOCKED
-            return reason, decisive(refused).message
+            return reason, why_blocked(refused)
         holding = book.holdings.get(authorized.target, Holding())
         if holding.opens(*authorized.order_terms()) > order.opening_quantity:
             return Reason.POLICY_BLOCKED, "the position that it was to reduce has shrunk"

@@ -16,7 +16,7 @@ from ordergate_contracts.order_rate import check_rate
 from ordergate_contracts.proposals import Proposal, Verdict
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import iso
-from ordergate_contracts.violations import decisive
+from ordergate_contracts.violations import why_blocked
 from ordergate_ledger import (
     accounts,
     approvals,
@@ -252,7 +252,7 @@ class _Turn:
 
     def _stop(self, run: Run, verdict: Verdict, reason: Reason) -> Run:
         run = runs.update(self.tx, run, verdict=verdict)
-        detail = decisive(verdict.violations).message
+        detail = why_blocked(verdict.violations)
         return endings.end_at(self.tx, run, self.standing.read_at, reason, detail)
 
 

@@ -21,7 +21,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.field_words import for_people
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import ungrouped
-from ordergate_contracts.violations import decisive
+from ordergate_contracts.violations import why_blocked
 
 router = APIRouter(prefix="/approvals")
 
@@ -57,7 +57,7 @@ async def check(visit: Approving, approval_id: str) -> Response:
     decision = _approval(visit.form, request)
     verdict = await approval_operations.check(visit.context, visit.user, approval_id, decision)
     figures = await _figures(visit, request, verdict.actions)
-    why = decisive(verdict.violations).message if verdict.outcome == "blocked" else ""
+    why = why_blocked(verdict.violations) if verdict.outcome == "blocked" else ""
     return render_alone(
         "edit_preview", visit=visit, request=request, verdict=verdict, why_blocked=why, **figures
     )
