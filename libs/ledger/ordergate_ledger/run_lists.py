@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
+from ordergate_contracts.signals import BUS_SENDER
 from ordergate_contracts.states import RunStatus
 from ordergate_ledger.database import Session
 from ordergate_ledger.paging import Page, read_page
@@ -40,5 +41,18 @@ async def page_of(
     wanted = asdict(search)
     if not (search.ids or search.signal_id):
         wanted["dry_run"] = bool(search.dry_run)
+    if search.sender:
+        wanted["sender"] = await _as_spelled(session, search.sender)
     rows, cursor = await read_page(session, "runs", page, agents, _CONDITIONS, **wanted)
     return [Run.model_validate(row) for row in rows], cursor
+
+
+async def _as_spelled(session: Session, sender: str) -> str:
+    """A sender's name in its own capitals, which its index needs. An exact match comes first."""
+    row = await session.row(
+        """SELECT name FROM (SELECT name FROM users UNION SELECT %(bus)s::text) AS senders
+           WHERE lower(name) = lower(%(typed)s) ORDER BY name = %(typed)s DESC, name LIMIT 1""",
+        bus=BUS_SENDER,
+        typed=sender,
+    )
+    return str(row["name"]) if row else sender
