@@ -11,7 +11,7 @@ from ordergate.api import Api
 from ordergate.failures import Unusable
 from ordergate.terminal import Refused, command, err, out, print_json, text
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.values import plain, to_decimal, ungrouped
+from ordergate_contracts.values import grouped, plain, to_decimal, ungrouped
 
 _RECONNECTS = 8
 _RECALLED_TURNS = 3
@@ -118,7 +118,8 @@ class Chat:
         while True:
             what, choices = "it", "y, n"
             if is_order:
-                what = f"{terms['side']} {(terms | edits)['quantity']} {terms['symbol']}"
+                quantity = grouped(to_decimal((terms | edits)["quantity"]))
+                what = f"{terms['side']} {quantity} {terms['symbol']}"
                 choices = "y, n, another quantity"
             answer = input(f"Confirm {what}? ({choices}, or Enter for later) ").strip().lower()
             if not answer:
@@ -150,7 +151,7 @@ class Chat:
     def _decide(
         self, card: dict[str, Any], confirm: bool, edits: dict[str, str], seen: str
     ) -> bool:
-        """False after a bad edit or a new warning, which leave the card open."""
+        """False after a bad edit, a new warning or a moved price, which leave the card open."""
         body = {"outcome": "confirm", "edits": edits, "seen": seen}
         try:
             path = f"/confirmations/{card['id']}/decision"

@@ -21,8 +21,17 @@ _NAMES = {
 _ACTION = re.compile(r"\bproposed_actions\[(\d{1,4})\](\.?)")
 # A name in quotes, or in a path, is there to be typed.
 _FIELD = re.compile(rf"""(?<![\w.'"`-])(?:{"|".join(_NAMES)})(?![\w'"`]|\.\w)""")
+_PART = re.compile(
+    r"^(?:data\.(?P<key>[^:]{1,200})|(?P<part>data|symbol)):(?P<verb> (?:is|must) )?"
+)
 
 
 def for_people(message: str) -> str:
     numbered = _ACTION.sub(lambda at: f"order {int(at[1]) + 1}{at[2] and ', '}", message)
-    return _FIELD.sub(lambda name: _NAMES[name[0]], numbered)
+    return _FIELD.sub(lambda name: _NAMES[name[0]], _PART.sub(_part_of_signal, numbered))
+
+
+def _part_of_signal(found: re.Match[str]) -> str:
+    within = f"'{found['key']}' in " if found["key"] else ""
+    what = "the symbol" if found["part"] == "symbol" else f"{within}the signal's data"
+    return what + (found["verb"] or ":")

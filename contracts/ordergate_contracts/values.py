@@ -61,6 +61,11 @@ def plain(number: Decimal) -> str:
     return format(number.normalize(_WIDE), "f") if number else "0"
 
 
+def grouped(number: Decimal) -> str:
+    """A number for a person: 1,500.25."""
+    return f"{Decimal(plain(number)):,f}"
+
+
 def cents(amount: Decimal) -> Decimal:
     return amount.quantize(Decimal("0.01"), ROUND_HALF_EVEN, _WIDE)
 

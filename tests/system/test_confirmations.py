@@ -37,7 +37,8 @@ async def test_an_edited_order_goes_through_the_gate_on_paper(gate):
         assert (await gate.get("/confirmations", "admin"))["items"] == []
 
         card = await ask.card(ORDER, await ask.new_run(conversation="c1"), **BUY)
-        assert card["summary"] == "Buy 10 AAPL at market, about $1,318.80 (last close 131.88)"
+        priced = "about $1,318.80 (last close 131.88 on 13 Jun)"
+        assert card["summary"] == f"Buy 10 AAPL at market, {priced}"
         assert await order_runs(gate) == []
         for user, count in [("trader", 1), ("approver", 0), ("admin", 1)]:
             assert len((await gate.get("/confirmations", user))["items"]) == count

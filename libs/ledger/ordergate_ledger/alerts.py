@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import Model
 from ordergate_contracts.refusals import Problem
-from ordergate_contracts.values import Number, Time, plain
+from ordergate_contracts.values import Number, Time, grouped
 from ordergate_ledger import notifications
 from ordergate_ledger.database import Session, Transaction
 from ordergate_ledger.notifications import AlertNews
@@ -39,7 +39,7 @@ class Gauge(NamedTuple):
         return f"{name}{period} of {self.symbol}"
 
     def when(self, condition: Condition, threshold: Decimal) -> str:
-        return f"{self} is {condition} {plain(threshold)}"
+        return f"{self} is {condition} {grouped(threshold)}"
 
 
 class NewAlert(Model):

@@ -8,7 +8,7 @@ from ordergate_contracts.free_text import ORDER_TOOL
 from ordergate_contracts.models import Model
 from ordergate_contracts.run_words import REASONS
 from ordergate_contracts.tools import Confirmation
-from ordergate_contracts.values import plain, usd
+from ordergate_contracts.values import grouped, to_decimal, usd
 from ordergate_contracts.violations import blocking, decisive
 from ordergate_ledger import events, orders, runs
 from ordergate_ledger.database import Session
@@ -78,10 +78,18 @@ def _confirmed(card: Confirmation) -> str:
 
 def _edits(before: dict[str, object], after: dict[str, object]) -> str:
     return " and ".join(
-        f"the {term.replace('_', ' ')} edited from {before.get(term) or 'none'} to {after[term]}"
+        f"the {term.replace('_', ' ')} edited from {_figure(before.get(term))} "
+        f"to {_figure(after[term])}"
         for term in _TERMS
         if after.get(term) and after[term] != before.get(term)
     )
+
+
+def _figure(value: object) -> str:
+    try:
+        return grouped(to_decimal(value)) if value else "none"
+    except ValueError:  # a remote tool's argument, or one that was erased
+        return str(value)
 
 
 def _through_the_gate(card: Confirmation, run: Run, released: list[Order], edited: bool) -> Fate:
@@ -122,12 +130,12 @@ def _of_run(run: Run) -> tuple[State, str]:
 
 
 def _of_order(order: Order) -> tuple[State, str]:
-    terms, filled = order.message, plain(order.filled_quantity)
+    terms, filled = order.message, grouped(order.filled_quantity)
     if order.status == "filled":
         verb = "Bought" if terms.side == "buy" else "Sold"
-        price = f" at {plain(round(order.average_price, 6))}" if order.average_price else ""
+        price = f" at {grouped(round(order.average_price, 6))}" if order.average_price else ""
         return "filled", f"{verb} {filled} {terms.symbol}{price} on paper."
-    progress = f"{filled} of {plain(terms.quantity)} filled"
+    progress = f"{filled} of {grouped(terms.quantity)} filled"
     if order.status in ("cancelled", "rejected", "expired"):
         return "cancelled", f"Order {order.order_id} is {order.status}, with {progress}."
     return "working", f"Order {order.order_id} is with the paper broker, {progress}."

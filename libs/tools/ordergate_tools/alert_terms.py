@@ -5,7 +5,7 @@ from decimal import Decimal
 from ordergate_contracts.card_words import FIRES_AT_ONCE
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.refusals import Problem
-from ordergate_contracts.values import plain
+from ordergate_contracts.values import grouped, plain
 from ordergate_ledger import halts
 from ordergate_ledger.alerts import Condition, Gauge, NewAlert
 from ordergate_ledger.database import Transaction
@@ -23,7 +23,7 @@ async def checked(scope: Scope, gauge: Gauge, condition: Condition, threshold: D
     try:
         now = await gauges.read(scope.market, scope.config.instruments, gauge)
         at_once = f", so {FIRES_AT_ONCE}" if now.meets(condition, threshold) else ""
-        standing = f"now {plain(now.value)}{at_once}"
+        standing = f"now {grouped(now.value)}{at_once}"
     except Stale as stale:
         standing = str(stale)
     return f"{gauge.when(condition, threshold)} ({standing})"

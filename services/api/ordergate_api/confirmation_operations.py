@@ -7,7 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from ordergate_api import run_operations, visibility
 from ordergate_api.context import Context
-from ordergate_contracts.card_words import require_seen, warning_in
+from ordergate_contracts.card_words import price_in, require_seen, warning_in
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.halts import stopping_run
 from ordergate_contracts.json_text import storable
@@ -110,7 +110,8 @@ async def _confirm(
         if seen is not None:
             require_seen(change.summary, seen)
         arguments = change.arguments.model_dump(mode="json", exclude_none=True)
-        if arguments != asked.arguments or warning_in(change.summary) != warning_in(asked.summary):
+        is_warned_anew = warning_in(change.summary) != warning_in(asked.summary)
+        if arguments != asked.arguments or is_warned_anew or price_in(change.summary):
             asked = asked.model_copy(update={"arguments": arguments, "summary": change.summary})
         async with context.ledger.transaction() as tx:
             await _claim(tx, run, asked)

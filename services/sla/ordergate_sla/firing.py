@@ -5,7 +5,7 @@ from datetime import datetime
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.signals import Mandate, Received, Signal, run_id_for
-from ordergate_contracts.values import plain
+from ordergate_contracts.values import grouped
 from ordergate_ledger import alerts, halts, rights
 from ordergate_ledger.admission import admit
 from ordergate_ledger.alerts import Alert
@@ -32,7 +32,8 @@ async def fire(
         alert_id=alert.id,
         owner=alert.user,
         headline=(
-            f"{alert.gauge} is {plain(reading.value)}, {alert.condition} {plain(alert.threshold)}"
+            f"{alert.gauge} is {grouped(reading.value)}, "
+            f"{alert.condition} {grouped(alert.threshold)}"
         ),
         basis=f"As of {reading.time:%Y-%m-%d %H:%M:%S} UTC, source {reading.source}",
         agent=alert.agent,

@@ -9,6 +9,7 @@ from tests.model_server import Call, Reply
 from tests.system.asking import asking
 from tests.system.console.browser import button
 from tests.system.console.test_access import sign_in
+from tests.system.harness import in_seconds, until
 from tests.system.test_alerts import SIGNALLING, set_alert
 from tests.system.test_chat import BUY_50, Talk
 
@@ -115,14 +116,64 @@ async def test_a_sale_that_becomes_a_short_says_so_before_it_is_sent(desk, peopl
     await expect(card.get_by_role("heading")).to_have_text("Sell 8 AAPL at market")
     await expect(card.locator(".warning")).to_have_count(0)
 
+    await page.route("**/check", lambda route: route.abort())  # or it would learn of the sale
     other = Talk(desk)
     await other.decide(sold := await other.say("sell 5 AAPL"))
     await other.fate(sold, "filled")
     await button(card, "Confirm: sell 8 AAPL").click()
     await expect(card).to_contain_text("Nothing was done, as you had not been warned")
+    await page.unroute("**/check")
     await expect(card.locator(".warning")).to_have_text("This sells 3 short.")
-    await button(card, "Confirm: sell 8 AAPL").click()
+    await expect(card.locator("[name=seen]")).to_have_value(re.compile("3 short"))
+    await button(card, "Confirm: sell 8 AAPL This sells 3 short.").click()
     await expect(card).to_contain_text("Sold 8 AAPL")
+
+    await page.set_viewport_size({"width": 667, "height": 375})
+    await say(page, "sell 1000 MSFT")
+    confirm = button(card, "Confirm: sell 1,000 MSFT This sells 1,000 short.")
+    await expect(confirm).to_be_in_viewport(ratio=1)
+    await expect(card.get_by_text("last close")).to_be_in_viewport(ratio=1)
+
+
+async def test_a_cards_price_is_live_and_one_that_moved_unseen_is_asked_about_again(
+    desk, people, lasting_quotes
+):
+    async def quote(price):
+        time = in_seconds(0)
+        body = {"symbol": "BTC/USD", "price": price, "adv": 50_000_000, "time": time}
+        await desk.publish("market.quotes", body)
+
+        async def is_heard():
+            return f"is {price} " in (await Talk(desk).say("price BTC/USD"))["reply"]
+
+        await until(is_heard)
+        return time[11:19]
+
+    await desk.start(market_data="bus", as_of=None, chat_messages_per_minute=1000)
+    await quote(100)
+    page = await people.signed_in("trader", "chat")
+    await say(page, "buy 10 BTC/USD")
+    card = page.get_by_label("Paper order")
+    await expect(card).to_contain_text("About $1,000 (last price 100 at")
+    await card.get_by_label("Quantity").fill("1500")
+    time = await quote(10)
+    await expect(card).to_contain_text(re.compile(rf"\$15,000 \(last price 10 at .* {time} UTC"))
+    await expect(card.locator("[name=seen]")).to_have_value(re.compile("last price 10 at"))
+
+    await page.route("**/check", lambda route: route.abort())
+    await expect(card.locator(".outdated")).to_have_count(1)
+    await quote(15)
+    await button(card, "Confirm: buy 1,500 BTC/USD").click()
+    await expect(card).to_contain_text("Nothing was done, as the price has moved from 10 to 15")
+    assert await desk.sql("SELECT 1 FROM orders") == []
+
+    await page.unroute("**/check")
+    await expect(card.locator("[name=seen]")).to_have_value(re.compile("last price 15 at"))
+    await page.route("**/check", lambda route: route.abort())
+    await quote(15.05)
+    await button(card, "Confirm: buy 1,500 BTC/USD").click()
+    await expect(card).to_contain_text("Bought 1,500 BTC/USD at 15.05")
+    await expect(card).to_contain_text("last price 15.05 at")
 
 
 async def test_alerts_need_no_id_and_their_news_shows_on_every_screen(desk, people):
@@ -144,7 +195,7 @@ async def test_alerts_need_no_id_and_their_news_shows_on_every_screen(desk, peop
     await active.filter(has_text="above 150").get_by_role("link", name="Edit").click()
     await page.get_by_label("Threshold").fill("120")
     await expect(page.locator(".warning")).to_have_text("It fires at once.")
-    await button(page, "Save").click()
+    await button(page, "Save It fires at once.").click()
     await expect(page.get_by_label("Fired alerts")).to_contain_text("AAPL is 131.88, above 120")
     await expect(elsewhere.locator("#notices")).to_contain_text("AAPL is 131.88, above 120")
     (fired,) = (await desk.get("/alerts/unread", "trader"))["items"]

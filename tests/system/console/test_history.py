@@ -42,7 +42,7 @@ async def test_the_history_is_searched_and_its_rows_stay_true(gate, people):
 
     await find(Symbol="msft", From=first["received_at"][:10], To=held["received_at"][:10])
     await expect(rows).to_have_text(["BUY 2 MSFT"])
-    await find(Sender="approver")
+    await find(Sender="Approver")
     await expect(rows).to_have_text(["BUY 2 MSFT"])
     await find(To="2022-06-14")
     await expect(page.locator("main")).to_contain_text("No run matches")
@@ -52,3 +52,16 @@ async def test_the_history_is_searched_and_its_rows_stay_true(gate, people):
     await page.wait_for_url(f"**/runs/{first['id']}")
     await page.goto("runs?account=paper")
     await expect(page.locator("main")).to_contain_text("No run matches")
+
+
+async def test_a_completed_run_shows_how_its_orders_stand(desk, people):
+    await desk.start()
+    run = await desk.invoke(action(limit_price=130))
+    page = await people.signed_in("viewer", "runs")
+    await expect(page.locator(".end .chip")).to_have_text("Order not filled yet")
+
+    await desk.post(f"/orders/{run['orders'][0]['order_id']}/cancel")
+
+    await expect(page.locator(".end .chip.wait")).to_have_text("Order cancelled")
+    await page.locator(".what a").click()
+    await expect(page.locator("h1 .chip.wait")).to_have_text("Order cancelled")

@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+import pytest
 from playwright.async_api import expect
 
 import ordergate_market
@@ -92,6 +93,66 @@ async def test_a_dry_run_shows_every_term_and_is_run_for_real_once(desk, people)
         assert (await post(page, f"{page.url}/for-real")).status == 422
     await page.get_by_text("Change the signal").click()
     await expect(page.locator("[name=input]")).to_have_value(re.compile("^Asked for by [^4]+$"))
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+async def test_enter_in_no_control_sends_a_signal(desk, people, scripts):
+    await desk.start(["api"])
+    path = "run?agent=external&example=1"
+    page = await people.signed_in("trader", path, java_script_enabled=scripts)
+    for control in (page.get_by_role("switch"), page.get_by_label("Symbol")):
+        await control.press("Enter")
+    await page.get_by_role("switch").press("Space")
+    await button(page, "Start dry run").press("Enter")
+
+    await page.wait_for_url("**/runs/*")
+    assert await desk.sql("SELECT dry_run FROM runs") == [{"dry_run": True}]
+
+
+async def test_a_signal_whose_answer_was_lost_is_said_to_have_gone_through(desk, people):
+    await desk.start()
+    page = await people.signed_in("trader", "run?agent=external")
+    error, send = page.locator(".signal .error"), button(page, "Send signal")
+
+    async def lose_the_answer(route):
+        await route.fetch(max_redirects=0)
+        await route.abort()
+
+    await page.route("**/console/run", lose_the_answer, times=1)
+    await page.locator("[name=data]").fill(json.dumps([action(11)]))
+    await send.click()
+    await expect(error).to_contain_text("Your signal went through")
+    await page.locator("[name=data]").fill(json.dumps([action(12)]))
+    await send.dblclick(delay=200)
+
+    await expect(error).to_contain_text("first signal went through, so this changed one was not")
+    (first,) = await desk.listed("/runs")
+    await expect(error.get_by_role("link")).to_have_attribute(
+        "href", f"/console/runs/{first['id']}"
+    )
+    await send.click()
+    await expect(page.locator("#run-heading")).to_contain_text("Released 1 order")
+    assert [order["quantity"] for order in await desk.orders()] == ["11", "12"]
+
+
+async def test_commas_are_read_and_a_blocked_run_shows_every_order_at_fault(desk, people):
+    await desk.start()
+    page = await people.signed_in("trader", "run?agent=external")
+    await page.locator("[name=data]").fill(json.dumps([action("1,5")]))
+    await button(page, "Send signal").click()
+    await expect(page.locator(".signal .error")).to_contain_text("Order 1, quantity: the comma")
+
+    unpriced = [action(target=symbol, id=symbol) for symbol in ("ZZA", "ZZB")]
+    actions = [action("1,000"), *unpriced, action("lots", target="MSFT", id="a4")]
+    await page.locator("[name=data]").fill(json.dumps(actions))
+    await button(page, "Send signal").click()
+
+    await expect(page.locator("#run-heading")).to_contain_text(re.compile("ZZA cannot.*ZZB cannot"))
+    await expect(page.locator("#run-facts tr")).to_contain_text(
+        ["BUY 1,000 AAPL", "ZZA", "ZZB", "BUY lots MSFT"]
+    )
+    await page.goto("runs")
+    await expect(page.locator(".rows .what")).to_contain_text("and 1 unreadable")
 
 
 async def test_a_files_faults_name_the_forms_fields_and_warnings_are_accepted_for_one_file(

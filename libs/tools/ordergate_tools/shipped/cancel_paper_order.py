@@ -10,7 +10,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.orders import STATE_OF
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.tools import Confirmation
-from ordergate_contracts.values import Identifier, plain
+from ordergate_contracts.values import Identifier, grouped
 from ordergate_ledger import cancels, orders
 from ordergate_ledger.database import Session, Transaction
 from ordergate_ledger.orders import Order
@@ -40,10 +40,11 @@ async def _run(scope: Scope, asked: Arguments) -> Change:
         order = await _own_working(session, scope.user, asked.order_id)
     terms = order.message
     what = "protective stop" if order.is_stop else "order"
-    limit = f" at limit {plain(terms.limit_price)}" if terms.limit_price else ""
-    filled = f", of which {plain(order.filled_quantity)} filled" if order.filled_quantity else ""
+    limit = f" at limit {grouped(terms.limit_price)}" if terms.limit_price else ""
+    filled = f", of which {grouped(order.filled_quantity)} filled" if order.filled_quantity else ""
     return Change(
-        f"Cancel the {what} to {terms.side} {plain(terms.quantity)} {terms.symbol}{limit}{filled}",
+        f"Cancel the {what} to {terms.side} {grouped(terms.quantity)} {terms.symbol}"
+        f"{limit}{filled}",
         asked,
     )
 

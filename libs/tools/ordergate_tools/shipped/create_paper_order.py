@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from ordergate_contracts.actions import Action, Side
-from ordergate_contracts.card_words import order_terms, sells_short
+from ordergate_contracts.card_words import order_terms, priced_at, sells_short
 from ordergate_contracts.definitions import PAPER_ACCOUNT
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.exposure import Book
@@ -66,11 +66,9 @@ async def _run(scope: Scope, order: Arguments) -> Change:
     price = instrument.to_tick(quote.price) or quote.price
     value = order.quantity * await _unit_value(scope, instrument, max(price, limit or price))
     valued = _Valued.read(dict(order) | {"limit_price": limit, "notional_usd": value})
-    source = ", simulated" if quote.source == "simulated" else ""
-    last = f"{'last close' if quote.daily else 'last price'} {plain(price)}{source}"
     # This also opens the account, whose holdings `_apply` reads.
     book = (await scope.books.whole(scope.config, PAPER_ACCOUNT)).book
-    summary = f"{_terms(valued)}, about {usd(value)} ({last}){_short(order, book)}"
+    summary = f"{_terms(valued)}, about {usd(value)} {priced_at(price, quote)}{_short(order, book)}"
     return Change(summary, valued)
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ordergate_api.views import OrderView
+from ordergate_api.views import OrderView, RunView
 from ordergate_contracts.actions import Action
+from ordergate_contracts.codes import Code
 from ordergate_contracts.field_words import for_people
 from ordergate_contracts.order_words import (
     BROKERS,
@@ -28,10 +29,12 @@ from ordergate_contracts.run_words import (
     erasure_gist,
     fallback_gist,
 )
-from ordergate_contracts.values import Amount, plain, to_time, usd
+from ordergate_contracts.values import Amount, grouped, plain, to_time, usd
 
 # These reorder the text around them, so they could make a rationale read as something else.
 _STEERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+
+_PLACE = re.compile(r"proposed_actions\[(\d+)\]")
 
 _AMOUNT: TypeAdapter[Decimal] = TypeAdapter(Amount)
 
@@ -101,7 +104,7 @@ def signed(amount: Figure) -> str:
 
 
 def number(value: Figure) -> str:
-    return "" if value is None else f"{Decimal(plain(Decimal(value))):,f}"
+    return "" if value is None else grouped(Decimal(value))
 
 
 def price(value: Figure) -> str:
@@ -141,6 +144,23 @@ def sentence(text: object) -> str:
 def largest_first(actions: Sequence[Action]) -> list[tuple[int, Action]]:
     """With each one's place in the proposal. The order that matters most must not be hidden."""
     return sorted(enumerate(actions), key=lambda each: -(each[1].notional_usd or 0))
+
+
+def unreadable(run: RunView) -> list[str]:
+    """The proposed actions that the gate could not read, in their authors' own terms."""
+    written = (run.final_output or {}).get("proposed_actions") or run.signal.get("proposed_actions")
+    faults = (each.message for each in run.violations if each.code == Code.MALFORMED_ACTION)
+    places = {int(at[1]) for fault in faults if (at := _PLACE.match(fault))}
+    return [
+        _as_written(action) or f"Order {place + 1}"
+        for place, action in enumerate(written if isinstance(written, list) else [])
+        if place in places
+    ]
+
+
+def _as_written(action: Any) -> str:
+    terms = map(action.get, ("action", "quantity", "target")) if isinstance(action, dict) else ()
+    return " ".join(as_text(term)[:40] for term in terms if term is not None)
 
 
 def columns(rows: list[dict[str, Any]]) -> list[str]:
@@ -190,7 +210,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
         *(money, dollars, brief, label, in_unit_of, signed, number, price, size_tier, percent),
         *(largest_first, columns, words, sentence, tone, fates, fate_tone, moment, as_text),
         *(confirmation_gist, fallback_gist, broker_name, event_gist, event_title),
-        *(erased_note, erasure_gist),
+        *(unreadable, erased_note, erasure_gist),
     )
 } | {
     "digits": lambda value: "" if value is None else plain(value),

@@ -25,7 +25,9 @@ class ConfirmationEdits(StrictModel):
 class ConfirmationDecision(ConfirmationEdits):
     outcome: Outcome
     seen: str | None = Field(
-        None, description="The summary that was shown. 409 if it lacks a warning that now applies."
+        None,
+        description="The summary that was shown. 409 if it lacks a warning that now applies, "
+        "or if the price has moved more than 0.5% from it.",
     )
 
 

@@ -1,6 +1,7 @@
 """Running an agent: an example, typed text, or a file."""
 
 import json
+import re
 from typing import Any
 from uuid import uuid4
 
@@ -10,10 +11,12 @@ from ordergate_api import run_operations, visibility
 from ordergate_api.console import attachments
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Form, Trading, Visit
-from ordergate_contracts.errors import BadInput
+from ordergate_contracts.errors import BadInput, FieldPath
+from ordergate_contracts.field_words import for_people
 from ordergate_contracts.json_text import parse_json
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.signals import Signal, run_id_for
+from ordergate_contracts.values import ungrouped
 from ordergate_ledger import runs
 from ordergate_ledger.runs import Run
 from ordergate_runtime.examples import read_examples
@@ -23,6 +26,8 @@ router = APIRouter(prefix="/run")
 
 # Indenting a long text could take it over the limit of a signal.
 _MAX_INDENTED_CHARS = 10_000
+_FIGURES = ("quantity", "notional_usd", "limit_price", "stop_loss", "cash", "adv")
+_NUMERIC = re.compile(r"[\d.,$+ -]+")
 
 
 @router.get("")
@@ -78,11 +83,22 @@ async def send(visit: Trading) -> Response:
         "input": form.text("input"),
         "symbol": form.text("symbol") or None,
         "dry_run": bool(form.text("dry_run")),
-        key: content,
+        key: _without_commas(content, (key,)),
     }
     # Through the reader of every other signal, so that the same limits hold.
     checked = Signal.read(parse_json(json.dumps(signal, ensure_ascii=False)))
-    run_id = await run_operations.send(visit.context, visit.user, checked, None)
+    try:
+        run_id = await run_operations.send(visit.context, visit.user, checked, None)
+    except Problem as problem:
+        if problem.code != "signal_id_reused":
+            raise
+        first = await _sent(visit, checked.id)
+        what = "dry run" if first and first.dry_run else "signal"
+        detail = (
+            f"your first {what} went through, so this changed one was not sent. "
+            "Send it again only if you want both"
+        )
+        raise Problem(problem.code, detail, **problem.more, next_id=uuid4().hex) from None
     return go_to(f"/console/runs/{run_id}")
 
 
@@ -104,6 +120,21 @@ def _as_typed(content: Any) -> str:
     text = "" if content is None else json.dumps(content, ensure_ascii=False)
     is_short = 0 < len(text) <= _MAX_INDENTED_CHARS
     return json.dumps(content, indent=2, ensure_ascii=False) if is_short else text
+
+
+def _without_commas(content: Any, path: FieldPath) -> Any:
+    """Figures may be typed as in any field of the console. Other text stays as it is."""
+    if isinstance(content, dict):
+        return {key: _without_commas(each, (*path, key)) for key, each in content.items()}
+    if isinstance(content, list):
+        return [_without_commas(each, (*path, place)) for place, each in enumerate(content)]
+    is_figure = path[-1] in _FIGURES or path[:-1] == ("data", "positions")
+    if not (is_figure and isinstance(content, str) and _NUMERIC.fullmatch(content)):
+        return content
+    try:
+        return ungrouped(content, "")
+    except BadInput as fault:
+        raise BadInput(for_people(str(BadInput(fault.cause, path)))) from None
 
 
 def _typed(form: Form, key: str) -> Any:

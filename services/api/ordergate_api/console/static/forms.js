@@ -27,7 +27,9 @@ export function sentence(text) {
 
 export function startForms(showOwnPage) {
   document.addEventListener("submit", (event) => submit(event, showOwnPage));
-  document.addEventListener("click", ({ target }) => {
+  document.addEventListener("click", (event) => {
+    const { target } = event;
+    if (target.matches("[data-no-enter]")) return event.preventDefault();
     target.closest("[data-closes]")?.closest("dialog").close();
     const opener = target.closest("[data-opens]");
     if (opener) open(opener);

@@ -1,8 +1,12 @@
-// The Run form: what Back comes to, and what is said of its file.
+// The Run form: what Back comes to, and what is said of its file and of a signal whose answer was lost.
+
+import { onFreshPage } from "./live.js";
 
 export function startSend(form) {
   const { file, dry_run: dryRun, despite_warnings: despite } = form.elements;
   const tick = despite.closest("label");
+
+  followLostAnswer(form);
 
   // Back then shows the signal as the server took it. Without a script, the browser keeps the form.
   form.autocomplete = "off";
@@ -33,6 +37,31 @@ export function startSend(form) {
       form.querySelector(".error").textContent = "The file has changed since you attached it. Attach it again.";
     }
   });
+}
+
+function followLostAnswer(form) {
+  const id = form.elements.namedItem("id");
+  const error = form.querySelector(".error");
+  const linkTo = (run) => Object.assign(document.createElement("a"), { href: `/console/runs/${run}`, textContent: "See what became of it." });
+  let isLost = false;
+
+  form.addEventListener("submit", () => (isLost = false));
+  form.addEventListener("refused", ({ detail: problem }) => {
+    isLost = !problem.code || problem.code === "outcome_unknown";
+    if (problem.code !== "signal_id_reused") return;
+    error.append(" ", linkTo(problem.run_id));
+    id.value = problem.next_id;
+  });
+  onFreshPage((page) => {
+    const { signal, run } = page.getElementById("earlier")?.dataset ?? {};
+    if (!isLost || signal !== id.value) return;
+    isLost = false;
+    error.replaceChildren("Your signal went through, although its answer was lost. ", linkTo(run));
+  });
+  // Neither the second half of a double click nor a held key may send under the new id.
+  const button = form.querySelector(".primary");
+  button.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  button.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 }
 
 function withParameter(address, name, value) {

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from ordergate_contracts.trajectory import ToolStep
-from ordergate_contracts.values import to_time, usd
+from ordergate_contracts.values import grouped, to_time, usd
 
 Data = dict[str, Any]
 
@@ -36,7 +36,9 @@ def _argument(name: re.Match[str]) -> str:
 
 def _price(data: Data) -> list[str]:
     stale = " That is too old to trade on." if data["stale"] else ""
-    price = f"{data['symbol']} is {data['price']} {data['currency']}{_change(data)}"
+    price = (
+        f"{data['symbol']} is {grouped(Decimal(data['price']))} {data['currency']}{_change(data)}"
+    )
     return [f"{price}, as of {_moment(data['time'])}.{stale}"]
 
 
@@ -66,12 +68,12 @@ def _news(data: Data) -> list[str]:
 
 def _portfolio(data: Data) -> list[str]:
     held = [
-        f"{line['quantity']} {line['symbol']}, worth {_usd(line['value_usd'])}, "
+        f"{grouped(Decimal(line['quantity']))} {line['symbol']}, worth {_usd(line['value_usd'])}, "
         f"P&L {_usd(line['unrealised_pnl_usd'])}"
         for line in data["positions"]
     ]
     working = [
-        f"{order['side'].title()} {order['quantity']} {order['symbol']} at "
+        f"{order['side'].title()} {grouped(Decimal(order['quantity']))} {order['symbol']} at "
         f"{order.get('limit_price', order['order_type'])}: `{order['order_id']}`"
         for order in data["open_orders"]
     ]
