@@ -149,6 +149,14 @@ def test_schema_match_takes_the_agents_schema_unless_it_has_its_own():
     assert own.judge(output={"confidence": 7}).outcome == "pass"
 
 
+def test_a_schema_that_is_too_slow_to_check_is_not_met():
+    schema = {"properties": {"why": {"pattern": "^(a|a)+$"}}}
+    desk = Desk(policy(validator("schema_match", schema=schema)))
+    [violation] = desk.judge(output={"why": "a" * 60 + "!"}).violations
+    assert (violation.code, violation.severity) == ("schema_mismatch", "block")
+    assert "takes over 0.2 s to check" in violation.message
+
+
 def test_an_agents_broken_schema_blocks():
     desk = Desk(policy(validator("schema_match", "info")), output_schema={"$ref": "other.json"})
     assert codes(desk.judge()) == ["validator_error"]

@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 
-import psutil
 import pytest
 from mcp.types import ToolAnnotations
 from starlette.responses import RedirectResponse, Response
@@ -134,9 +133,9 @@ DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in ran
 @pytest.mark.parametrize(
     ("schema", "complaint"),
     [
-        ({"properties": {"symbol": {"pattern": BACKTRACKS}}}, "takes over 1 s to check"),
-        ({"patternProperties": {BACKTRACKS: {}}}, "takes over 1 s to check"),
-        ({"$ref": "#/$defs/d0", "$defs": DOUBLING | {"d60": {}}}, "takes over 1 s to check"),
+        ({"properties": {"symbol": {"pattern": BACKTRACKS}}}, "takes over 0.2 s to check"),
+        ({"patternProperties": {BACKTRACKS: {}}}, "takes over 0.2 s to check"),
+        ({"$ref": "#/$defs/d0", "$defs": DOUBLING | {"d60": {}}}, "takes over 0.2 s to check"),
         ({"$ref": "#"}, "cannot be checked"),
         ({"properties": {"symbol": {"pattern": "^[A-Z]+$"}}}, "^symbol: .* does not match"),
     ],
@@ -153,25 +152,19 @@ async def test_a_check_ends_whatever_the_schema_and_the_tool_is_not_called(schem
         assert research.calls == []
 
 
-async def test_slow_checks_leave_room_for_other_servers_and_end_with_their_callers():
-    def checking():
-        return {child.pid for child in psutil.Process().children()} - before
-
+async def test_slow_checks_leave_room_for_other_servers():
     async with research_server() as slow, research_server() as other:
         slow.schema_of("rating")["properties"]["symbol"]["pattern"] = BACKTRACKS
         (stuck,), (note,) = [
             await remote_tools([listing(*each)]) for each in ((slow, "rating"), (other, "rating"))
         ]
-        before = {child.pid for child in psutil.Process().children()}
         calls = [asyncio.create_task(run(stuck, symbol=NEAR_MISS)) for _ in range(200)]
 
         assert (await run(note, symbol="AAPL"))["result"]["rating"] == "hold"
-        assert len(checking()) <= 2
         assert not calls[-1].done()
         for call in calls:
             call.cancel()
         await asyncio.gather(*calls, return_exceptions=True)
-        assert not checking()
 
 
 async def test_a_schema_that_cannot_be_compiled_is_named_among_the_others():

@@ -16,7 +16,7 @@ from ordergate_contracts.instruments import InstrumentDefinition
 from ordergate_guardrails.policy import compile_policy
 from ordergate_runtime.config import policy_paths
 from ordergate_runtime.examples import read_examples
-from ordergate_runtime.output_schema import compile_schema
+from ordergate_runtime.output_schema import check_schema
 from ordergate_runtime.registry import read_agent, version_path
 from ordergate_runtime.yaml_file import read_with_blanks
 
@@ -131,7 +131,7 @@ def _agent_faults(
     if accounts is not None and (name := data.get("account", "default")) not in accounts:
         yield BadInput(f"there is no account '{name}'; {suggest(name, accounts)}", ("account",))
     yield from _unknown_policies(data.get("guardrails", ["default"]), policies)
-    yield from _raised(compile_schema, data.get("output_schema", {}), under=("output_schema",))
+    yield from _raised(check_schema, data.get("output_schema", {}), under=("output_schema",))
 
 
 def _unknown_policies(names: Any, policies: Collection[str]) -> Faults:

@@ -12,22 +12,26 @@ from referencing.jsonschema import DRAFT202012
 
 from ordergate_contracts.errors import BadInput, quoted
 
+# The default registry would fetch a remote $ref. An empty one has no way to.
+_NO_REFERENCES: Registry[Any] = Registry()
 
-def compile_schema(schema: dict[str, Any]) -> Validator:
+
+def check_schema(schema: dict[str, Any]) -> None:
     """Raises BadInput, with the path of the fault, for what is not a usable JSON Schema."""
     if not isinstance(schema.get("$schema", ""), str):
         raise BadInput("must be the address of a JSON Schema draft", ("$schema",))
-    draft = validator_for(schema, Draft202012Validator)
     try:
-        draft.check_schema(schema)
+        validator_for(schema, Draft202012Validator).check_schema(schema)
     except SchemaError as error:
         cause = f"not a valid JSON Schema: {shorten(error.message, 200)}"
         raise BadInput(cause, tuple(error.absolute_path)) from None
-    # The default registry would fetch a remote $ref. An empty one has no way to.
-    registry: Registry[Any] = Registry()
     root = Resource.from_contents(schema, DRAFT202012)
-    _check_references(root, registry.resolver_with_root(root))
-    return draft(schema, registry=registry)
+    _check_references(root, _NO_REFERENCES.resolver_with_root(root))
+
+
+def validator_of(schema: dict[str, Any]) -> Validator:
+    """For `schema_checks`, which bounds what it costs."""
+    return validator_for(schema, Draft202012Validator)(schema, registry=_NO_REFERENCES)
 
 
 def _check_references(resource: Resource[Any], resolver: Any) -> None:

@@ -17,7 +17,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Name
 from ordergate_runtime.config import check_references, is_installed, survey_config
 from ordergate_runtime.originals import find_original, hash_of, keep_original, write_whole
-from ordergate_runtime.output_schema import compile_schema
+from ordergate_runtime.output_schema import check_schema
 from ordergate_runtime.registry import (
     agent_folder,
     drafts,
@@ -202,7 +202,7 @@ def _check(config_folder: Path, path: Path) -> str:
     with file.located():
         check_references(definition, config.policies, config.accounts)
         try:
-            compile_schema(definition.output_schema)
+            check_schema(definition.output_schema)
         except BadInput as error:
             raise error.under("output_schema") from None
     return version_hash(file)

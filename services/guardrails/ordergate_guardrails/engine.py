@@ -26,12 +26,14 @@ from ordergate_guardrails.validators.base import Input, Output
 from ordergate_guardrails.valuation import Market, Unpriced
 from ordergate_guardrails.verdicts import conclude, distinct
 from ordergate_runtime.config import Config
+from ordergate_runtime.schema_checks import may_be_slow
 
 
 class Engine:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._policies = {name: compile_policy(p) for name, p in config.policies.items()}
+        self._slow_schemas: dict[tuple[str, str], bool] = {}
         self._instruments_hash = digest(
             {
                 symbol: definition.model_dump(mode="json", exclude_none=True)
@@ -71,6 +73,14 @@ class Engine:
             return self.screen(signal, masked, agent, market_time)[0]
 
         return clear(asked, screen)
+
+    def has_slow_schema(self, proposal: Proposal) -> bool:
+        """Whether judging it may wait for a check in another process."""
+        if (key := (proposal.agent, proposal.agent_version)) not in self._slow_schemas:
+            agent = self._config.agent(proposal.agent).version(proposal.agent_version)
+            policies = [each.definition.model_dump() for each in self._policies_of(agent)[0]]
+            self._slow_schemas[key] = may_be_slow([agent.output_schema, policies])
+        return self._slow_schemas[key]
 
     def judge(self, proposal: Proposal) -> Verdict:
         """Raises BadInput for an unknown agent or version, and for nothing that the agent wrote."""

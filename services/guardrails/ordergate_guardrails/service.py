@@ -24,6 +24,7 @@ from ordergate_runtime.door import receive
 from ordergate_runtime.faults import NotYet
 from ordergate_runtime.lanes import lane_of
 from ordergate_runtime.process import Process
+from ordergate_runtime.schema_checks import in_turn
 from ordergate_runtime.telemetry import span
 
 T = TypeVar("T")
@@ -74,7 +75,11 @@ class Guardrails:
         self._catch_up()
         proposal = delivery.read(Proposal)
         with span("guardrails.judge", delivery.traceparent) as current:
-            verdict = await self._check(delivery, lambda: self._engine.judge(proposal))
+            work = partial(self._engine.judge, proposal)
+            if self._engine.has_slow_schema(proposal):
+                verdict = await in_turn(("judge", proposal.agent), work)
+            else:
+                verdict = await self._check(delivery, work)
             current.set_attribute("ordergate.outcome", verdict.outcome)
         return verdict
 

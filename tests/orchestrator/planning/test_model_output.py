@@ -4,7 +4,6 @@ import pytest
 
 from ordergate_contracts.errors import BadInput
 from ordergate_orchestrator.planning.model_output import read_output
-from ordergate_runtime.output_schema import compile_schema
 
 ANSWER = {"why": 'a "}" and ``` here', "proposed_actions": [{"id": "a1", "quantity": 120}]}
 TEXT = json.dumps(ANSWER)
@@ -14,7 +13,7 @@ SCHEMA["properties"]["proposed_actions"] = {"items": QUANTITY}
 
 
 def read(text):
-    return read_output(text, compile_schema(SCHEMA))
+    return read_output(text, SCHEMA)
 
 
 @pytest.mark.parametrize(

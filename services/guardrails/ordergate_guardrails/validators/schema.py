@@ -10,9 +10,10 @@ from jsonschema.protocols import Validator
 from pydantic import Field, field_validator
 
 from ordergate_contracts.codes import Code
-from ordergate_contracts.errors import format_path
+from ordergate_contracts.errors import BadInput, format_path
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator
-from ordergate_runtime.output_schema import compile_schema
+from ordergate_runtime.output_schema import check_schema
+from ordergate_runtime.schema_checks import check
 
 _MAX_FINDINGS = 10
 
@@ -24,20 +25,30 @@ class SchemaMatch(OutputValidator):
     @classmethod
     def _is_usable(cls, schema: dict[str, Any] | None) -> dict[str, Any] | None:
         if schema is not None:
-            _compiled(json.dumps(schema))
+            _require_usable(json.dumps(schema))
         return schema
 
     def judge(self, subject: Output) -> Iterator[Finding]:
         schema = subject.output_schema if self.json_schema is None else self.json_schema
-        errors = _compiled(json.dumps(schema)).iter_errors(subject.output)
-        for error in islice(errors, _MAX_FINDINGS):
-            field = format_path(tuple(error.absolute_path)) or "output"
-            cause = error.message
-            if len(cause) > 200:  # it quotes the whole value
-                cause = f"fails the schema's '{error.validator}'"
-            yield Finding(Code.SCHEMA_MISMATCH, f"{field}: {cause}")
+        _require_usable(json.dumps(schema))
+        try:
+            mismatches = check(schema, subject.output, _mismatches)
+        except BadInput as fault:
+            mismatches = [f"output: {fault}"]
+        return (Finding(Code.SCHEMA_MISMATCH, each) for each in mismatches)
+
+
+def _mismatches(schema: Validator, output: Any) -> list[str]:
+    found = []
+    for error in islice(schema.iter_errors(output), _MAX_FINDINGS):
+        field = format_path(tuple(error.absolute_path)) or "output"
+        cause = error.message
+        if len(cause) > 200:  # it quotes the whole value
+            cause = f"fails the schema's '{error.validator}'"
+        found.append(f"{field}: {cause}")
+    return found
 
 
 @lru_cache(maxsize=256)
-def _compiled(schema_json: str) -> Validator:
-    return compile_schema(json.loads(schema_json))
+def _require_usable(schema_json: str) -> None:
+    check_schema(json.loads(schema_json))

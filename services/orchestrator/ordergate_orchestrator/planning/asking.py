@@ -32,6 +32,7 @@ from ordergate_orchestrator.providers.base import CallFailed, OnProgress, Reply,
 from ordergate_orchestrator.providers.directory import Providers
 from ordergate_runtime.bus import Bus
 from ordergate_runtime.masking import mask_text
+from ordergate_runtime.schema_checks import in_turn
 
 _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 8
@@ -119,7 +120,7 @@ class Asker:
             written = to_json([reply.text, reply.reasoning, reply.calls], fallback=str)
             counted = at_most(call, prompt_tokens, tokens_in(written.decode()))
             usage = call.model_copy(update={"cost_usd": None})
-        step = await asyncio.to_thread(self.read, reply, usage)
+        step = await in_turn(self.journal.run.agent, lambda: self.read(reply, usage))
         step = step.model_copy(update={"seconds": _since(began)})
         await self.journal.add(step, bound(counted, endpoint.price))
         if reply.stop == "truncated" and tightest and counted.output_tokens >= allowance:

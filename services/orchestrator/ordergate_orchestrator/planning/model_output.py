@@ -11,6 +11,7 @@ from jsonschema.protocols import Validator
 from ordergate_contracts.actions import Side, Verb
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.json_text import parse_json
+from ordergate_runtime.schema_checks import check
 
 _ACTION = {
     "type": "object",
@@ -64,7 +65,7 @@ def answer_schema(output_schema: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def read_output(text: str, schema: Validator) -> dict[str, Any]:
+def read_output(text: str, schema: dict[str, Any]) -> dict[str, Any]:
     """The one whole JSON object with `proposed_actions` in a model's text. Raises BadInput."""
     answers = {
         span: value
@@ -82,7 +83,7 @@ def read_output(text: str, schema: Validator) -> dict[str, Any]:
     if not isinstance(output["proposed_actions"], list):
         raise BadInput("must be a list", ("proposed_actions",))
     # parse_json keeps a very long number as its digits, which a schema would take for text.
-    _check_schema(json.loads(span, parse_int=_whole), schema)
+    check(schema, json.loads(span, parse_int=_whole), _require_fit)
     return output
 
 
@@ -107,7 +108,7 @@ def _outermost(text: str) -> Iterator[str]:
             return
 
 
-def _check_schema(output: Any, schema: Validator) -> None:
+def _require_fit(schema: Validator, output: Any) -> None:
     faults = (fault for fault in schema.iter_errors(output) if not _is_figure(*fault.absolute_path))
     if fault := best_match(faults):
         # The other messages repeat the whole value.

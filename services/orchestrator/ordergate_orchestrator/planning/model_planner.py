@@ -27,7 +27,7 @@ from ordergate_orchestrator.planning.transcript import step_of
 from ordergate_orchestrator.providers.base import Request, ToolOffer, Turn
 from ordergate_orchestrator.providers.directory import Providers
 from ordergate_runtime.bus import Bus
-from ordergate_runtime.output_schema import compile_schema
+from ordergate_runtime.output_schema import check_schema
 from ordergate_runtime.telemetry import is_exporting
 from ordergate_tools.base import Tool
 from ordergate_tools.catalog import find_tool
@@ -55,8 +55,9 @@ class ModelPlanner:
 
     async def _plan(self, journal: Journal, definition: AgentDefinition, desk: Desk) -> Plan:
         run, budget, chat = journal.run, definition.budget, definition.chat
+        schema = None if chat else definition.output_schema
         try:
-            schema = None if chat else compile_schema(definition.output_schema)
+            check_schema(schema or {})
         except BadInput as error:
             raise error.under("output_schema") from None
         if not journal.steps:

@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-from jsonschema.protocols import Validator
-
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json, storable
 from ordergate_contracts.trajectory import ModelStep, Step, ToolCall, ToolStep
@@ -16,7 +14,7 @@ from ordergate_runtime.masking import mask, mask_text
 _MAX_ARGUMENT_BYTES = 16 * 1024
 
 
-def step_of(schema: Validator | None, reply: Reply, usage: Usage) -> ModelStep:
+def step_of(schema: dict[str, Any] | None, reply: Reply, usage: Usage) -> ModelStep:
     """A reply, masked and read. Without a schema, the answer is words."""
     if reply.stop == "invalid":
         return ModelStep(usage=usage, stop="end", failure="it does not match the schema")
@@ -33,12 +31,12 @@ def step_of(schema: Validator | None, reply: Reply, usage: Usage) -> ModelStep:
         step["failure"] = f"{usage.model} gave no whole answer: it {stopped}"
     elif reply.stop == "end" or (reply.stop == "tools" and not reply.calls):
         try:
-            output = read_output(reply.text, schema) if schema else _words(reply.text)
+            output = _words(reply.text) if schema is None else read_output(reply.text, schema)
         except BadInput as fault:
             step["failure"] = _kept(str(fault))
         else:
             step["output"], step["masked"] = mask(output)
-            step["text"] = "" if schema else step["text"]
+            step["text"] = step["text"] if schema is None else ""
         return ModelStep(usage=usage, stop="end", **step)
     return ModelStep(usage=usage, stop=reply.stop, **step)
 
