@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 
 from ordergate_orchestrator.planning.model_output import answer_schema, read_output
 from ordergate_runtime.config import bundled_folder
-from ordergate_runtime.output_schema import compile_schema
+from ordergate_runtime.output_schema import check_schema
 from ordergate_runtime.registry import read_agent
 from tests.model_server import Reply
 
@@ -71,7 +71,7 @@ async def test_a_users_optional_keys_are_nullable_and_their_nulls_are_taken_out(
     (sent,) = server.requests
     assert optional_keys(sent.enforced_schema) == []
     Draft202012Validator(sent.enforced_schema).validate(written)
-    assert read_output(reply.text, compile_schema(schema)) == {
+    assert read_output(reply.text, schema) == {
         "target_price": None,
         "proposed_actions": [
             {"limit_price": 131.5, "note": {"text": "é"}, "kind": "limit"},
@@ -79,6 +79,17 @@ async def test_a_users_optional_keys_are_nullable_and_their_nulls_are_taken_out(
             {"note": None, "kind": "hold"},
         ],
     }
+
+
+@pytest.mark.parametrize("union", ["anyOf", "oneOf"])
+async def test_a_null_stays_or_goes_by_the_choice_that_was_written(ask, server, union):
+    optional = record("k", a=NUMBER, k={"const": "x"})
+    nullable = record("k", "a", a={"type": ["number", "null"]}, k={"enum": ["y", 2]})
+    schema = record("w", w={union: [optional, nullable]})
+    for kind, kept in (("y", {"a": None}), (2, {"a": None}), ("x", {})):
+        server.queue(Reply({"w": {"a": None, "k": kind}}))
+
+        assert json.loads((await ask(schema=schema)).text) == {"w": kept | {"k": kind}}
 
 
 async def test_taking_nulls_out_changes_no_number_and_mends_nothing(ask, server):
@@ -119,7 +130,7 @@ UNENFORCEABLE = {
 async def test_a_schema_that_would_be_spoiled_or_refused_goes_in_the_prompt(
     claude, gpt, newest_gpt, server, schema
 ):
-    compile_schema(schema)
+    check_schema(schema)
     server.always(Reply({"a": None}))
 
     replies = [await ask(schema=schema) for ask in (claude, gpt, newest_gpt)]

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from jsonschema import Draft202012Validator
+
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import MAX_DEPTH, parse_json
 
@@ -26,6 +28,9 @@ _SHAPING = {
     *("$ref", "anyOf", "oneOf"),
 }
 _OF_THE_DOCUMENT = {"$schema", "$id", "$defs", "definitions"}
+_LISTED = {"enum", "const"}
+# Not `pattern`, which may be slow.
+_OF_A_SCALAR = {*_LISTED, "type", "minimum", "maximum", "minLength", "maxLength"}
 # References are written out, and each can double the size.
 _MAX_PARTS = 2000
 
@@ -135,15 +140,18 @@ def without_nulls(text: str, schema: Json) -> str:
 
 
 def _pruned(value: Any, schemas: list[Json], definitions: Any) -> Any:
-    choices = list(_choices(schemas, definitions))
+    choices = [each for each in _choices(schemas, definitions) if not each.keys() & _LISTED]
     if isinstance(value, list):
-        items = [each["items"] for each in choices if "array" in each["type"]]
+        arrays = [each for each in choices if "array" in each["type"]]
+        if len(arrays) > 1:
+            arrays = [each for each in arrays if _fits(value, each, definitions)][:1] or arrays
+        items = [each["items"] for each in arrays]
         return [_pruned(item, items, definitions) for item in value]
     if not isinstance(value, dict):
         return value
     objects = [each for each in choices if "object" in each["type"]]
-    # In a union, the keys that were written tell which of its objects this is.
-    objects = [each for each in objects if each["properties"].keys() == value.keys()] or objects
+    if len(objects) > 1:
+        objects = [each for each in objects if _fits(value, each, definitions)][:1] or objects
     pruned = {}
     for key, item in value.items():
         having = [each for each in objects if key in each["properties"]]
@@ -152,13 +160,35 @@ def _pruned(value: Any, schemas: list[Json], definitions: Any) -> Any:
     return pruned
 
 
+def _fits(value: Any, schema: Json, definitions: Any) -> bool:
+    """Whether a value was written for this choice of a union, in its strict form."""
+
+    def fits_any(item: Any, inner: Json) -> bool:
+        return any(_fits(item, each, definitions) for each in _choices([inner], definitions))
+
+    kinds = () if schema.keys() & _LISTED else schema["type"]
+    if isinstance(value, list):
+        return "array" in kinds and all(fits_any(item, schema["items"]) for item in value)
+    if isinstance(value, dict):
+        if "object" not in kinds or schema["properties"].keys() != value.keys():
+            return False
+        required = schema.get("required", [])
+        return all(
+            (item is None and key not in required) or fits_any(item, schema["properties"][key])
+            for key, item in value.items()
+        )
+    rules = {key: schema[key] for key in schema.keys() & _OF_A_SCALAR}
+    scalar = float(value) if isinstance(value, _Digits) else value
+    return Draft202012Validator(rules).is_valid(scalar)
+
+
 def _choices(schemas: list[Json], definitions: Any) -> Iterator[Json]:
     for schema in schemas:
         if "$ref" in schema:
             yield from _choices([_definition(schema["$ref"], definitions)], definitions)
         elif union := schema.get("anyOf") or schema.get("oneOf"):
             yield from _choices(union, definitions)
-        elif not schema.keys() & {"enum", "const"}:
+        else:
             yield schema
 
 
