@@ -134,6 +134,12 @@ def test_five_hundred_actions_is_the_limit_expanded_ones_included():
     assert codes(expanded) == ["too_many_actions"]
 
 
+def test_too_many_positions_to_close_are_refused_before_any_is_valued(monkeypatch):
+    monkeypatch.delattr("ordergate_guardrails.valuation.Market.price")
+    held = {f"Q{n}": 1 for n in range(501)}
+    assert codes(desk.judge(action("CLOSE", "all", None), held=held)) == ["too_many_actions"]
+
+
 def test_a_repeated_id_blocks():
     assert codes(desk.judge(action(), action(target="SPY"))) == ["duplicate_action_id"]
     clash = desk.judge(action("SELL", "all", None), action(id="a1.SPY"), held={"SPY": 1})

@@ -28,11 +28,15 @@ class Aligned(NamedTuple):
 
 def aligned(histories: Mapping[str, Sequence[Closed]], most: int | None = None) -> Aligned:
     """Each symbol's closes on the dates that they all traded, or on the last `most` of those."""
-    by_date = {
-        symbol: {bar.time.date(): float(bar.close) for bar in bars}
-        for symbol, bars in histories.items()
-    }
-    dates = sorted(set.intersection(*(set(closes) for closes in by_date.values())))
+    return shared({symbol: closes_by_date(bars) for symbol, bars in histories.items()}, most)
+
+
+def closes_by_date(bars: Sequence[Closed]) -> dict[date, float]:
+    return {bar.time.date(): float(bar.close) for bar in bars}
+
+
+def shared(by_date: Mapping[str, Mapping[date, float]], most: int | None = None) -> Aligned:
+    dates = sorted(set(next(iter(by_date.values()))).intersection(*by_date.values()))
     if len(dates) < MONTH_OF_BARS:
         scarcest = min(by_date, key=lambda symbol: len(by_date[symbol]))
         cause = f"{scarcest} has {len(by_date[scarcest])}"

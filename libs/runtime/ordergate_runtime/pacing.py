@@ -2,8 +2,12 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
 from weakref import WeakKeyDictionary
+
+T = TypeVar("T")
 
 _TURN_SECONDS = 0.003
 
@@ -13,6 +17,7 @@ class _Pace:
     turn_ends_at: float | None = None
     waiting: int = 0
     paused_until: float = 0
+    long_loops: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def end_turn(self) -> None:
         self.turn_ends_at = None
@@ -39,6 +44,21 @@ async def give_way() -> None:
     if not pace.turn_ends_at:
         pace.turn_ends_at = time.monotonic() + _TURN_SECONDS
         asyncio.get_running_loop().call_soon(pace.end_turn)
+
+
+async def paced(items: Iterable[T]) -> AsyncIterator[T]:
+    """For a loop whose length is an account's. Such loops take turns, beside all other work.
+
+    With `give_way` at each item, one would use up every turn until it was done.
+    """
+    await give_way()
+    pace, until = _pace(), time.monotonic() + _TURN_SECONDS
+    for item in items:
+        if time.monotonic() > until:
+            async with pace.long_loops:
+                await asyncio.sleep(max(pace.paused_until - time.monotonic(), 0))
+            until = time.monotonic() + _TURN_SECONDS
+        yield item
 
 
 def pause(seconds: float) -> None:

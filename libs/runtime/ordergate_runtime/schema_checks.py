@@ -14,6 +14,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import partial
 from queue import Empty, Full, LifoQueue
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -53,12 +54,12 @@ def check(schema: Json, value: Any, read: Callable[[Validator, Any], T]) -> T:
 def check_apart(schema: Json, value: Any, read: Callable[[Validator, Any], T]) -> T:
     """The same for a stranger's schema, whose size alone can make it slow."""
     seconds = _LEAST_SECONDS + _SECONDS_A_BYTE * len(json.dumps(value, default=str))
-    return _apart(min(seconds, _MOST_SECONDS), _read, schema, value, read)
+    return _apart(min(seconds, _MOST_SECONDS), partial(_read, schema, value, read))
 
 
 def require_usable(schema: Json) -> None:
     """Raises BadInput for a stranger's schema that `check_schema` refuses, or is slow to."""
-    _apart(_MOST_SECONDS, check_schema, schema)
+    _apart(_MOST_SECONDS, partial(check_schema, schema))
 
 
 async def in_turn(lane: Hashable, work: Callable[[], T]) -> T:
@@ -71,8 +72,8 @@ def _read(schema: Json, value: Any, read: Callable[[Validator, Any], T]) -> T:
     return read(validator_of(schema), value)
 
 
-def _apart(seconds: float, work: Callable[..., T], *arguments: Any) -> T:
-    request = pickle.dumps((seconds, work, arguments))
+def _apart(seconds: float, work: Callable[[], T]) -> T:
+    request = pickle.dumps((seconds, work))
     process = _take()
     assert process.stdin
     assert process.stdout
@@ -126,13 +127,13 @@ def _interrupt(*_: object) -> None:
     raise _OutOfTime
 
 
-def _result(seconds: float, work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+def _result(seconds: float, work: Callable[[], Any]) -> Any:
     try:
         # The second timer ends the process, should a long call into C not see the first.
         signal.setitimer(signal.ITIMER_PROF, seconds)
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds + 1)
         try:
-            return work(*arguments)
+            return work()
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ordergate_contracts.errors import BadInput
 from ordergate_market.bars import Bar
+from ordergate_runtime.pacing import paced
 from ordergate_tools.base import Scope
 from ordergate_tools.market_lookup import end_of, find_bars, provenance
 
@@ -21,7 +22,8 @@ async def history(scope: Scope, symbol: str, count: int, last_day: date | None =
 
 async def histories(scope: Scope, symbols: Iterable[str], sessions: int) -> dict[str, list[Bar]]:
     """Enough bars to share so many sessions, though crypto has three for a share's two."""
-    return {symbol: await history(scope, symbol, sessions * 3 // 2 + 10) for symbol in symbols}
+    count = sessions * 3 // 2 + 10
+    return {symbol: await history(scope, symbol, count) async for symbol in paced(symbols)}
 
 
 def footer(scope: Scope, notes: Sequence[str] = (), last_bar: date | None = None) -> dict[str, Any]:

@@ -52,6 +52,11 @@ class Books:
         self._kept: dict[str, _Kept] = {}
         self._valuing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
+    def most_to_close(self, account: str) -> int:
+        """About how many actions an order for the whole portfolio becomes, before it is read."""
+        kept = self._kept.get(account)
+        return min(len(kept.valuation.book.holdings), MAX_ACTIONS) if kept else MAX_ACTIONS
+
     async def whole(self, config: Config, account: str) -> Snapshot:
         """It lists every holding. Callers share those that have not changed."""
         valuation, is_new = await self._valuation(config, account)
@@ -100,7 +105,9 @@ class Books:
             kept = self._kept.get(account)
             if (
                 kept
-                and kept.config is config
+                # Not the same config: a token that is tied to agents brings a narrowed copy.
+                and kept.config.instruments is config.instruments
+                and kept.config.accounts.get(account) is config.accounts.get(account)
                 and kept.valuation.day == day
                 and asked_at < kept.until
                 and not await self._has_moved(config, kept.valuation)

@@ -1,8 +1,10 @@
 """An account's positions at the latest prices, and how much of each limit is in use."""
 
+import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from ordergate_contracts.definitions import Limits
 from ordergate_contracts.errors import BadInput
@@ -12,7 +14,9 @@ from ordergate_contracts.quotes import Quote, marks_from
 from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import Number, Time, cents
 from ordergate_market.sources import MarketSource
+from ordergate_runtime.batches import Batches
 from ordergate_runtime.config import Config
+from ordergate_runtime.pacing import paced
 from ordergate_tools.base import Scope
 from ordergate_tools.books import Books
 from ordergate_tools.valuation import stale_holdings
@@ -46,6 +50,11 @@ class Portfolio(Model):
     positions: list[Position]
     limits: list[LimitUse]
 
+    @cached_property
+    def json_text(self) -> str:
+        """Written once for all who share it."""
+        return self.model_dump_json()
+
 
 @dataclass(frozen=True)
 class Valued:
@@ -58,8 +67,16 @@ class Valued:
     price_source: str
     stale: set[str]
 
-    def portfolio(self) -> Portfolio:
+    async def portfolio(self) -> Portfolio:
+        return await asyncio.shield(self._listing)
+
+    @cached_property
+    def _listing(self) -> asyncio.Task[Portfolio]:
+        return asyncio.create_task(self._list())
+
+    async def _list(self) -> Portfolio:
         book, marks = self.book, self.marks
+        positions = [each async for each in paced(_positions(self))]
         equity, loss = book.equity_usd(marks), book.daily_loss_usd(marks)
         return Portfolio(
             account=book.account,
@@ -67,21 +84,32 @@ class Valued:
             equity_usd=equity and cents(equity),
             daily_pnl_usd=loss and cents(-loss),
             price_source=self.price_source,
-            positions=list(_positions(self)),
+            positions=positions,
             limits=limit_use(book, self.limits, marks),
         )
 
 
 async def value(books: Books, market: MarketSource, config: Config, account: str) -> Valued:
+    """Those who ask for one account together share the answer."""
     try:
-        definition = config.account(account)
+        config.account(account)
     except BadInput as fault:
         raise Problem("not_found", str(fault)) from None
+    lane = (books, account, id(config.instruments), id(config.accounts.get(account)))
+    return await _valuing.do((books, market, config, account), lane)
+
+
+async def _value(askers: list[tuple[Books, MarketSource, Config, str]]) -> list[Valued]:
+    books, market, config, account = askers[0]
     snapshot = await books.whole(config, account)
     book, quotes = snapshot.book, snapshot.quotes
     marks = marks_from(quotes, config.instruments, book)
     stale = set(stale_holdings(book, quotes, config.instruments, market.clock.now()))
-    return Valued(book, definition.limits, quotes, marks, market.name, stale)
+    limits = config.account(account).limits
+    return [Valued(book, limits, quotes, marks, market.name, stale)] * len(askers)
+
+
+_valuing = Batches(_value)
 
 
 async def value_own(scope: Scope) -> Valued:

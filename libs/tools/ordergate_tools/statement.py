@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time
+from ordergate_runtime.pacing import paced
 from ordergate_tools.portfolio import Valued
 
 _PRICE_PLACES = Decimal("1e-8")
@@ -19,10 +20,10 @@ class Line(Model):
     unrealised_pnl_usd: Number | None
 
 
-def lines(valued: Valued) -> list[Line]:
+async def lines(valued: Valued) -> list[Line]:
     """The filled positions, the largest first."""
     found = []
-    for position in valued.portfolio().positions:
+    async for position in paced((await valued.portfolio()).positions):
         if position.quantity:
             cost = valued.book.holdings[position.symbol].cost
             average = cost and cost.price.quantize(_PRICE_PLACES)

@@ -49,14 +49,20 @@ class Resolution:
     violations: list[Violation] = field(default_factory=list)
 
 
+@dataclass
+class _TooMany(Exception):
+    count: int
+
+
 def resolve(proposed: Sequence[Any], book: Book, market: Market) -> Resolution:
     if len(proposed) > MAX_ACTIONS:
         return _too_many(len(proposed))
     resolver = _Resolver(book, market)
     for index, raw in enumerate(proposed):
-        resolver.add(index, raw)
-        if len(resolver.result.actions) > MAX_ACTIONS:
-            return _too_many(len(resolver.result.actions) + len(proposed) - index - 1, "at least ")
+        try:
+            resolver.add(index, raw)
+        except _TooMany as over:
+            return _too_many(over.count + len(proposed) - index - 1, "at least ")
     written = Counter(filter(None, map(_id_of, proposed)))
     expanded = Counter(action.id for action in resolver.result.actions)
     for action_id, count in (written | expanded).items():
@@ -157,7 +163,12 @@ class _Resolver:
             )
         )
 
+    def _require_room(self, more: int) -> None:
+        if (count := len(self.result.actions) + more) > MAX_ACTIONS:
+            raise _TooMany(count)
+
     def _keep(self, *items: Action | Order) -> None:
+        self._require_room(len(items))
         for item in items:
             if isinstance(item, Order):
                 self.result.orders.append(item)
@@ -200,12 +211,15 @@ class _Resolver:
         wanted = _stated_side(proposed)
         # A SELL that is judged again, once its position has gone, would be a short.
         proposed = proposed.model_copy(update={"reduce_only": True})
-        orders = []
+        closing = []
         for symbol, holding in sorted(self._holdings.items()):
             side = _closing_side(holding)
             if wanted in (None, side) and (quantity := holding.reducible(side)):
-                terms = {"id": f"{proposed.id}.{symbol}", "target": symbol, "quantity": quantity}
-                orders.append(self._order(proposed.model_copy(update=terms)))
+                closing.append(
+                    {"id": f"{proposed.id}.{symbol}", "target": symbol, "quantity": quantity}
+                )
+        self._require_room(len(closing))
+        orders = [self._order(proposed.model_copy(update=terms)) for terms in closing]
         if not orders:
             message = f"there is no position left to {proposed.action.lower()}"
             self.refuse(Code.NOT_REDUCING, message, proposed.id, "account_limits")

@@ -24,6 +24,7 @@ from ordergate_contracts.subjects import Subject
 from ordergate_ledger import runs
 from ordergate_ledger.database import Ledger
 from ordergate_ledger.runs import Run
+from ordergate_market.quoting import trades_everything
 from ordergate_market.sources import MarketSource
 from ordergate_orchestrator.checkpoints import Checkpoints, Draft, DraftSaver
 from ordergate_orchestrator.intake import Arrival
@@ -134,7 +135,10 @@ class Gate:
         actions = (run.output or {})["proposed_actions"]
         if run.verdict:
             actions = [action.as_proposed() for action in run.verdict.actions]
-        async with self._checks.turn(lane, 1 + len(actions) // _ACTIONS_TO_A_PLACE):
+        size = len(actions)
+        if trades_everything(actions):
+            size += self._books.most_to_close(run.account)
+        async with self._checks.turn(lane, 1 + size // _ACTIONS_TO_A_PLACE):
             return await self._check_now(run, actions, arrival)
 
     async def _check_now(self, run: Run, actions: list[Any], arrival: Arrival | None) -> Run:

@@ -20,6 +20,7 @@ from ordergate_orchestrator.planning.journal import Journal, Unwanted
 from ordergate_orchestrator.planning.model_planner import ModelPlanner
 from ordergate_orchestrator.planning.plan import Plan, PlanFailed
 from ordergate_orchestrator.planning.planner import plan_as_given, plan_without_model
+from ordergate_orchestrator.planning.rules import positions_read
 from ordergate_runtime.batches import Batches
 from ordergate_runtime.fair_share import FairShare
 from ordergate_runtime.faults import PASSING, NotYet
@@ -34,6 +35,7 @@ log = structlog.get_logger()
 # However many runs are being planned, the rest of the pool is left to halts and decisions.
 _CONNECTIONS = 6
 _RULES_AT_ONCE = 16
+_POSITIONS_TO_A_PLACE = 25
 
 # None: it could not be finished here, and whoever takes it up next goes on from its last step.
 Outcome = Plan | PlanFailed | None
@@ -67,7 +69,8 @@ class PlanStep:
         if run.signal.proposed_actions is not None:  # taken in by a release that planned it later
             outcome = plan_as_given(run.signal.proposed_actions)
         elif provider == "rules" and not definition.chat:
-            async with self._rules.turn(run.agent):
+            size = positions_read(definition.llm.planner or run.agent, run.signal, desk)
+            async with self._rules.turn(run.agent, 1 + size // _POSITIONS_TO_A_PLACE):
                 await give_way()
                 outcome = await _outcome_of(plan_without_model(run.signal, definition, desk), run)
         else:

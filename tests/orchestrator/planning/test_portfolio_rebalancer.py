@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ordergate_contracts.errors import BadInput
 from ordergate_contracts.exposure import Book, Holding
 from tests.orchestrator.planning.scene import PRICES, Market, book, by_rules, refusal, terms
 
@@ -29,6 +30,20 @@ async def test_72_28_goes_to_60_40_however_the_positions_are_written(data):
     assert terms(output) == [("SELL", "300", "SPY"), ("BUY", "1200", "TLT")]
     assert output["rebalance_summary"]["total_moved_usd"] == "240000"
     assert 48 < Decimal(output["rebalance_summary"]["estimated_cost_usd"]) < 240
+
+
+async def test_a_plan_stops_at_the_500_orders_of_a_proposal():
+    def account(count):
+        holdings = {f"Q{n}": Holding(position=10) for n in range(count)}
+        return Book(account="default", cash_usd=0, holdings=holdings)
+
+    market = Market({"SPY": 100} | {f"Q{n}": 100 for n in range(500)})
+
+    assert len(terms(await rebalance({"SPY": 1}, market=market, account=account(499)))) == 500
+    # Most of the 2,000 have no price, which it must not get as far as to see.
+    for count in (500, 2000):
+        with pytest.raises(BadInput, match="more than 500 orders"):
+            await rebalance({"SPY": 1}, market=market, account=account(count))
 
 
 async def test_other_prices_give_other_orders():

@@ -66,7 +66,7 @@ async def _read(scope: Scope, arguments: Arguments, count: int) -> tuple[Row, li
     if arguments.symbol:
         raise BadInput("is only for bars", ("symbol",))
     if arguments.dataset == "positions":
-        lines = statement.lines(await portfolio.value_own(scope))[offset : offset + count]
+        lines = (await statement.lines(await portfolio.value_own(scope)))[offset : offset + count]
         return statement.Line.model_fields, [dict(line).values() for line in lines]
     agents = await scope.agents()
     async with scope.ledger.session() as session:

@@ -28,7 +28,7 @@ async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
         working = await orders.working(session, scope.account, agents, _MAX_ORDERS + 1)
         traded = await trades.latest(session, scope.account, agents, arguments.trades + 1)
         opening_usd = await trades.opening_equity_usd(session, scope.account)
-    whole, lines = valued.portfolio(), statement.lines(valued)
+    whole, lines = await valued.portfolio(), await statement.lines(valued)
 
     gains = [line.unrealised_pnl_usd for line in lines]
     unrealised = None if None in gains else sum(filter(None, gains), Decimal(0))

@@ -13,6 +13,7 @@ from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import cents, plain, usd
 from ordergate_market import risk_figures
 from ordergate_market.bars import Bar
+from ordergate_runtime.pacing import give_way
 from ordergate_tools import portfolio
 from ordergate_tools.analysis import footer, histories, pct
 from ordergate_tools.base import Scope, Tool
@@ -27,6 +28,7 @@ class Arguments(StrictModel):
 
 async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
     valued = await portfolio.value_own(scope)
+    await give_way()
     book, marks = valued.book, valued.marks
     if (equity := book.equity_usd(marks)) is None:
         raise BadInput(f"there is no price for {_some(book.unpriced(marks))}")

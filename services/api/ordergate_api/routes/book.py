@@ -1,6 +1,6 @@
 """Orders, positions and cash."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 
 from ordergate_api import order_operations, visibility
 from ordergate_api.order_operations import Cancellation
@@ -84,7 +84,8 @@ async def adopt_positions(
     return await order_operations.adopt(context, user, account, asked)
 
 
-@router.get("/portfolio")
-async def read_portfolio(context: Using, user: Viewer, account: str = "default") -> Portfolio:
+@router.get("/portfolio", response_model=Portfolio)
+async def read_portfolio(context: Using, user: Viewer, account: str = "default") -> Response:
     config = visibility.config_for(context, user)
-    return (await portfolio.value(context.books, context.market, config, account)).portfolio()
+    valued = await portfolio.value(context.books, context.market, config, account)
+    return Response((await valued.portfolio()).json_text, media_type="application/json")

@@ -13,7 +13,7 @@ from ordergate_contracts.quotes import Quote, conversion_pairs, point_value_usd
 from ordergate_contracts.values import iso
 from ordergate_market.freshness import is_fresh
 from ordergate_market.sources import MarketSource
-from ordergate_runtime.pacing import give_way
+from ordergate_runtime.pacing import paced
 
 _MOST_CAUSES = 20
 
@@ -94,8 +94,7 @@ class Desk:
         """Raises one BadInput that names every symbol which cannot be valued."""
         prices, broken = {}, []
         unpriced: dict[str, dict[str, None]] = defaultdict(dict)
-        for symbol in symbols:
-            await give_way()
+        async for symbol in paced(symbols):
             try:
                 prices[symbol] = await self.priced(symbol)
             except _Unpriced as fault:

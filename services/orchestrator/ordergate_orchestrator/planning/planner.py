@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic_core import to_json
+
 from ordergate_contracts.definitions import AgentDefinition
 from ordergate_contracts.signals import Signal
 from ordergate_contracts.usage import Usage
@@ -9,6 +11,7 @@ from ordergate_orchestrator.planning.briefing import briefing_step
 from ordergate_orchestrator.planning.desk import Desk
 from ordergate_orchestrator.planning.plan import Plan
 from ordergate_orchestrator.planning.rules import plan_by_rules
+from ordergate_runtime.delivery import compute
 from ordergate_runtime.masking import mask
 
 
@@ -20,4 +23,5 @@ def plan_as_given(actions: list[Any]) -> Plan:
 async def plan_without_model(signal: Signal, definition: AgentDefinition, desk: Desk) -> Plan:
     output = await plan_by_rules(definition.llm.planner or signal.agent, signal, desk)
     briefing = await briefing_step(desk, list(desk.consulted))
-    return Plan(*mask(output), Usage(provider="rules"), briefing=briefing)
+    masked = await compute(len(to_json(output)), lambda: mask(output))
+    return Plan(*masked, Usage(provider="rules"), briefing=briefing)

@@ -23,7 +23,8 @@ _MAX_ENDED = 10
 async def show(visit: Viewing, account: str = "") -> Response:
     context, config = visit.context, visibility.config_for(visit.context, visit.user)
     account = account or next(iter(config.accounts), "default")
-    book = (await portfolio.value(context.books, context.market, config, account)).portfolio()
+    valued = await portfolio.value(context.books, context.market, config, account)
+    book = await valued.portfolio()
     async with context.ledger.snapshot() as session:
         working = await orders.working(session, account, visit.user.agents, _MAX_WORKING)
         ended = await order_lists.last_ended(session, account, visit.user.agents, _MAX_ENDED)

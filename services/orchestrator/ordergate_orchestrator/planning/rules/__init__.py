@@ -21,6 +21,16 @@ _PLANNERS: dict[str, Callable[[Signal, Desk], Awaitable[dict[str, Any]]]] = {
 }
 
 
+def positions_read(name: str, signal: Signal, desk: Desk) -> int:
+    """About how many instruments a plan will work through, beyond the one of its signal."""
+    if name not in ("portfolio_rebalancer", "risk_monitor"):
+        return 0
+    data = signal.data if isinstance(signal.data, dict) else {}
+    positions = data.get("positions")
+    parts = (desk.book.holdings if positions is None else positions, data.get("target_weights"))
+    return sum(len(part) for part in parts if isinstance(part, dict | list))
+
+
 async def plan_by_rules(name: str, signal: Signal, desk: Desk) -> dict[str, Any]:
     if name not in _PLANNERS:
         raise BadInput(

@@ -1,6 +1,7 @@
 """Takes positions to their target weights with one order an instrument, sales first."""
 
 from decimal import ROUND_HALF_EVEN, Decimal
+from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -14,6 +15,7 @@ from ordergate_orchestrator.planning.desk import Desk, Priced
 from ordergate_orchestrator.planning.rules import orders
 from ordergate_orchestrator.planning.rules.history import history
 from ordergate_orchestrator.planning.rules.signal_data import CASH_KEYS, Portfolio, read_data
+from ordergate_runtime.pacing import paced
 
 _ROUNDING = Decimal("0.005")  # three thirds written as 0.333 are meant to sum to 1
 
@@ -51,6 +53,12 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
         )
     data = read_data(Targets, signal)
     held = dict.fromkeys(data.target_weights, Decimal(0)) | data.held(desk)
+    closed = (
+        symbol
+        for symbol in held
+        if symbol not in data.target_weights and desk.instruments.find(symbol).to_lot(held[symbol])
+    )
+    _require_room(len(list(islice(closed, MAX_ACTIONS + 1))))
     prices = await desk.all_priced(held)
     cash_usd = data.cash or Decimal(0)
     total_usd = cash_usd + sum(held[symbol] * prices[symbol].unit_usd for symbol in held)
@@ -61,8 +69,9 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
 
     notes: list[str] = []
     changes = _affordable(_changes(held, prices, data, total_usd, notes), prices, cash_usd)
+    _require_room(len(changes))
     actions, moved_usd, cost_usd = [], Decimal(0), Decimal(0)
-    for symbol, change in sorted(changes.items(), key=lambda item: item[1] > 0):
+    async for symbol, change in paced(sorted(changes.items(), key=lambda item: item[1] > 0)):
         priced, quantity = prices[symbol], abs(change)
         side: Side = "buy" if change > 0 else "sell"
         before, after = (
@@ -95,6 +104,14 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
         "notes": notes,
         "proposed_actions": orders.numbered(actions),
     }
+
+
+def _require_room(count: int) -> None:
+    if count > MAX_ACTIONS:
+        raise BadInput(
+            f"this takes more than {MAX_ACTIONS} orders, which is all that a proposal holds; "
+            "rebalance a part at a time, by giving it as data.positions"
+        )
 
 
 def _rationale(

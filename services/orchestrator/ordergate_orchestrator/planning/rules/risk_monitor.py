@@ -1,6 +1,9 @@
 """Measures a portfolio against its limits, and proposes the cuts and the hedge that answer."""
 
+import asyncio
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -15,11 +18,11 @@ from ordergate_orchestrator.planning.rules import orders
 from ordergate_orchestrator.planning.rules.history import history
 from ordergate_orchestrator.planning.rules.signal_data import (
     Bars,
-    GivenBar,
     Percent,
     Portfolio,
     read_data,
 )
+from ordergate_runtime.pacing import paced
 
 _DRAWDOWN_CUT = Decimal("0.2")  # of every position
 _LIMIT_KEYS = {
@@ -44,7 +47,8 @@ class Limits(Portfolio):
 class _Position:
     priced: Priced
     quantity: Decimal
-    bars: list[GivenBar]
+    closes: dict[date, float]
+    stop: Decimal
 
     @property
     def value_usd(self) -> Decimal:
@@ -86,22 +90,17 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
     if capital_usd <= 0:
         raise BadInput(f"the positions and the cash come to {usd(capital_usd)}; check data.cash")
 
-    closes = _shared_closes({symbol: held.bars for symbol, held in book.items()})
-    values_usd = {symbol: float(position.value_usd) for symbol, position in book.items()}
-    profits_usd = risk_figures.daily_profits(values_usd, closes)
+    profits_usd, falls = await asyncio.to_thread(_simulated, book, capital_usd)
     var_usd = Decimal(risk_figures.value_at_risk(profits_usd))
-    falls = [
-        Decimal(fall) for fall in risk_figures.drawdowns(values_usd, closes, float(capital_usd))
-    ]
     fall = (
         max(1 - capital_usd / data.peak_value_usd, Decimal(0)) if data.peak_value_usd else falls[-1]
     )
 
     cuts = _cuts(book, data, capital_usd, fall, found)
-    actions = [_cut_order(book[symbol], cut, desk, found) for symbol, cut in cuts.items()]
+    actions = [_cut_order(book[name], cut, desk, found) async for name, cut in paced(cuts.items())]
     if found.breach("var", "One-day VaR", var_usd / capital_usd * 100, data.max_var_pct):
         try:
-            actions += await _hedge(book, cuts, data, capital_usd, desk)
+            actions += await _hedge(signal, book, cuts, data, capital_usd, desk)
         except BadInput as error:
             found.notes.append(f"No hedge is proposed: {error}.")
     return {
@@ -114,7 +113,9 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
             "days_observed": len(profits_usd),
         },
         "alerts": found.alerts,
-        "suggested_stops": [_suggested_stop(position) for position in book.values()],
+        "suggested_stops": [
+            {"symbol": each.priced.symbol, "price": plain(each.stop)} for each in book.values()
+        ],
         "rationale": _rationale(book, data, found, actions),
         "notes": found.notes,
         "proposed_actions": orders.numbered(actions),
@@ -155,21 +156,35 @@ async def _positions(
         raise BadInput(
             'there is nothing to measure; give some, such as {"SPY": 2000}', ("data", "positions")
         )
-    with_bars = data.symbol or signal.symbol or (next(iter(held)) if len(held) == 1 else None)
+    with_bars = _with_bars(signal, data, held)
     if data.bars and with_bars not in held:
         raise BadInput("must name the position that data.bars belong to", ("data", "symbol"))
     book = {}
-    for symbol, priced in (await desk.all_priced(held)).items():
+    async for symbol, priced in paced((await desk.all_priced(held)).items()):
         given = data.bars if symbol == with_bars else None
-        book[symbol] = _Position(
-            priced, held[symbol], await history(priced.instrument, given, desk, notes)
-        )
+        bars = await history(priced.instrument, given, desk, notes)
+        stop = orders.stop_price(priced, "buy" if held[symbol] > 0 else "sell", bars)
+        book[symbol] = _Position(priced, held[symbol], risk_figures.closes_by_date(bars), stop)
     return book
 
 
-def _shared_closes(histories: dict[str, list[GivenBar]]) -> risk_figures.Closes:
+def _with_bars(signal: Signal, data: Limits, held: Collection[str]) -> str | None:
+    return data.symbol or signal.symbol or (next(iter(held)) if len(held) == 1 else None)
+
+
+def _simulated(
+    book: dict[str, _Position], capital_usd: Decimal
+) -> tuple[list[float], list[Decimal]]:
+    """Each past day's profit, and its fall from the peak."""
+    closes = _shared_closes({symbol: held.closes for symbol, held in book.items()})
+    values_usd = {symbol: float(position.value_usd) for symbol, position in book.items()}
+    falls = risk_figures.drawdowns(values_usd, closes, float(capital_usd))
+    return risk_figures.daily_profits(values_usd, closes), list(map(Decimal, falls))
+
+
+def _shared_closes(histories: dict[str, dict[date, float]]) -> risk_figures.Closes:
     try:
-        return risk_figures.aligned(histories).closes
+        return risk_figures.shared(histories).closes
     except BadInput as error:
         raise BadInput(f"{error}, or give data.bars") from None
 
@@ -205,6 +220,7 @@ def _cut_order(position: _Position, cut: Decimal, desk: Desk, found: _Findings) 
 
 
 async def _hedge(
+    signal: Signal,
     book: dict[str, _Position],
     cuts: dict[str, Decimal],
     data: Limits,
@@ -213,15 +229,16 @@ async def _hedge(
 ) -> list[dict[str, Any]]:
     """Offsets the share of the portfolio's beta by which VaR is still too high after the cuts."""
     priced = await desk.priced(data.hedge_with)
-    histories = {symbol: position.bars for symbol, position in book.items()}
-    if priced.symbol not in histories:
-        histories[priced.symbol] = await history(priced.instrument, None, desk, [])
-    closes = _shared_closes(histories)
+    given = data.bars if priced.symbol == _with_bars(signal, data, book) else None
+    bars = await history(priced.instrument, given, desk, [])
+    histories = {symbol: position.closes for symbol, position in book.items()}
+    histories[priced.symbol] = risk_figures.closes_by_date(bars)
+    closes = await asyncio.to_thread(_shared_closes, histories)
     left_usd = {
         symbol: float((position.quantity - cuts.get(symbol, 0)) * position.priced.unit_usd)
         for symbol, position in book.items()
     }
-    profits_usd = risk_figures.daily_profits(left_usd, closes)
+    profits_usd = await asyncio.to_thread(risk_figures.daily_profits, left_usd, closes)
     var_usd = risk_figures.value_at_risk(profits_usd)
     limit_usd = float(capital_usd * data.max_var_pct / 100)
     if var_usd <= limit_usd:
@@ -237,14 +254,8 @@ async def _hedge(
             side,
             quantity,
             verb="HEDGE",
-            stop=orders.stop_price(priced, side, histories[priced.symbol]),
+            stop=orders.stop_price(priced, side, bars),
             risk_score=3,
             description=f"Offsets {excess:.0%} of the portfolio's beta to {priced.symbol}.",
         )
     ]
-
-
-def _suggested_stop(position: _Position) -> dict[str, str]:
-    side: Side = "buy" if position.quantity > 0 else "sell"
-    stop = orders.stop_price(position.priced, side, position.bars)
-    return {"symbol": position.priced.symbol, "price": plain(stop)}
