@@ -11,7 +11,6 @@ from ordergate_contracts.models import Model, StrictModel
 # A key, a seal or an event as it is stored. Nothing about it is assumed, as it may be forged.
 Record = dict[str, Any]
 
-FORMAT = 3  # 2 had no salts; 1 had no digest of an event's words, and no erasure
 NO_SEAL = "0" * 64
 STEP_KINDS = {"model_called": "model", "tool_called": "tool"}
 # Each is sealed through a digest of its own, which stands in for it once it is erased.

@@ -244,13 +244,13 @@ async def test_a_late_commit_is_waited_for_and_replicas_make_one_chain(desk, aud
 
         # Seals that are made between two pages must not show in the later one.
         await desk.sql(f"{NOTE}; {NOTE}; {NOTE}")
-        at_once = (await desk.get("/audit/records", format=3))["items"]
-        page = await desk.get("/audit/records", format=3, limit=2)
+        at_once = (await desk.get("/audit/records"))["items"]
+        page = await desk.get("/audit/records", limit=2)
         paged = page["items"]
         await desk.sql(NOTE)
         await seal_all(desk)
         while page["next"]:
-            page = await desk.get("/audit/records", format=3, limit=1, cursor=page["next"])
+            page = await desk.get("/audit/records", limit=1, cursor=page["next"])
             paged += page["items"]
         assert paged == at_once
 

@@ -121,13 +121,3 @@ async def test_the_upgrade_takes_the_votes_of_tied_and_revoked_users_off_open_re
         assert await session.value("SELECT votes FROM approvals") == ["approver"]
         voided = await session.value("SELECT detail FROM events WHERE kind = 'vote_voided'")
     assert voided == {"detail": "the token of bot is tied to agents"}
-
-
-async def test_a_reader_of_another_format_is_refused(desk):
-    await desk.start(["api"])
-
-    for query in ({}, {"format": 2}):
-        answer = await desk.http.get("/audit/records", params=query, headers=desk.headers("admin"))
-
-        assert answer.json()["code"] == "bad_input"
-        assert "Upgrade ordergate" in answer.json()["detail"]

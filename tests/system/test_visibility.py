@@ -69,7 +69,6 @@ async def walk(desk, user, values):
     async with signed_in(desk, user) as (http, csrf):
         for method, url, query in requests_for(values):
             form = {"csrf": csrf} if method == "POST" and url.startswith("/console/") else None
-            query |= {"format": "3"} if url == "/audit/records" else {}
             response = await http.request(method, url, params=query, data=form)
             assert response.status_code < 500, (user, url, query, response.text)
             text = response.text

@@ -6,18 +6,19 @@ from itertools import count
 from pathlib import Path
 
 from ordergate.api import Api
-from ordergate_contracts.chain import FORMAT, Head, Record
+from ordergate_contracts.chain import Head, Record
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_runtime.yaml_file import read_text
 
+FORMAT = 3  # 2 had no salts; 1 had no digest of an event's words, and no erasure
 _MAX_LINE_BYTES = 64 * 1024 * 1024
 _TYPES = ("key", "seal", "event", "end")
 
 
 def from_api(api: Api, **filters: str | None) -> Iterator[Record]:
     given = {name: value for name, value in filters.items() if value is not None}
-    page = api.get("/audit/records", format=FORMAT, **given)
+    page = api.get("/audit/records", **given)
     yield {"type": "start", "format": FORMAT, "filters": given}
     # After the first page, which fixes the last seal, so that no seal is by a newer key.
     for key in api.get("/keys")["items"]:
@@ -31,7 +32,7 @@ def from_api(api: Api, **filters: str | None) -> Iterator[Record]:
             seal = record if record["type"] == "seal" else seal
         if not page["next"]:
             break
-        page = api.get("/audit/records", format=FORMAT, **given, cursor=page["next"])
+        page = api.get("/audit/records", **given, cursor=page["next"])
     yield {"type": "end"}
 
 

@@ -10,7 +10,7 @@ from pydantic import Field, StrictBool
 from ordergate_api import order_operations, run_operations, visibility
 from ordergate_api.requests import Admin, Using, Viewer, documented_body, read_body
 from ordergate_api.views import Listing
-from ordergate_contracts.chain import FORMAT, Record
+from ordergate_contracts.chain import Record
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.refusals import Problem
@@ -33,10 +33,6 @@ class Retirement(StrictModel):
 async def list_records(
     context: Using,
     user: Viewer,
-    form: Annotated[
-        int | None,
-        Query(alias="format", description=f"Required: {FORMAT}, the format that you can read."),
-    ] = None,
     since: Time | None = None,
     until: Time | None = None,
     run_id: str | None = None,
@@ -56,12 +52,6 @@ async def list_records(
         raise BadInput("give run_id or order_id, not both")
     if run_id is None and order_id is None:
         visibility.require_whole_desk(user, "the record of more than one run")
-    if form != FORMAT:
-        # A verifier of another format would take a sound record for one that was tampered with.
-        raise BadInput(
-            f"the record is in format {FORMAT}, which this client may misread, so nothing was "
-            f"checked. Upgrade ordergate; in a program of your own, send format={FORMAT}"
-        )
     async with context.ledger.snapshot() as session:
         selection = Selection(since, until, *await _subject(session, user, run_id, order_id))
         place = Place(*map(int, cursor.split("_"))) if cursor else await records.start(session)
