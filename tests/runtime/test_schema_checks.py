@@ -34,8 +34,12 @@ def die(schema, value):
 
 
 @pytest.mark.parametrize("schema", SLOW.values(), ids=SLOW)
-def test_a_slow_check_of_an_answer_is_stopped(schema):
+def test_a_slow_check_of_an_answer_is_stopped_and_not_made_again(schema, monkeypatch):
     with pytest.raises(BadInput, match=r"takes over 0\.2 s to check"):
+        read(schema, "a" * 60 + SENTENCE)
+
+    monkeypatch.delattr("ordergate_runtime.schema_checks._take")
+    with pytest.raises(BadInput, match="takes over"):
         read(schema, "a" * 60 + SENTENCE)
 
 

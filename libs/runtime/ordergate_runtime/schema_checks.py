@@ -6,12 +6,14 @@ A pattern or a web of references can take hours, and a thread would not do: noth
 
 import asyncio
 import atexit
+import hashlib
 import json
 import pickle
 import re
 import signal
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
@@ -37,6 +39,8 @@ _UNBOUNDED = re.compile(
 )
 
 _idle: LifoQueue[subprocess.Popen[bytes]] = LifoQueue(maxsize=4)
+# An asker that gave up waiting asks again, and a queue of slow checks would then never shorten.
+_too_slow: deque[bytes] = deque(maxlen=1024)
 _places: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
 
@@ -74,13 +78,15 @@ def _read(schema: Json, value: Any, read: Callable[[Validator, Any], T]) -> T:
 
 def _apart(seconds: float, work: Callable[[], T]) -> T:
     request = pickle.dumps((seconds, work))
+    if (key := hashlib.sha256(request).digest()) in _too_slow:
+        raise _refusal(seconds)
     process = _take()
     assert process.stdin
     assert process.stdout
     try:
         process.stdin.write(request)
         process.stdin.flush()
-        result: T | BadInput = pickle.load(process.stdout)
+        result: T | BadInput | TimeoutError = pickle.load(process.stdout)
     except (OSError, EOFError, pickle.UnpicklingError):
         _end(process)
         raise BadInput("the schema cannot be checked") from None
@@ -88,9 +94,18 @@ def _apart(seconds: float, work: Callable[[], T]) -> T:
         _idle.put_nowait(process)
     except Full:
         _end(process)
+    if isinstance(result, TimeoutError):
+        _too_slow.append(key)
+        raise _refusal(seconds)
     if isinstance(result, BadInput):
         raise result
     return result
+
+
+def _refusal(seconds: float) -> BadInput:
+    return BadInput(
+        f"the schema takes over {seconds:.1f} s to check; simplify its patterns and references"
+    )
 
 
 def _take() -> subprocess.Popen[bytes]:
@@ -138,9 +153,7 @@ def _result(seconds: float, work: Callable[[], Any]) -> Any:
             signal.setitimer(signal.ITIMER_PROF, 0)
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     except _OutOfTime:
-        return BadInput(
-            f"the schema takes over {seconds:.1f} s to check; simplify its patterns and references"
-        )
+        return TimeoutError()
     except BadInput as fault:
         return fault
     except Exception:

@@ -19,12 +19,14 @@ _PLANNERS: dict[str, Callable[[Signal, Desk], Awaitable[dict[str, Any]]]] = {
     "risk_monitor": risk_monitor.plan,
     "signal_analyzer": signal_analyzer.plan,
 }
+# Any plan's briefing lists the largest holdings, which costs about as much as planning this many.
+_BRIEFED = 50
 
 
 def positions_read(name: str, signal: Signal, desk: Desk) -> int:
     """About how many instruments a plan will work through, beyond the one of its signal."""
     if name not in ("portfolio_rebalancer", "risk_monitor"):
-        return 0
+        return min(len(desk.book.holdings), _BRIEFED)
     data = signal.data if isinstance(signal.data, dict) else {}
     positions = data.get("positions")
     parts = (desk.book.holdings if positions is None else positions, data.get("target_weights"))
