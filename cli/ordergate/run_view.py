@@ -101,8 +101,15 @@ def approval_summary(approval: Json) -> RenderableType:
     return sections(Group(title, facts(about)), *_proposal(approval, said))
 
 
-def edit_summary(approval: Json, verdict: Json) -> RenderableType:
-    """What an edit or a subset would release, as guardrails have just valued it."""
+def is_last_approval(approval: Json, verdict: Json, *, amends: bool) -> bool:
+    if amends and verdict["fingerprint"] != approval["fingerprint"]:
+        return bool(verdict["approvers_needed"] < 2)
+    needed: int = max(approval["approvers_needed"], verdict["approvers_needed"])
+    return len(approval["votes"]) + 1 >= needed
+
+
+def check_summary(approval: Json, verdict: Json, *, amends: bool) -> RenderableType:
+    """What an approval would release, as guardrails have just valued it."""
     edited = {action["id"]: action for action in verdict["actions"]}
     changes = []
     for old in approval["actions"]:
@@ -117,16 +124,23 @@ def edit_summary(approval: Json, verdict: Json) -> RenderableType:
         ]
         if new and (time := new.get("not_before")) != old.get("not_before"):
             changes.append(f"{name} start time: {old['not_before'] or 'none'} → {time}")
-    is_edit = verdict["outcome"] != "blocked" and verdict["fingerprint"] != approval["fingerprint"]
-    is_two = verdict["approvers_needed"] > 1
-    needed = is_edit and ("two are needed" if is_two else "your approval alone releases it")
+    passes = verdict["outcome"] != "blocked"
+    is_edit = passes and amends and verdict["fingerprint"] != approval["fingerprint"]
+    if not is_last_approval(approval, verdict, amends=amends):
+        effect = "it will need a second approver after you"
+    elif approval["votes"] and not is_edit:
+        effect = "yours is the second approval, and releases it"
+    else:
+        effect = "your approval alone releases it"
     about = {
-        "Changes": "\n".join(changes) or "none",
+        "Changes": "\n".join(changes) or (amends and "none"),
         "Total": f"{dollars(verdict['notional_usd'])}, was {dollars(approval['notional_usd'])}",
-        "Approvers": needed,
+        "Approvers": passes and effect,
         "Votes made void": is_edit and ", ".join(approval["votes"]),
     }
-    return sections(Group(text("With your changes", "bold"), facts(about)), *_proposal(verdict, {}))
+    title = text("With your changes" if amends else "At the current prices", "bold")
+    tables = _proposal(verdict, {}) if amends or changes or not passes else []
+    return sections(Group(title, facts(about)), *tables)
 
 
 def orders_in_words(actions: list[Json]) -> str:

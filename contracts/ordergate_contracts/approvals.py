@@ -26,6 +26,13 @@ class Decision(StrictModel):
     reason: str | None = Field(None, max_length=2000)
     action_ids: list[str] | None = None
     edits: dict[str, Edit] | None = None
+    # What its author was told that an approval would do: be one vote of two, or release the orders.
+    # It is refused if it would do more, or if policy now blocks the orders.
+    expects: Literal["vote", "release"] | None = None
+
+    @property
+    def amends(self) -> bool:
+        return bool(self.edits or self.action_ids)
 
     @model_validator(mode="after")
     def _is_one_decision(self) -> Self:
@@ -33,6 +40,8 @@ class Decision(StrictModel):
             raise BadInput("is empty; to keep nothing, reject", ("action_ids",))
         if self.outcome == "reject" and (self.action_ids or self.edits):
             raise BadInput("a rejection covers the whole proposal; to keep a part, approve it")
+        if self.outcome == "reject" and self.expects:
+            raise BadInput("is only for an approval", ("expects",))
         return self
 
 

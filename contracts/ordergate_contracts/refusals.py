@@ -18,6 +18,7 @@ RefusalCode = Literal[
     "already_voted",
     "busy",
     "fingerprint_mismatch",
+    "would_release",
     "signal_id_reused",
     "edit_blocked",
     "rate_limited",

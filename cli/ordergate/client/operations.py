@@ -172,14 +172,19 @@ def decide(
     reason: str | None = None,
     action_ids: Sequence[str] | None = None,
     edits: Mapping[str, Mapping[str, Decimal | int | str]] | None = None,
+    expects: Literal["vote", "release"] | None = None,
 ) -> Steps[ApprovalDetails]:
-    """Decide a request as you read it. If it has changed since, the decision is refused."""
+    """Decide a request as you read it. If it has changed since, the decision is refused.
+
+    With `expects="vote"`, so is an approval that would release the orders.
+    """
     decision = {
         "outcome": outcome,
         "fingerprint": approval.fingerprint,
         "reason": reason,
         "action_ids": action_ids,
         "edits": edits,
+        "expects": expects,
     }
     path = f"{_path('approvals', approval.id)}/decision"
     return post(ApprovalDetails, path, decision, is_repeatable=False)

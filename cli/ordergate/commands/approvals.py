@@ -9,7 +9,7 @@ import typer
 
 from ordergate import options
 from ordergate.failures import outcome_unknown
-from ordergate.run_view import approval_summary, edit_summary, run_summary
+from ordergate.run_view import approval_summary, check_summary, is_last_approval, run_summary
 from ordergate.terminal import Refused, command, dollars, err, out, print_json, text
 from ordergate_contracts.errors import BadInput, quoted
 
@@ -74,32 +74,31 @@ def approve(
     """Approve a proposal, or an edit or a part of it."""
     from ordergate.api import connect
 
-    changes = {"action_ids": keep, "edits": _edits(edit)}
+    changes: dict[str, Any] = {"action_ids": keep, "edits": _edits(edit)}
     api = connect(home, user, "approver")
     approval = _find(api, approval_id, fingerprint)
     if not yes and sys.stdin.isatty() and approval["status"] == "pending":
-        _confirm(api, approval, changes)
+        changes["expects"] = _confirm(api, approval, changes)
     _decide(api, approval, {"outcome": "approve", "reason": reason} | changes, home, as_json)
 
 
-def _confirm(api: "Api", approval: dict[str, Any], changes: dict[str, Any]) -> None:
-    """Show what would be released. Someone may have edited it since this person last looked."""
-    shown = approval
-    if any(changes.values()):
-        body = changes | {"fingerprint": approval["fingerprint"]}
-        shown = api.post(f"/approvals/{approval['id']}/check", body)
-        if shown["outcome"] == "blocked":
-            err.print(edit_summary(approval, shown), "")
-            blocks = [each for each in shown["violations"] if each["severity"] == "block"]
-            detail = "policy blocks this edit. The request is still open"
-            raise Refused(detail, code="edit_blocked", violations=blocks)
+def _confirm(api: "Api", approval: dict[str, Any], changes: dict[str, Any]) -> str:
+    """Show the orders at the current prices, and return what approving them was said to do."""
+    body = changes | {"fingerprint": approval["fingerprint"]}
+    shown = api.post(f"/approvals/{approval['id']}/check", body)
+    amends = any(changes.values())
+    if shown["outcome"] == "blocked":
+        err.print(check_summary(approval, shown, amends=amends), "")
+        blocks = [each for each in shown["violations"] if each["severity"] == "block"]
+        detail = f"policy blocks this {'edit' if amends else 'now'}. The request is still open"
+        raise Refused(detail, code="edit_blocked", violations=blocks)
     err.print(approval_summary(approval), "")
-    if shown is not approval:
-        err.print(edit_summary(approval, shown), "")
+    err.print(check_summary(approval, shown, amends=amends), "")
     count = sum(action["action"] != "HOLD" for action in shown["actions"])
     orders = f"{count} order{'' if count == 1 else 's'} worth {dollars(shown['notional_usd'])}"
     if not typer.confirm(f"Approve {orders}?", err=True):
         raise Refused("nothing was decided", code="not_confirmed")
+    return "release" if is_last_approval(approval, shown, amends=amends) else "vote"
 
 
 def reject(

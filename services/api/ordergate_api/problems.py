@@ -27,6 +27,7 @@ _STATUS: dict[RefusalCode, int] = {
     "already_voted": 409,
     "busy": 409,
     "fingerprint_mismatch": 409,
+    "would_release": 409,
     "signal_id_reused": 409,
     "too_large": 413,
     "bad_input": 422,

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from ordergate_contracts.actions import fingerprint
 from ordergate_contracts.approvals import Submission
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.errors import BadInput
@@ -42,7 +43,7 @@ class Decisions:
 
     async def take(self, submission: Submission) -> Answer:
         decision = submission.decision
-        is_plain = not (decision.edits or decision.action_ids or submission.only_check)
+        is_plain = not (decision.amends or decision.expects or submission.only_check)
         try:
             if is_plain and (answer := await self._plain.do(submission)):
                 return answer
@@ -62,7 +63,7 @@ class Decisions:
                 refusal = refusal or Refusal(code="not_found", detail=f"{deleted}; reject it")
             if not (refusal or is_plain or deleted):
                 try:
-                    edit = await self._check_edit(run, submission)
+                    edit = await self._check(approval, run, submission)
                 except BadInput as fault:
                     refusal = Refusal(code="bad_input", detail=str(fault))
             if submission.only_check:
@@ -91,16 +92,20 @@ class Decisions:
                         answers[approval.id] = error
         return [answers.get(each.approval_id) for each in batch]
 
-    async def _check_edit(self, run: Run, submission: Submission) -> Checked:
+    async def _check(self, approval: Approval, run: Run, submission: Submission) -> Checked:
+        """What the decision would approve, edited or not, at the current prices."""
         config = self._process.config.current
-        actions = rules.amended(run.verdict.actions if run.verdict else [], submission.decision)
+        asked = run.verdict.actions if run.verdict else []
+        actions = rules.amended(asked, submission.decision)
         (snapshot,) = await self._books.for_proposals(config, run.account, [actions])
         problems, now = self._market.problems(), self._market.clock.now()
         proposal = run.as_proposal(actions, snapshot.book, snapshot.quotes, problems, now)
         bus = self._process.bus
-        return proposal, await bus.ask(
-            Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS
-        )
+        verdict = await bus.ask(Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS)
+        if verdict.fingerprint == fingerprint(run.account, asked):
+            # A request that was opened again has a fingerprint of its own for the same terms.
+            verdict = verdict.model_copy(update={"fingerprint": approval.fingerprint})
+        return proposal, verdict
 
     async def _preview(
         self, approval: Approval, run: Run, submission: Submission, edit: Checked
@@ -153,25 +158,44 @@ class Decisions:
         if deleted := run.deleted_from(self._process.config.current):
             endings.end_at(tx, run, now, Reason.AGENT_DELETED, deleted, user)
             return None
-        if not edit and (decision.edits or decision.action_ids):
-            raise NotYet("its agent has just come back, and the edit has not been checked")
+        if not edit and (decision.amends or decision.expects):
+            raise NotYet("its agent has just come back, and the orders have not been checked")
 
         if refusal := await _refuse_approval(tx, approval, run, submission, edit):
             return refusal
-        if edit and edit[1].fingerprint != approval.fingerprint:
+        if edit and _replaces(approval, submission, edit[1]):
             runs.record_check(tx, run, *edit, user)
             run, approval = await approvals.replace_proposal(tx, run, approval, edit[1], user, now)
+        elif edit and _needs_more(approval, edit[1]):
+            # Not left to the check after the vote, by when the price may have fallen back.
+            runs.record_check(tx, run, *edit, user)
+            run = approvals.reopen(tx, run, edit[1], approval, approval.votes)
+            approval = (await approvals.of_runs(tx, [run.id]))[run.id]
         max_wait_seconds = self._process.settings.max_wait_seconds
         approvals.vote(tx, run, approval, user, decision.reason, now, max_wait_seconds)
         return None
 
 
+def _replaces(approval: Approval, submission: Submission, verdict: Verdict) -> bool:
+    """Terms that come to the same thing are no edit, and leave the votes as they are."""
+    return submission.decision.amends and verdict.fingerprint != approval.fingerprint
+
+
+def _needs_more(approval: Approval, verdict: Verdict) -> bool:
+    is_same = verdict.fingerprint == approval.fingerprint
+    return is_same and verdict.approvers_needed > approval.approvers_needed
+
+
 async def _refuse_approval(
     session: Session, approval: Approval, run: Run, submission: Submission, edit: Checked | None
 ) -> Refusal | None:
-    if not edit or (edit[1].outcome != "blocked" and edit[1].fingerprint == approval.fingerprint):
+    if not edit:
         return rules.refuse_vote(approval, submission, run.sender)
     proposal, verdict = edit
+    decision = submission.decision
+    is_new = _replaces(approval, submission, verdict)
+    if not is_new and (refusal := rules.refuse_vote(approval, submission, run.sender)):
+        return refusal
     needed = max(approval.approvers_needed, verdict.approvers_needed)
     if refusal := rules.refuse_sender(needed, submission, run.sender):
         return refusal
@@ -180,7 +204,11 @@ async def _refuse_approval(
     if found := blocking([*verdict.violations, *halted]):
         detail = f"{why_blocked(found)}. The request is still open"
         return Refusal(code="edit_blocked", detail=detail, violations=found)
-    return None
+    if is_new:
+        return rules.refuse_release(decision, verdict.approvers_needed, [])
+    if _needs_more(approval, verdict):
+        return rules.refuse_release(decision, needed, approval.votes)
+    return rules.refuse_release(decision, approval.approvers_needed, approval.votes)
 
 
 def _answer(tx: Transaction, run: Run, submission: Submission, refusal: Refusal | None) -> Answer:

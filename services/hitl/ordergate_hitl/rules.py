@@ -46,6 +46,15 @@ def refuse_sender(approvers_needed: int, submission: Submission, sender: str) ->
     return None
 
 
+def refuse_release(decision: Decision, approvers_needed: int, votes: list[str]) -> Refusal | None:
+    """An approval that was given as the first of two never becomes the last."""
+    if decision.expects != "vote" or len(votes) + 1 < approvers_needed:
+        return None
+    why = f"{votes[0]} has approved it meanwhile" if votes else "it now needs only one approver"
+    detail = f"your approval was not counted: {why}, so yours would release it. Decide again"
+    return Refusal(code="would_release", detail=detail)
+
+
 def amended(actions: list[Action], decision: Decision) -> list[dict[str, Any]]:
     """The proposed actions that a decision keeps, with its edits made."""
     by_id = {action.id: action for action in actions}

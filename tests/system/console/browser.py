@@ -7,6 +7,7 @@ from urllib.parse import quote
 from playwright.async_api import async_playwright, expect
 
 from tests.patience import PATIENCE_SECONDS
+from tests.system.harness import until
 
 _NAMES = (
     "chromium",
@@ -39,6 +40,7 @@ class People:
 
     def __init__(self, browser, desk):
         self.faults = []
+        self._checks = set()  # under way
         self._browser = browser
         self._desk = desk
         self._url = f"http://127.0.0.1:{desk.port}"
@@ -52,6 +54,9 @@ class People:
         page.on("console", lambda m: "Security Policy" in m.text and self.faults.append(m.text))
         page.on("request", lambda r: r.url.startswith(self._url) or self.faults.append(r.url))
         page.on("response", lambda r: r.status == 500 and self.faults.append(f"500 at {r.url}"))
+        page.on("request", lambda r: r.url.endswith("/check") and self._checks.add(r))
+        for ended in ("requestfinished", "requestfailed"):
+            page.on(ended, lambda r: self._checks.discard(r))
         return page
 
     async def signed_in(self, user, path="approvals", **options):
@@ -61,6 +66,12 @@ class People:
         if options.get("java_script_enabled", True):
             await expect(page.locator("#connection")).to_have_text("Live")
         return page
+
+    async def cut_off(self, page):
+        """It no longer hears of changes, as in the moment before its next refresh."""
+        await page.route("**/pulse", lambda route: route.abort())
+        await expect(page.locator("#connection")).to_have_text("Offline")
+        await until(lambda: all(each.frame.page is not page for each in self._checks))
 
 
 def request_page(run):

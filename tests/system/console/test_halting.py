@@ -85,3 +85,20 @@ async def test_after_a_halt_approvals_shows_what_was_stopped_and_why(desk, peopl
     await expect(page.get_by_text("All clear")).to_have_count(0)
     await page.get_by_role("link", name="BUY 50 AAPL").click()
     await page.wait_for_url(f"**/runs/{held['id']}")
+
+
+async def test_the_dialog_says_what_the_chosen_halt_will_do(gate, people):
+    page = await people.signed_in("approver")
+    await button(page, "Halt").click()
+    effect = page.locator("#halt-effect")
+    assert (await effect.inner_text()).startswith("In every account: working orders are cancelled")
+
+    await page.locator("#halt [name=mode]").select_option("reduce_only")
+    for scope, words in {
+        "account default": "In that account only:",
+        "agent external": "For that agent only:",
+        "symbol": "Only in that symbol, its options, its share classes and the pairs that hold it:",
+    }.items():
+        await page.locator("#halt [name=scope]").select_option(scope)
+        assert (await effect.inner_text()).startswith(f"{words} orders that only reduce")
+    assert await page.locator("#halt-title").inner_text() == "Make trading reduce-only"

@@ -52,21 +52,30 @@ async def show(visit: Viewing, approval_id: str | None = None, stopped: bool = F
 
 @router.post("/{approval_id}/check")
 async def check(visit: Approving, approval_id: str) -> Response:
-    """The parts of the page that an edit changes."""
+    """The parts of the page that an edit, or the market, changes."""
     request = await approval_operations.read(visit.context, visit.user, approval_id)
     decision = _approval(visit.form, request)
     verdict = await approval_operations.check(visit.context, visit.user, approval_id, decision)
     figures = await _figures(visit, request, verdict.actions)
     why = why_blocked(verdict.violations) if verdict.outcome == "blocked" else ""
-    return render_alone(
-        "edit_preview", visit=visit, request=request, verdict=verdict, why_blocked=why, **figures
-    )
+    said = {"verdict": verdict, "why_blocked": why, "amends": decision.amends}
+    return render_alone("edit_preview", visit=visit, request=request, **said, **figures)
 
 
 @router.post("/{approval_id}/approve")
 async def approve(visit: Approving, approval_id: str) -> Response:
     request = await approval_operations.read(visit.context, visit.user, approval_id)
-    return await _decide(visit, approval_id, _approval(visit.form, request))
+    decision = _approval(visit.form, request, expects=visit.form.text("expects") or None)
+    try:
+        return await _decide(visit, approval_id, decision)
+    except Problem as problem:
+        if problem.code != "would_release" or "Ordergate-Script" in visit.request.headers:
+            raise
+        # Without the script an edit has no preview, so this is where its effect is told.
+        terms = _approval(visit.form, request)
+        verdict = await approval_operations.check(visit.context, visit.user, approval_id, terms)
+        said = {"verdict": verdict, "why": str(problem)}
+        return render_alone("would_release", 409, visit=visit, request=request, **said)
 
 
 @router.post("/{approval_id}/reject")
@@ -84,7 +93,7 @@ async def _decide(visit: Visit, approval_id: str, decision: Decision) -> Respons
     return go_to(f"/console/approvals/{decided.id}")
 
 
-def _approval(form: Form, request: ApprovalView) -> Decision:
+def _approval(form: Form, request: ApprovalView, expects: str | None = None) -> Decision:
     """Fields are named by position, as an action's id can be any text."""
     decision: dict[str, Any] = {"outcome": "approve", "fingerprint": form.text("fingerprint")}
     if decision["fingerprint"] != request.fingerprint:
@@ -99,7 +108,8 @@ def _approval(form: Form, request: ApprovalView) -> Decision:
     if request.actions and not kept:
         raise Problem("bad_input", "keep at least one order, or reject the request")
     subset = kept if len(kept) < len(request.actions) else None
-    return Decision.read(decision | {"action_ids": subset, "edits": edits or None})
+    changes = {"action_ids": subset, "edits": edits or None}
+    return Decision.read(decision | changes | {"expects": expects})
 
 
 def _edit(form: Form, index: int, action: Action) -> dict[str, str]:

@@ -1,15 +1,19 @@
 // The approvals screen. What a person is looking at never changes under their hand.
 
 import { ask, sentence } from "./forms.js";
-import { announce, onFreshPage, remember, update } from "./live.js";
+import { announce, onFreshPage, refresh, remember, update } from "./live.js";
 
 const TYPING_PAUSE_MS = 200;
+// Time to read that a click would now release the orders, before one can.
+const READING_MS = 1500;
 const $ = (id) => document.getElementById(id);
 let unedited = [];
 let checkTimer;
 let checkNumber = 0;
 let checksUnderWay = 0;
 let wantsButton = false;
+let mayApprove = true;
+let readingTimer;
 
 export function startApprovals() {
   adopt();
@@ -21,11 +25,13 @@ export function startApprovals() {
   document.addEventListener("input", ({ target }) => target.form?.id === "decision" && edited());
   document.addEventListener("reset", ({ target }) => target.id === "decision" && setTimeout(edited));
   document.addEventListener("keydown", pressed);
+  document.addEventListener("refused", refused, true);
 }
 
 function adopt() {
   const request = $("request");
   unedited = partsOf(request);
+  mayApprove = true;
   // The URL names the request on show, so that a refresh cannot bring another in its place.
   if (request.dataset.path && request.offsetParent) history.replaceState(null, "", request.dataset.path);
 }
@@ -67,19 +73,34 @@ function followRequest(fresh, isOwn) {
     adopt();
   } else if (differs("version")) {
     if (!$("changed")) return location.reload();
-    $("changed").hidden = false;
-    for (const control of request.querySelectorAll(".decide button, #decision input")) control.disabled = true;
-    request.dataset.outdated = "true";
-  } else {
+    if (!request.dataset.outdated) outdate(request);
+  } else if (!request.dataset.outdated) {
     followAccount(partsOf(fresh));
   }
 }
 
-// The terms stand still, but prices, votes, halts and limits move, so an edit is judged again.
+// The terms on show have been replaced, and their votes went with them.
+function outdate(request) {
+  request.dataset.outdated = "true";
+  $("changed").hidden = false;
+  for (const control of request.querySelectorAll(".decide button, #decision input")) control.disabled = true;
+  $("approve").textContent = $("approve").dataset.label;
+  say(request.dataset.voted === "True" ? "Your vote is void: it was for the version shown here." : "", "wait");
+  $("votes").textContent = $("votes").textContent && "Any vote for this version is void.";
+}
+
+// The terms stand still, but prices, votes, halts and limits move, so they are judged again.
 function followAccount(parts) {
   unedited = parts;
-  if (!$("decision")?.querySelector(".edited")) show(parts);
+  if ($("request").dataset.approving !== "True") show(parts);
   else if (!checksUnderWay) check($("decision"), checkNumber);
+}
+
+// The page was behind, so it catches up.
+function refused({ target, detail: { code } }) {
+  if (target.id !== "decision") return;
+  if (code === "would_release" || code === "edit_blocked") check(target, ++checkNumber);
+  if (code === "would_release" || code === "fingerprint_mismatch") refresh().catch(() => {});
 }
 
 function edited() {
@@ -94,34 +115,64 @@ function edited() {
   clearTimeout(checkTimer);
   wantsButton = false;
   $("approve").textContent = isEdited ? "Approve as edited" : $("approve").dataset.label;
-  $("approve").disabled = isEdited;
+  allow(!isEdited);
   $("undo").hidden = !isEdited;
   $("decision-error").hidden = true;
-  if (!isEdited) return show(unedited);
-  say("Checking your edit…", "plain");
+  if (isEdited) say("Checking your edit…", "plain");
+  else show(unedited);
+  revealField();
   checkTimer = setTimeout(() => check(form, number), TYPING_PAUSE_MS);
 }
 
 async function check(form, number) {
-  const isCurrent = () => number === checkNumber && form.isConnected && !$("request").dataset.outdated;
+  const isCurrent = () => number === checkNumber && form.isConnected && !form.ariaBusy && !$("request").dataset.outdated;
   checksUnderWay++;
+  let parts, problem;
   try {
     const response = await ask(form.dataset.check, { method: "POST", body: new FormData(form) });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (!isCurrent()) return;
-    show(page.querySelectorAll("[data-edited]"));
-    $("approve").disabled = $("verdict").dataset.outcome === "blocked";
-    if (wantsButton) $("approve").focus();
-    wantsButton = false;
-  } catch (problem) {
-    if (!isCurrent()) return;
-    // Nothing is left of an earlier edit's figures, or of its leave to approve.
-    show(unedited);
-    $("approve").disabled = true;
-    say(sentence(problem.detail), "bad");
-  } finally {
-    checksUnderWay--;
+    parts = partsOf(new DOMParser().parseFromString(await response.text(), "text/html"));
+  } catch (caught) {
+    problem = caught;
   }
+  checksUnderWay--;
+  if (!isCurrent()) return;
+  const [expected, wasInSight] = [form.elements.expects?.value, isFieldInSight()];
+  // After a failure nothing is left of an earlier edit's figures, or of its leave to approve.
+  show(parts ?? unedited);
+  // Unedited terms are already known, and the decision checks them too.
+  const isRefused = problem && (problem.status < 500 || form.querySelector(".edited"));
+  if (isRefused) say(sentence(problem.detail), "bad");
+  if (expected === "vote" && form.elements.expects?.value === "release") pauseForReading();
+  allow(!isRefused && $("verdict").dataset.outcome !== "blocked");
+  if (wasInSight) revealField();
+  if (wantsButton) $("approve").focus();
+  wantsButton = false;
+}
+
+function allow(may) {
+  mayApprove = may;
+  $("approve").disabled = !may || Boolean(readingTimer);
+}
+
+function pauseForReading() {
+  clearTimeout(readingTimer);
+  readingTimer = setTimeout(() => {
+    readingTimer = null;
+    const { approving, outdated } = $("request").dataset;
+    if (approving === "True" && !outdated) allow(mayApprove);
+  }, READING_MS);
+}
+
+function isFieldInSight() {
+  const field = document.activeElement.closest("#decision input")?.getBoundingClientRect();
+  const [request, bar] = [$("request"), document.querySelector(".decide")].map((each) => each.getBoundingClientRect());
+  return field && field.bottom > request.top && field.top < bar.top;
+}
+
+// The bar grows with its verdict, and would cover the field that is being typed in.
+function revealField() {
+  $("request").style.scrollPaddingBottom = `${document.querySelector(".decide").offsetHeight + 6}px`;
+  document.activeElement.closest("#decision label")?.scrollIntoView({ block: "nearest" });
 }
 
 function show(parts) {

@@ -5,10 +5,12 @@ import { startChecks } from "./card_edits.js";
 import { startChat } from "./chat.js";
 import { startForms } from "./forms.js";
 import { onFreshPage, showOwnPage, startLive } from "./live.js";
+import { startNotices } from "./notices.js";
 import { startSend } from "./send.js";
 
 startForms(showOwnPage);
 startLive();
+startNotices();
 if (document.querySelector("main.approvals")) startApprovals();
 if (document.querySelector("main.chat")) startChat();
 if (document.querySelector("main.run")) startSend(document.querySelector("form.signal"));

@@ -1,0 +1,45 @@
+"""Nothing that matters is hidden or cut off on a small phone, either way up."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.system.asking import asking
+from tests.system.console.browser import button, request_page
+from tests.system.test_alerts import ABOVE, set_alert
+
+_IS_UNCOVERED = """element => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    const at = (y) => document.elementFromPoint((left + right) / 2, y);
+    return [top + 2, bottom - 2].every((y) => element.contains(at(y)));
+}"""
+
+
+@pytest.mark.parametrize(("width", "height"), [(375, 667), (667, 375)])
+async def test_notices_the_edited_field_and_the_book_stay_whole(desk, people, width, height):
+    desk.set_account(positions={"AAPL": 12_345, "MSFT": -12_743})
+    await desk.start()
+    run = await desk.hold(6000)
+    await desk.halt(scope={"account": "paper"}, mode="reduce_only", reason="The loss limit is near")
+    await desk.halt(scope={"symbol": "NVDA"}, reason="The feed looks wrong on this name")
+    async with asking(desk) as ask:
+        await set_alert(ask, user="admin", **ABOVE)
+    phone = {"viewport": {"width": width, "height": height}, "is_mobile": True, "has_touch": True}
+    page = await people.signed_in("admin", request_page(run), **phone)
+    links = page.get_by_role("link", name="What it stopped")
+
+    for part in (links.first, links.last, page.locator("#alert-notice")):
+        await expect(part).to_be_in_viewport(ratio=0.99)
+    await expect(button(page, "More notices")).to_be_hidden()
+
+    await page.get_by_label("Quantity").fill("6100")
+    await expect(page.locator("#verdict")).to_contain_text("will be void")
+    assert await page.get_by_label("Quantity").evaluate(_IS_UNCOVERED)
+
+    await page.goto("book")
+    assert await page.locator(".scroll").evaluate("e => e.scrollWidth <= e.clientWidth")
+
+    for symbol in ("IBM", "SPY"):
+        await desk.halt(scope={"symbol": symbol})
+    await expect(links).to_have_count(4)
+    await button(page, "More notices").tap()
+    await expect(page.locator("#alert-notice")).to_be_in_viewport(ratio=0.99)
