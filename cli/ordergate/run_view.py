@@ -132,9 +132,11 @@ def check_summary(approval: Json, verdict: Json, *, amends: bool) -> RenderableT
         effect = "yours is the second approval, and releases it"
     else:
         effect = "your approval alone releases it"
+    values = [each["notional_usd"] for each in verdict["actions"] if each["action"] != "HOLD"]
+    total = dollars(verdict["notional_usd"]) if passes or (values and all(values)) else "unknown"
     about = {
         "Changes": "\n".join(changes) or (amends and "none"),
-        "Total": f"{dollars(verdict['notional_usd'])}, was {dollars(approval['notional_usd'])}",
+        "Total": f"{total}, was {dollars(approval['notional_usd'])}",
         "Approvers": passes and effect,
         "Votes made void": is_edit and ", ".join(approval["votes"]),
     }

@@ -171,3 +171,17 @@ async def test_a_request_whose_position_shrank_can_be_read_and_decided(desk, peo
     done = await desk.run(run)
     assert done["orders"][0]["quantity"] == sold
     assert bool(done["approval"]["amendments"]) == (sold != "50")
+
+
+async def test_a_request_that_cannot_be_priced_now_keeps_its_last_value(desk, people):
+    await desk.start()
+    run = await desk.hold(50)
+    await desk.stop()
+    await desk.start(market_data="bus")  # on which nothing has been quoted
+
+    page = await people.signed_in("approver", request_page(run))
+
+    await expect(page.locator("#verdict")).to_contain_text("It cannot be approved now")
+    await expect(page.locator("#total")).to_contain_text("$6,594")
+    await expect(page.locator(".headline h3")).to_have_text("BUY 50 AAPL")
+    await expect(page.locator("#approve")).to_be_disabled()

@@ -56,6 +56,11 @@ async def check(visit: Approving, approval_id: str) -> Response:
     request = await approval_operations.read(visit.context, visit.user, approval_id)
     decision = _approval(visit.form, request)
     verdict = await approval_operations.check(visit.context, visit.user, approval_id, decision)
+    is_whole = len(verdict.actions) == len(decision.action_ids or request.actions)
+    if not is_whole or any(a.makes_order and a.notional_usd is None for a in verdict.actions):
+        # Its total leaves out what could not be valued, so the last whole figures stay.
+        last = {"actions": request.actions, "notional_usd": request.notional_usd}
+        verdict = verdict.model_copy(update=last)
     figures = await _figures(visit, request, verdict.actions)
     why = why_blocked(verdict.violations) if verdict.outcome == "blocked" else ""
     said = {"verdict": verdict, "why_blocked": why, "amends": decision.amends}
