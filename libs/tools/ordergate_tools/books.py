@@ -25,8 +25,8 @@ from ordergate_runtime.config import Config
 from ordergate_tools.valuation import Valuation
 
 # How long a valuation serves, so that valuing takes a small share of the time at any size.
-_SECONDS_A_HOLDING = 0.0002
-_MOST_SECONDS = 2
+_SECONDS_A_HOLDING = 0.0006
+_MOST_SECONDS = 3
 _MOST_ON_THE_LOOP = 200  # holdings; more are valued in a thread, and hold up no halt
 
 
