@@ -66,6 +66,9 @@ class Desk(Contender):
             order = await awaited
         finally:
             del self.oms.awaited[signal["id"]]
+            self._held -= asks
+            if not self._held:
+                self._some_held.clear()
         if bool(order["approved_by"]) != asks:
             raise Failed(f"{signal['id']} made the wrong order: {order}")
 
@@ -90,6 +93,7 @@ class Desk(Contender):
         return row and row[0]
 
     async def approve(self) -> NoReturn:
+        """Until the orders are out, as a request opens again if its position has shrunk."""
         while True:
             await self._some_held.wait()
             listing = await self.door.call(self.approver_token, "GET", "/approvals?limit=500")
@@ -98,10 +102,7 @@ class Desk(Contender):
                     path = f"/approvals/{request['id']}/decision"
                     decision = {"outcome": "approve", "fingerprint": request["fingerprint"]}
                     group.create_task(self.door.call(self.approver_token, "POST", path, decision))
-            self._held -= len(listing["items"])
-            if not self._held:
-                self._some_held.clear()
-            elif not listing["items"]:
+            if not listing["items"]:
                 await asyncio.sleep(_APPROVER_PAUSE_SECONDS)
 
     async def watch(self) -> NoReturn:
