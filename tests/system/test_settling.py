@@ -71,6 +71,7 @@ async def from_the_feed(desk, *actions):
 async def test_liquidations_that_race_leave_no_short(desk, settled_together):
     desk.set_account(positions={"AAPL": 60})
     await desk.start(DECIDING)
+    await desk.invoke(dry_run=True)  # an account that is known to be small needs no turns
     settled_together(3)
 
     ended = await from_the_feed(desk, *[SELL_ALL] * 3)

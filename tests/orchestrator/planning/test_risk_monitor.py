@@ -94,7 +94,7 @@ async def test_var_over_its_limit_is_hedged_by_beta():
     (hedge,) = output["proposed_actions"]
     assert (hedge["action"], hedge["side"], hedge["target"]) == ("HEDGE", "sell", "SPY")
     assert float(hedge["notional_usd"]) == pytest.approx(100_000, rel=0.02)
-    assert float(hedge["stop_loss"]) > 400
+    assert "stop_loss" not in hedge  # it only reduces the SPY that the account holds
 
 
 async def test_a_hedge_that_cannot_be_sized_leaves_the_alert_and_says_why():

@@ -126,7 +126,7 @@ async def test_a_viewer_sees_no_button_that_it_cannot_use_and_revoking_signs_it_
 
     for path in ("approvals", f"runs/{run['id']}", "book", "agents"):
         await page.goto(path)
-        assert await page.locator("button").all_text_contents() == ["Sign out"]
+        assert await page.locator("button").all_text_contents() == ["Sign out", "More notices"]
         await expect(
             page.locator("a[href^='/console/run?'], a[href='/console/run']")
         ).to_have_count(0)

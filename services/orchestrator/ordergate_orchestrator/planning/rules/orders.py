@@ -26,10 +26,11 @@ def order(
     risk_score: int,
     verb: Verb | None = None,
     stop: Decimal | None = None,
+    opens: bool = True,
     limit: Decimal | None = None,
     requires_approval: bool = False,
 ) -> dict[str, Any]:
-    """A proposed action, without its id."""
+    """A proposed action, without its id. One that opens nothing has its stop only in words."""
     undo = f"{'Sell' if side == 'buy' else 'Buy back'} {amount(quantity)} {priced.symbol}"
     terms = {
         "action": verb or side.upper(),
@@ -38,7 +39,7 @@ def order(
         "quantity": plain(quantity),
         "notional_usd": plain(cents(quantity * priced.unit_usd)),
         "limit_price": limit and plain(limit),
-        "stop_loss": stop and plain(stop),
+        "stop_loss": plain(stop) if stop and opens else None,
         "risk_score": risk_score,
         "rollback_plan": f"{undo} if the price reaches {amount(stop)}."
         if stop

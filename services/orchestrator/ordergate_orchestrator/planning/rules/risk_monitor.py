@@ -255,6 +255,7 @@ async def _hedge(
             quantity,
             verb="HEDGE",
             stop=orders.stop_price(priced, side, bars),
+            opens=quantity > orders.reducible(priced.symbol, side, desk),
             risk_score=3,
             description=f"Offsets {excess:.0%} of the portfolio's beta to {priced.symbol}.",
         )

@@ -240,6 +240,7 @@ def _order(
         quantity,
         verb=verb,
         stop=stop,
+        opens=quantity > held,
         risk_score=3 if shorts else 2,
         description=description,
     )
