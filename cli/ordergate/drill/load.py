@@ -103,6 +103,22 @@ class Load:
                 votes = answer.body.get("approval", {}).get("votes", [])
                 counted = answer.status == 200 or (outcome == "approve" and user in votes)
             sent.votes.append(Vote(user, outcome, body["fingerprint"], edited, asked_at, counted))
+        if outcome == "approve":
+            self._tasks.create_task(self._approve_if_asked_again(sent, user, body["fingerprint"]))
+
+    async def _approve_if_asked_again(self, sent: Sent, user: str, fingerprint: str) -> None:
+        """The load's orders meet in a few symbols, so a position can shrink under a request."""
+
+        def is_reopened(run: Run) -> bool:
+            return (
+                run["status"] == "awaiting_approval"
+                and run["approval"]["fingerprint"] != fingerprint
+                and any("has shrunk" in reason for reason in run["approval_reasons"])
+            )
+
+        run = await self._run(sent, lambda run: run["status"] not in LIVE or is_reopened(run))
+        if run and is_reopened(run):
+            await self.decide(sent, run, user, "approve")
 
     async def _play(self, part: Part) -> None:
         sent = part.sent
