@@ -13,10 +13,10 @@ from pathlib import Path
 import httpx
 
 from ordergate_contracts.values import to_time
-from ordergate_runtime.telemetry import start_logging
-from tests.servers import backing_servers
-from tests.system.console.browser import People, chromium
-from tests.system.harness import Desk, action, in_seconds
+from ordergate_runtime.observability.telemetry import start_logging
+from tests.support.browser import People, chromium
+from tests.support.servers import backing_servers
+from tests.support.stack import Desk, action, in_seconds
 
 SAMPLES = 30
 PENDING = 200

@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instruments
 from ordergate_contracts.values import to_time
-from ordergate_market.backtest import backtest, buy_and_hold
-from ordergate_market.backtest_strategies import STRATEGIES
-from ordergate_market.prediction import record_of, walk_forward
-from ordergate_market.sources import open_source
-from ordergate_runtime.clock import MarketClock
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_market.sources.selection import open_source
+from ordergate_runtime.lifecycle.clock import MarketClock
+from ordergate_tools.analytics.backtest import backtest, buy_and_hold
+from ordergate_tools.analytics.backtest_strategies import STRATEGIES
+from ordergate_tools.analytics.prediction import record_of, walk_forward
 
 COST = 0.001
 BACKTEST_DAYS = 3 * 365

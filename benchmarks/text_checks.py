@@ -13,11 +13,11 @@ from datetime import UTC, date, datetime
 from itertools import cycle, islice
 from pathlib import Path
 
-from ordergate_contracts.signals import Signal
-from ordergate_contracts.violations import blocking
+from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.violations import blocking
 from ordergate_guardrails.engine import Engine
-from ordergate_runtime.config import load_config
-from ordergate_runtime.masking import mask, mask_text
+from ordergate_runtime.config.loading import load_config
+from ordergate_runtime.privacy.masking import mask, mask_text
 
 HERE = Path(__file__).resolve().parent
 MARKET_TIME = datetime(2022, 6, 14, 15, tzinfo=UTC)

@@ -13,8 +13,10 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from ordergate_guardrails.text import injection, scores, toxicity
+from ordergate_guardrails.text import scores
+from ordergate_guardrails.text.injection import detector as injection
 from ordergate_guardrails.text.sentences import sentences
+from ordergate_guardrails.text.toxicity import detector as toxicity
 from ordergate_guardrails.text.words import fold
 
 EXAMPLES = Path(__file__).resolve().parent / "data" / "tuning"

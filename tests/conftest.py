@@ -8,7 +8,7 @@ import pytest
 import structlog
 from hypothesis import HealthCheck, settings
 
-from ordergate_runtime.telemetry import start_logging
+from ordergate_runtime.observability.telemetry import start_logging
 
 gc.set_threshold(20_000)  # as the command does
 

@@ -14,8 +14,9 @@ from benchmarks.speed.figures import spread
 from benchmarks.speed.ground import Ground
 from benchmarks.speed.ours.desk import OUTSTANDING, Desk, open_desk
 from benchmarks.speed.work import Json
-from ordergate_contracts.halts import ControlState
-from ordergate_runtime.replicas import BEAT_SUBJECT, SERVICES
+from ordergate_contracts.messages.halts import ControlState
+from ordergate_contracts.services import SERVICES
+from ordergate_runtime.observability.replicas import BEAT_SUBJECT
 
 _HALTS_PER_SECOND = 10  # of the window
 _LOADED_SECONDS = (0.1, 0.3)  # from the first order until the halt

@@ -13,7 +13,7 @@ from benchmarks.speed.ground import Ground
 from benchmarks.speed.ours.desk import Desk, open_desk
 from benchmarks.speed.work import Json
 from ordergate.stack.process import HOST
-from ordergate_runtime.publishing import publish
+from ordergate_runtime.config.agent_versions import publish
 
 _AGENT = "slow"
 _MODEL_SECONDS = 2

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from ordergate.terminal import Refused, err, print_json, text
+from ordergate.views.terminal import Refused, err, print_json, text
 from ordergate_contracts.errors import BadInput
 
 _INTERRUPTED = 130

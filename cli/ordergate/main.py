@@ -5,29 +5,21 @@ from typing import Annotated
 
 import typer
 
-from ordergate.commands import (
-    approvals,
-    audit,
-    control,
-    data,
-    orders,
-    policy,
-    runs,
-    stack,
-    users,
-    webhooks,
-)
-from ordergate.commands.agents import agents
-from ordergate.commands.chat import chat
-from ordergate.commands.check import check
-from ordergate.commands.console import console
-from ordergate.commands.demo import demo
-from ordergate.commands.drill import drill
-from ordergate.commands.evaluate import evaluate
-from ordergate.commands.init import init
-from ordergate.commands.mcp import mcp
+from ordergate.commands.author import data, policy
+from ordergate.commands.author.agents import agents
+from ordergate.commands.author.check import check
+from ordergate.commands.author.evaluate import evaluate
+from ordergate.commands.help_text import Command, Group
+from ordergate.commands.operate import audit, control, orders, users, webhooks
+from ordergate.commands.operate.drill import drill
+from ordergate.commands.start import stack
+from ordergate.commands.start.demo import demo
+from ordergate.commands.start.init import init
+from ordergate.commands.trade import approvals, runs
+from ordergate.commands.trade.chat import chat
+from ordergate.commands.trade.console import console
+from ordergate.commands.trade.mcp import mcp
 from ordergate.failures import run_to_exit
-from ordergate.help_text import Command, Group
 
 app = typer.Typer(
     help="The gate between LLM trading agents and an order management system.",

@@ -5,8 +5,8 @@ from typing import Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.signals import BUS_SENDER
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.signals import BUS_SENDER
 from ordergate_contracts.values import Name
 
 # Each role may do all that the ones before it may.

@@ -1,28 +1,27 @@
 """Every shipped example, planned by rules and judged by the shipped policies and account."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
 from ordergate.evaluation.faithfulness import faithfulness
-from ordergate_contracts.exposure import Book, Holding
-from ordergate_contracts.proposals import Proposal
-from ordergate_contracts.signals import Signal
-from ordergate_contracts.violations import blocking
+from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.violations import blocking
+from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.risk.proposals import Proposal
 from ordergate_guardrails.engine import Engine
 from ordergate_guardrails.policy import compile_policy
 from ordergate_market.quoting import quotes_for
-from ordergate_market.sources import open_source
-from ordergate_orchestrator.planning.desk import Desk
+from ordergate_market.sources.selection import open_source
+from ordergate_orchestrator.planning.context import Desk
 from ordergate_orchestrator.planning.planner import plan_as_given, plan_without_model
-from ordergate_runtime.clock import MarketClock
-from ordergate_runtime.config import load_config
-from ordergate_runtime.examples import read_examples
+from ordergate_runtime.config.examples import read_examples
+from ordergate_runtime.config.loading import load_config
+from ordergate_runtime.lifecycle.clock import MarketClock
+from tests.support.paths import CHECKOUT
 
-ROOT = Path(__file__).parents[2]
-REAL_BARS = ROOT.parent / "shared/data/bars"
-CONFIG = load_config(ROOT, compile_policy)
+REAL_BARS = CHECKOUT.parent / "shared/data/bars"
+CONFIG = load_config(CHECKOUT, compile_policy)
 TRADING_AGENTS = ["signal_analyzer", "portfolio_rebalancer", "risk_monitor", "execution_planner"]
 EXAMPLES = [
     pytest.param(name, example, id=f"{name}-{number}")
@@ -75,7 +74,7 @@ def assert_as_expected(verdict, expected):
     "source",
     [
         "simulated",
-        pytest.param(ROOT / "tests/fixtures/bars", id="fixtures"),
+        pytest.param(CHECKOUT / "tests/fixtures/bars", id="fixtures"),
         pytest.param(REAL_BARS, id="real", marks=needs_real_bars),
     ],
 )

@@ -1,18 +1,16 @@
 """What the assistant makes of a message when it has no model."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from ordergate_contracts.tools import TOOLS, ToolResult
-from ordergate_contracts.trajectory import ToolStep
+from ordergate_contracts.messages.tools import TOOLS, ToolResult
+from ordergate_contracts.messages.trajectory import ToolStep
 from ordergate_orchestrator.planning.rules.assistant import RulesAssistant
 from ordergate_orchestrator.providers.base import Request, ToolOffer
-from ordergate_runtime.registry import read_agent
+from ordergate_runtime.config.registry import read_agent
 from ordergate_tools.catalog import find_tool
-
-ROOT = Path(__file__).parents[2]
+from tests.support.paths import CHECKOUT
 
 
 async def reply_to(*turns, tools=TOOLS):
@@ -21,11 +19,13 @@ async def reply_to(*turns, tools=TOOLS):
 
 
 def test_the_shipped_assistant_has_every_tool():
-    assert set(read_agent(ROOT / "agents/assistant").active.tools) == set(TOOLS)
+    assert set(read_agent(CHECKOUT / "agents/assistant").active.tools) == set(TOOLS)
 
 
 async def test_each_command_in_the_docs_makes_a_call_that_its_tool_accepts():
-    section = (ROOT / "docs/chat.md").read_text().split("## Without a model")[1].split("\n## ")[0]
+    section = (
+        (CHECKOUT / "docs/chat.md").read_text().split("## Without a model")[1].split("\n## ")[0]
+    )
     commands = set(re.findall(r"`(.+?)`", section)) - {"rules", "help"}
 
     assert len(commands) > 10

@@ -7,7 +7,7 @@ from benchmarks.speed.figures import rate, spread
 from benchmarks.speed.options import read_options
 from benchmarks.speed.pacing import turns
 from benchmarks.speed.targets import judge
-from ordergate_contracts.definitions import Limits
+from ordergate_contracts.config.accounts import Limits
 
 
 def results(auto, approval, ms, halt_ms, peak, again, full_rate, end_mb, size):

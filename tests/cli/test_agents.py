@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from ordergate.main import main
-from ordergate_runtime.config import bundled_folder, load_config
+from ordergate_runtime.config.loading import bundled_folder, load_config
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ import pytest
 from rich.console import Console
 
 from ordergate.main import main
-from ordergate.verdict_view import actions_table
-from ordergate_runtime.config import bundled_folder
-from tests.guardrails.desk import action
+from ordergate.views.verdict_view import actions_table
+from ordergate_runtime.config.loading import bundled_folder
+from tests.support.guardrails import action
 
 MONDAY = "2024-03-11T15:00:00Z"
 BUY = {"proposed_actions": [action(notional_usd=1700)]}

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from ordergate.evaluation.scores import score, total
-from ordergate_api.views import RunRecord
+from ordergate_api.views.run_views import RunRecord
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.definitions import AgentDefinition
-from ordergate_contracts.evaluation import Thresholds
-from ordergate_contracts.run_words import REASONS
-from ordergate_runtime.examples import Example
+from ordergate_contracts.config.agents import AgentDefinition
+from ordergate_contracts.config.evaluation import Thresholds
+from ordergate_domain.wording.run_words import REASONS
+from ordergate_runtime.config.examples import Example
 from tests.cli.test_agents import ordergate  # noqa: F401
 
 NOW = "2022-06-14T15:00:00Z"

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 
-from ordergate.run_view import approval_summary
-from ordergate.status_view import health, uncertain_orders
-from ordergate.terminal import table
+from ordergate.views.run_view import approval_summary
+from ordergate.views.status_view import health, uncertain_orders
+from ordergate.views.terminal import table
 
 WORDS = st.text("abc$,.0123456789_値", min_size=1, max_size=26)
 CELLS = st.lists(WORDS, max_size=6).map(" ".join)

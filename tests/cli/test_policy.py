@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from ordergate.commands.time_span import read_since
 from ordergate.main import main
-from ordergate.time_span import read_since
-from ordergate_market.hours import trading_hours
-from ordergate_runtime.config import load_config
+from ordergate_domain.calendar.hours import trading_hours
+from ordergate_runtime.config.loading import load_config
 
 DEFAULTS = """\
 defaults:

@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 
-from ordergate_contracts.orders import STATE_OF, OrderReport, ReportStatus, after_report
+from ordergate_contracts.messages.orders import STATE_OF, OrderReport, ReportStatus, after_report
 from ordergate_contracts.states import TRANSITIONS, ActionState, move
 
 

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ordergate_contracts.actions import means_everything
+from ordergate_contracts.config.instruments import InstrumentDefinition
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import InstrumentDefinition, Instruments
+from ordergate_contracts.messages.actions import means_everything
 from ordergate_contracts.symbols import asset_class_of, canonical, listed, underlying
+from ordergate_domain.instruments.instrument import Instruments
 
 
 @pytest.mark.parametrize(

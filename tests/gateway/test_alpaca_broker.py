@@ -7,14 +7,19 @@ from decimal import Decimal
 import httpx
 import pytest
 
-from ordergate_contracts.brokers import Ticket
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.symbols import asset_class_of
+from ordergate_domain.orders.tickets import Ticket
 from ordergate_gateway.brokers.alpaca import PAPER_URL, Alpaca
 from ordergate_gateway.brokers.base import NotSent
-from ordergate_runtime.faults import NotYet
-from ordergate_runtime.settings import Settings
-from tests.alpaca_trading_server import KEY_ID, SECRET_KEY, AlpacaTradingServer, Fault
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.transient_errors import NotYet
+from tests.support.stand_ins.alpaca_trading_server import (
+    KEY_ID,
+    SECRET_KEY,
+    AlpacaTradingServer,
+    Fault,
+)
 
 KEYS = {"broker_key_id": KEY_ID, "broker_secret_key": SECRET_KEY}
 LOOK_UP = "GET /v2/orders:by_client_order_id"

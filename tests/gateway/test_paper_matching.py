@@ -3,14 +3,14 @@ from decimal import Decimal as D
 
 import pytest
 
-from ordergate_contracts.brokers import Ticket
-from ordergate_contracts.instruments import Instruments
-from ordergate_contracts.quotes import MarketQuote, Quote
+from ordergate_contracts.messages.quotes import MarketQuote, Quote
 from ordergate_contracts.values import to_time
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_domain.orders.tickets import Ticket
 from ordergate_gateway.brokers.paper_matching import Terms, match
 from ordergate_gateway.brokers.paper_prices import Prices, read_prices
-from ordergate_ledger.paper_book import PaperOrder
-from ordergate_market.sources import open_source
+from ordergate_ledger.book.paper_book import PaperOrder
+from ordergate_market.sources.selection import open_source
 from tests.market.conftest import StoppedClock
 
 find = Instruments().find

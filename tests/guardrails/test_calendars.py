@@ -2,9 +2,9 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
-from ordergate_market.calendars import ending_calendars
-from ordergate_market.hours import trading_hours
-from tests.guardrails.desk import Desk, action, codes, policy, validator
+from ordergate_domain.calendar.coverage import ending_calendars
+from ordergate_domain.calendar.hours import trading_hours
+from tests.support.guardrails import Desk, action, codes, policy, validator
 
 HOURS = validator("market_hours_check", exchange="XSHG")
 

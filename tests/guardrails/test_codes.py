@@ -1,10 +1,8 @@
 import ast
 import runpy
-from pathlib import Path
 
 from ordergate_contracts.codes import Code
-
-ROOT = Path(__file__).parents[2]
+from tests.support.paths import CHECKOUT
 
 
 def produced(source):
@@ -17,12 +15,12 @@ def produced(source):
 
 def test_every_code_is_produced_somewhere():
     paths = [
-        path for top in ("contracts", "libs", "services") for path in (ROOT / top).rglob("*.py")
+        path for top in ("contracts", "libs", "services") for path in (CHECKOUT / top).rglob("*.py")
     ]
     used = set().union(*(produced(path.read_text()) for path in paths))
     assert {code.name for code in Code} - used == set()
 
 
 def test_the_reference_page_is_current():
-    writer = runpy.run_path(str(ROOT / "docs/write_violations.py"))
+    writer = runpy.run_path(str(CHECKOUT / "docs/write_violations.py"))
     assert writer["PAGE"].read_text() == writer["page"](), "run `make docs`"

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.guardrails.desk import Desk, action, codes, policy, shipped, validator
+from tests.support.guardrails import Desk, action, codes, policy, shipped, validator
 
 COLLARED = Desk(policy(validator("price_collar", max_deviation_pct=10, max_drift_pct=2)))
 

@@ -1,7 +1,7 @@
 import pytest
 
-from ordergate_contracts.violations import Masked, blocking
-from tests.guardrails.desk import Desk, action, codes, policy, shipped, validator
+from ordergate_contracts.messages.violations import Masked, blocking
+from tests.support.guardrails import Desk, action, codes, policy, shipped, validator
 
 SHIPPED = Desk(*shipped())
 SATURDAY = "2022-06-18T15:00:00Z"

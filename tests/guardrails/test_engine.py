@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.proposals import Verdict
-from ordergate_contracts.violations import Violation
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import Violation
 from ordergate_guardrails.validators.stops import StopLossCheck
-from tests.guardrails.desk import PRICES, Desk, action, codes, policy, shipped, validator
+from tests.support.guardrails import PRICES, Desk, action, codes, policy, shipped, validator
 
 SHIPPED = Desk(*shipped())
 

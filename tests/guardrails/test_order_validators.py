@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.guardrails.desk import Desk, action, codes, policy, shipped, validator
+from tests.support.guardrails import Desk, action, codes, policy, shipped, validator
 
 
 def desk(kind, **config):

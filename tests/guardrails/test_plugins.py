@@ -8,7 +8,6 @@ import threading
 import tomllib
 from decimal import Decimal
 from itertools import repeat
-from pathlib import Path
 
 import pytest
 import yaml
@@ -17,11 +16,11 @@ from ordergate import validators
 from ordergate.validators import Finding, InputValidator, OutputValidator
 from ordergate_contracts.errors import BadInput
 from ordergate_guardrails import plugins
-from tests.guardrails.desk import NOW, Desk, action, codes, policy, shipped, validator
-from tests.patience import PATIENCE_SECONDS
+from tests.support.guardrails import NOW, Desk, action, codes, policy, shipped, validator
+from tests.support.paths import CHECKOUT
+from tests.support.timeouts import PATIENCE_SECONDS
 
-ROOT = Path(__file__).parents[2]
-EXAMPLE = ROOT / "docs/examples/round_lots"
+EXAMPLE = CHECKOUT / "docs/examples/round_lots"
 
 
 def install(folder, entries, package="house_rules", version="1.0"):
@@ -67,7 +66,7 @@ def test_the_example_runs_under_the_real_command(tmp_path):
     install(tmp_path / "site", project["entry-points"]["ordergate.validators"], "round_lots")
     shutil.copy(EXAMPLE / "round_lots.py", tmp_path / "site")
     for part in ("agents", "policies"):
-        shutil.copytree(ROOT / part, tmp_path / part)
+        shutil.copytree(CHECKOUT / part, tmp_path / part)
     file = tmp_path / "policies/trading_equity.yaml"
     rules = yaml.safe_load(file.read_text())
     rules["output_validators"].append({"type": "round_lots", "config": {"shares": 50}})
@@ -92,7 +91,7 @@ def test_the_example_runs_under_the_real_command(tmp_path):
 
 
 def test_the_public_names_and_their_fields_are_all_in_the_manual():
-    manual = (ROOT / "docs/policies.md").read_text()
+    manual = (CHECKOUT / "docs/policies.md").read_text()
     kinds = [getattr(validators, name) for name in validators.__all__]
     fields = [name for kind in kinds for name in getattr(kind, "__dataclass_fields__", ())]
     assert [name for name in (*validators.__all__, *fields) if f"`{name}`" not in manual] == []

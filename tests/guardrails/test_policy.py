@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import pytest
 
 from ordergate_contracts.errors import BadInput
 from ordergate_guardrails.policy import VALIDATORS, compile_policy
-from tests.guardrails.desk import Desk, action, codes, policy, shipped, validator
+from tests.support.guardrails import Desk, action, codes, policy, shipped, validator
+from tests.support.paths import CHECKOUT
 
 
 @pytest.mark.parametrize(
@@ -67,7 +66,7 @@ def test_the_default_policy_uses_every_validator():
 
 
 def test_the_manual_names_every_validator_and_config_key():
-    manual = (Path(__file__).parents[2] / "docs" / "policies.md").read_text()
+    manual = (CHECKOUT / "docs" / "policies.md").read_text()
     keys = {f.alias or key for kind in VALIDATORS.values() for key, f in kind.model_fields.items()}
     assert [name for name in (*VALIDATORS, *keys) if f"`{name}`" not in manual] == []
 

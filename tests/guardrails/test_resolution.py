@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from ordergate_contracts.exposure import Holding
-from tests.guardrails.desk import Desk, action, codes
+from ordergate_domain.book.exposure import Holding
+from tests.support.guardrails import Desk, action, codes
 
 desk = Desk()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.guardrails.desk import Desk, action, codes, policy, shipped, validator
+from tests.support.guardrails import Desk, action, codes, policy, shipped, validator
 
 WAY_OUT = "no_order_without_stop_loss"
 HEDGE = "no_leveraged_action_without_hedge"

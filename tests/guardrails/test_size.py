@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ordergate_contracts.exposure import Book, Holding
-from ordergate_contracts.violations import decisive
-from tests.guardrails.desk import PRICES, Desk, action, codes, policy, quote, shipped, validator
+from ordergate_contracts.messages.violations import decisive
+from ordergate_domain.book.exposure import Book, Holding
+from tests.support.guardrails import PRICES, Desk, action, codes, policy, quote, shipped, validator
 
 
 def judged(*actions, adv, **config):

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from ordergate_contracts.exposure import Book
-from tests.guardrails.desk import AMPLE_CASH_USD, Desk, action, codes, policy, validator
+from ordergate_domain.book.exposure import Book
+from tests.support.guardrails import AMPLE_CASH_USD, Desk, action, codes, policy, validator
 
 
 def at(clock):

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.guardrails.desk import Desk, action, codes, quote
+from tests.support.guardrails import Desk, action, codes, quote
 
 desk = Desk()
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ordergate_contracts.actions import Action
-from ordergate_contracts.signals import Mandate
-from ordergate_contracts.usage import Usage
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.signals import Mandate
+from ordergate_contracts.messages.usage import Usage
 from ordergate_hitl.wording import inert, of_request
-from ordergate_ledger.notifications import RequestNews
+from ordergate_ledger.notifications.notifications import RequestNews
 
 NOW = datetime(2022, 6, 14, 15, tzinfo=UTC)
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ordergate_contracts.errors import BadInput
-from ordergate_ledger.resolutions import Resolution, as_report
+from ordergate_ledger.orders.resolutions import Resolution, as_report
 
 
 def said(status, quantity=None, price=None, booked=0):

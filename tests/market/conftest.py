@@ -1,9 +1,8 @@
-from pathlib import Path
-
 import pytest
 
 from ordergate_contracts.values import to_time
-from ordergate_runtime.clock import MarketClock
+from ordergate_runtime.lifecycle.clock import MarketClock
+from tests.support.paths import CHECKOUT, FIXTURES
 
 
 class StoppedClock(MarketClock):
@@ -34,12 +33,12 @@ def write(tmp_path):
 
 @pytest.fixture
 def fixture_bars():
-    return Path(__file__).parents[1] / "fixtures/bars"
+    return FIXTURES / "bars"
 
 
 @pytest.fixture
 def public_data():
-    folder = Path(__file__).parents[3] / "shared/data"
+    folder = CHECKOUT.parent / "shared/data"
     if not folder.is_dir():
         pytest.skip("the public test data is not beside the checkout")
     return folder

@@ -6,19 +6,19 @@ from types import SimpleNamespace
 import pytest
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book
-from ordergate_contracts.instruments import Instruments
 from ordergate_contracts.values import iso, to_time
-from ordergate_market import alpaca as alpaca_module
-from ordergate_market import alpaca_api
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.freshness import is_fresh
 from ordergate_market.news import NewsQuery
 from ordergate_market.quoting import quotes_for
-from ordergate_market.sources import close_source, open_source
+from ordergate_market.sources.alpaca import alpaca_api
+from ordergate_market.sources.alpaca import source as alpaca_module
+from ordergate_market.sources.selection import close_source, open_source
 from ordergate_market.timeframes import bars_at
-from ordergate_runtime.clock import MarketClock
-from ordergate_runtime.settings import Settings
-from tests.alpaca_data_server import SECRET_KEY, AlpacaDataServer, Fault, stamp
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.clock import MarketClock
+from tests.support.stand_ins.alpaca_data_server import SECRET_KEY, AlpacaDataServer, Fault, stamp
 
 find = Instruments().find
 AAPL = find("AAPL")

@@ -4,10 +4,10 @@ from decimal import Decimal
 import pytest
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instruments
 from ordergate_contracts.values import to_time
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.freshness import is_fresh
-from ordergate_market.sources import open_source
+from ordergate_market.sources.selection import open_source
 
 find = Instruments().find
 AAPL = find("AAPL")

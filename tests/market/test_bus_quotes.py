@@ -1,10 +1,10 @@
 import pytest
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instruments
-from ordergate_contracts.quotes import MarketQuote
-from ordergate_market.bus_quotes import BusQuotes
+from ordergate_contracts.messages.quotes import MarketQuote
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.freshness import is_fresh
+from ordergate_market.sources.bus.bus_quotes import BusQuotes
 
 find = Instruments().find
 AAPL = find("AAPL")

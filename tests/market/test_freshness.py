@@ -1,8 +1,8 @@
 import pytest
 
-from ordergate_contracts.instruments import Instruments
-from ordergate_contracts.quotes import Quote
+from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.values import to_time
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.freshness import is_fresh
 
 

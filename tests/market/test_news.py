@@ -1,20 +1,22 @@
 import json
-from pathlib import Path
 
 import pytest
 
-from ordergate.commands.data import inspect
+from ordergate.commands.author.data import inspect
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instruments
+from ordergate_contracts.messages.news import NewsItem
 from ordergate_contracts.values import iso
-from ordergate_market.news import BusNews, NewsItem, NewsQuery
-from ordergate_market.news_file import holds_news, read_news
-from ordergate_market.read_options import ReadOptions
-from ordergate_market.sentiment import read_headline
-from ordergate_market.sources import open_source
-from ordergate_runtime.settings import Settings
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_importers.news_file import holds_news, read_news
+from ordergate_importers.read_options import ReadOptions
+from ordergate_market.news import NewsQuery
+from ordergate_market.sources.bus.bus_news import BusNews
+from ordergate_market.sources.selection import open_source
+from ordergate_runtime.config.settings import Settings
+from ordergate_tools.analytics.sentiment import read_headline
+from tests.support.paths import FIXTURES
 
-SAMPLE = Path(__file__).parents[1] / "fixtures/news.csv"
+SAMPLE = FIXTURES / "news.csv"
 BARS = "Date,Close\n2022-06-13,2\n"
 
 

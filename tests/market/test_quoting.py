@@ -1,7 +1,7 @@
-from ordergate_contracts.exposure import Book, Holding
-from ordergate_contracts.instruments import Instruments
+from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.quoting import quotes_for
-from ordergate_market.sources import open_source
+from ordergate_market.sources.selection import open_source
 
 
 async def quoted(source, *actions, held=()):

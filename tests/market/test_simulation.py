@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import pytest
 
-from ordergate_contracts.instruments import Instruments
-from ordergate_market.anchors import DOLLAR_RATES, SHARES
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.freshness import is_fresh
-from ordergate_market.sources import open_source
+from ordergate_market.sources.selection import open_source
+from ordergate_market.sources.simulated.symbols import DOLLAR_RATES, SHARES
 
 find = Instruments().find
 

@@ -8,23 +8,23 @@ import json
 import os
 import subprocess
 import time
-from pathlib import Path
 
 import httpx
 import pytest
 import yaml
 
 from ordergate.stack.process import claim_port
-from ordergate_contracts.trajectory import draft_subject
-from ordergate_runtime.publishing import publish
-from ordergate_runtime.registry import read_agent, version_path
+from ordergate_contracts.messages.trajectory import draft_subject
+from ordergate_runtime.config.agent_versions import publish
+from ordergate_runtime.config.registry import read_agent, version_path
+from tests.support.paths import CHECKOUT
+from tests.support.stack import action
 from tests.system.conftest import desk, no_outside_settings, shared_servers  # noqa: F401
-from tests.system.harness import action
 
 pytestmark = pytest.mark.timeout(1200)
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TRANSFORMERS = Path(__file__).parents[2] / ".venv-model" / "bin" / "transformers"
+TRANSFORMERS = CHECKOUT / ".venv-model" / "bin" / "transformers"
 # The cost budget is what keeps a model that never stops to some hundreds of tokens.
 LLM = {"provider": "auto", "model": MODEL, "temperature": 0, "price": {"input": 0, "output": 1}}
 BUDGET = {"max_cost_usd": "0.0003", "max_tokens": 100_000, "timeout_seconds": 600}

@@ -7,8 +7,8 @@ from collections import Counter
 import psutil
 import pytest
 
+from tests.support.stack import action, signal, until
 from tests.system.conftest import fragile, no_outside_settings  # noqa: F401
-from tests.system.harness import action, signal, until
 
 OUTAGE_SECONDS = 200
 PROCESSES = [("api", "hitl"), ("guardrails",), ("orchestrator",), ("sla", "control", "gateway")]

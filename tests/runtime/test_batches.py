@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from ordergate_runtime.batches import Batches
-from ordergate_runtime.faults import NotYet
+from ordergate_runtime.concurrency.batches import Batches
+from ordergate_runtime.lifecycle.transient_errors import NotYet
 
 
 def recording(seen, result=lambda item: item * 2):

@@ -5,9 +5,9 @@ import pytest
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import digest
-from ordergate_runtime.config import LiveConfig, bundled_folder, find_folder, load_config
-from ordergate_runtime.publishing import publish
-from tests.runtime.folders import small_config, write
+from ordergate_runtime.config.agent_versions import publish
+from ordergate_runtime.config.loading import LiveConfig, bundled_folder, find_folder, load_config
+from tests.support.config_folders import small_config, write
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import asyncio
 
-from ordergate_runtime.fair_share import FairShare
+from ordergate_runtime.concurrency.fair_share import FairShare
 
 
 class Jobs:

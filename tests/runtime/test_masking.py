@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stdnum import luhn
 
-from ordergate_contracts.signals import derived_id, run_id_for
-from ordergate_runtime.masking import mask, mask_text
+from ordergate_contracts.messages.signals import derived_id, run_id_for
+from ordergate_runtime.privacy.masking import mask, mask_text
 
 # Joined here so that secret scanners do not take these for real keys.
 MODEL_KEY = "sk-ant-" + "api03-Zx81kQ_w7Lm2-Pq94RtYv"

@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from ordergate_runtime.pacing import give_way, paced
+from ordergate_runtime.concurrency.pacing import give_way, paced
 
 
 async def test_long_loops_take_turns_and_let_short_work_by():

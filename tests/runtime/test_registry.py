@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ordergate_contracts.errors import BadInput
-from ordergate_runtime import publishing
-from ordergate_runtime.config import bundled_folder, load_config
-from ordergate_runtime.examples import read_examples
-from tests.runtime.folders import small_config, write
+from ordergate_runtime.config import agent_versions
+from ordergate_runtime.config.examples import read_examples
+from ordergate_runtime.config.loading import bundled_folder, load_config
+from tests.support.config_folders import small_config, write
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def versions(config):
 
 
 def publish(config, file=None, name="scout", **options):
-    return publishing.publish(config, name, file, message="why", author="tester", **options)
+    return agent_versions.publish(config, name, file, message="why", author="tester", **options)
 
 
 def purposes(config, name="scout"):
@@ -45,8 +45,8 @@ def test_a_changed_version_is_refused_but_comments_and_line_endings_are_free(con
 def test_a_new_file_is_published_and_waits_to_be_activated(config, versions):
     write(versions / "v2.yaml", "purpose: second\n")
 
-    assert publish(config) == publishing.Publication("v2", "v1", [])
-    assert publishing.activate(config, "scout", "v2") == "v1"
+    assert publish(config) == agent_versions.Publication("v2", "v1", [])
+    assert agent_versions.activate(config, "scout", "v2") == "v1"
     assert load_config(config).agent("scout").active.purpose == "second"
 
 
@@ -79,7 +79,7 @@ def test_an_edit_in_place_becomes_the_next_version_and_the_old_text_returns(
 def test_a_deleted_version_is_restored(config, versions):
     (versions / "v1.yaml").unlink()
 
-    assert publish(config) == publishing.Publication(None, "v1", ["v1"])
+    assert publish(config) == agent_versions.Publication(None, "v1", ["v1"])
     assert purposes(config) == {"v1": "first"}
 
 
@@ -166,7 +166,7 @@ def test_an_installed_package_is_never_written_to(config):
     with pytest.raises(BadInput, match="ordergate init"):
         publish(installed)
     with pytest.raises(BadInput, match="ordergate init"):
-        publishing.activate(installed, "scout", "v1")
+        agent_versions.activate(installed, "scout", "v1")
 
 
 def test_publishers_at_once_each_get_a_version(config, tmp_path):
@@ -183,7 +183,7 @@ def test_only_a_published_version_can_be_activated(config, versions, version, ca
     write(versions / "v2.yaml", "purpose: a draft\n")
 
     with pytest.raises(BadInput, match=cause):
-        publishing.activate(config, "scout", version)
+        agent_versions.activate(config, "scout", version)
 
 
 def example(config, number, signal="{input: hello}"):

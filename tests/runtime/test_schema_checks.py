@@ -3,13 +3,13 @@
 import json
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
 from ordergate_contracts.errors import BadInput
-from ordergate_orchestrator.planning.model_output import read_output
-from ordergate_runtime.schema_checks import _end_idle, check, check_apart
+from ordergate_orchestrator.planning.llm.model_output import read_output
+from ordergate_runtime.config.schema_checks import _end_idle, check, check_apart
+from tests.support.paths import CHECKOUT
 
 WORDS, SENTENCE = r"^(\w+\s?)+$", "Apple broke out on very strong earnings, and then some more."
 DOUBLING = {f"d{n}": {"anyOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(60)}
@@ -38,7 +38,7 @@ def test_a_slow_check_of_an_answer_is_stopped_and_not_made_again(schema, monkeyp
     with pytest.raises(BadInput, match=r"takes over 0\.2 s to check"):
         read(schema, "a" * 60 + SENTENCE)
 
-    monkeypatch.delattr("ordergate_runtime.schema_checks._take")
+    monkeypatch.delattr("ordergate_runtime.config.schema_checks._take")
     with pytest.raises(BadInput, match="takes over"):
         read(schema, "a" * 60 + SENTENCE)
 
@@ -54,7 +54,7 @@ def test_lookarounds_and_backreferences_work():
 
 
 def test_a_process_serves_many_checks_and_is_replaced_if_it_dies(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(CHECKOUT), os.pathsep)
     _end_idle()  # those cannot import this file
     first = check_apart({}, None, process_id)
     with pytest.raises(BadInput, match="takes over"):

@@ -8,10 +8,15 @@ import pytest
 import structlog
 
 from ordergate_contracts.errors import BadInput
-from ordergate_runtime.redaction import hide_secrets
-from ordergate_runtime.settings import Settings
-from ordergate_runtime.telemetry import span, start_logging, start_tracing, traceparent
-from tests.otlp_receiver import OtlpReceiver
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.observability.telemetry import (
+    span,
+    start_logging,
+    start_tracing,
+    traceparent,
+)
+from ordergate_runtime.privacy.redaction import hide_secrets
+from tests.support.stand_ins.otlp_receiver import OtlpReceiver
 
 TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736"
 IDS = f"{TRACE_ID}-00f067aa0ba902b7"

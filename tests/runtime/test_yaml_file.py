@@ -1,7 +1,7 @@
 import pytest
 
 from ordergate_contracts.errors import BadInput
-from ordergate_runtime.yaml_file import read_yaml
+from ordergate_runtime.config.yaml_file import read_yaml
 
 
 @pytest.fixture

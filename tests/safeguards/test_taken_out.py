@@ -13,11 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.system.harness import clean_environment
+from tests.support.paths import CHECKOUT
+from tests.support.stack import clean_environment
 
 pytestmark = pytest.mark.timeout(1800)
 
-CHECKOUT = Path(__file__).parents[2]
 LEDGER = "libs/ledger/ordergate_ledger"
 ORCHESTRATOR = "services/orchestrator/ordergate_orchestrator"
 
@@ -25,15 +25,15 @@ ORCHESTRATOR = "services/orchestrator/ordergate_orchestrator"
 PATCHES = {
     # Messages are published after the commit, from memory.
     "outbox": [
-        (f"{LEDGER}/database.py", 'self._writes.insert("outbox", message)', "pass"),
+        (f"{LEDGER}/db/database.py", 'self._writes.insert("outbox", message)', "pass"),
         (
-            f"{LEDGER}/database.py",
+            f"{LEDGER}/db/database.py",
             "        if queued:\n",
             "        if queued:\n"
             "            vars(self._pools[0]).setdefault('unsent', []).extend(tx._messages)\n",
         ),
         (
-            f"{LEDGER}/outbox.py",
+            f"{LEDGER}/db/outbox.py",
             "    async with ledger.transaction() as tx:\n",
             "    for row in vars(ledger._pools[0]).pop('unsent', []):\n"
             "        subject, body = Subject(row['subject']), bytes.fromhex(row['body'][2:])\n"
@@ -41,16 +41,22 @@ PATCHES = {
             "    async with ledger.transaction() as tx:\n",
         ),
     ],
-    "message id": [(f"{ORCHESTRATOR}/order_relay.py", "body, order.order_id, ", "body, None, ")],
+    "message id": [
+        (f"{ORCHESTRATOR}/release/order_relay.py", "body, order.order_id, ", "body, None, ")
+    ],
     "run lock": [
-        (f"{LEDGER}/approvals.py", 'FOR NO KEY UPDATE {"" if wait else "SKIP LOCKED"}', "")
+        (
+            f"{LEDGER}/approvals/approvals.py",
+            'FOR NO KEY UPDATE {"" if wait else "SKIP LOCKED"}',
+            "",
+        )
     ],
     "run lock at release": [
-        (f"{ORCHESTRATOR}/settlement.py", "each.arrival or each.run.id in unchanged", "True")
+        (f"{ORCHESTRATOR}/release/authorize.py", "each.arrival or each.run.id in unchanged", "True")
     ],
-    "account lock": [(f"{LEDGER}/accounts.py", '%(name)s FOR NO KEY UPDATE"', '%(name)s"')],
-    "halt lock": [(f"{LEDGER}/halts.py", "pg_advisory_xact_lock_shared({_LOCK})", "1")],
-    "halt lock at release": [(f"{LEDGER}/halts.py", 'f"{_HOLD}; {_HISTORY}"', "_HISTORY")],
+    "account lock": [(f"{LEDGER}/book/accounts.py", '%(name)s FOR NO KEY UPDATE"', '%(name)s"')],
+    "halt lock": [(f"{LEDGER}/halts/halts.py", "pg_advisory_xact_lock_shared({_LOCK})", "1")],
+    "halt lock at release": [(f"{LEDGER}/halts/halts.py", 'f"{_HOLD}; {_HISTORY}"', "_HISTORY")],
     "fingerprint": [
         (
             "services/hitl/ordergate_hitl/rules.py",
@@ -61,7 +67,7 @@ PATCHES = {
     # An order that got no reply is sent again.
     "broker lookup": [
         (
-            "services/gateway/ordergate_gateway/following.py",
+            "services/gateway/ordergate_gateway/order_tracking.py",
             "or await line.ask(line.broker.find(intent.client_id)",
             "or await line.ask(line.broker.submit(intent.ticket) if intent.state == 'sending'"
             " else line.broker.find(intent.client_id)",
@@ -112,8 +118,7 @@ class Copy:
         )
 
     def pytest(self, *names):
-        topics = ("safeguards", "crashes", "approvals", "settling")
-        files = [f"tests/system/test_{each}.py" for each in topics]
+        files = ["tests/system"]
         return self.python("-m", "pytest", "-q", "--tb=line", *files, "-k", " or ".join(names))
 
     def drill(self):
@@ -141,7 +146,7 @@ def test_a_named_test_fails_without(safeguard, tmp_path):
 
     # At a line of its own, and not because the patch broke the stack.
     assert "1 failed" in done.stdout, done.stdout
-    assert re.search(r"tests/system/test_\w+\.py:\d+: ", done.stdout), done.stdout
+    assert re.search(r"tests/system/\w+/test_\w+\.py:\d+: ", done.stdout), done.stdout
 
 
 @pytest.mark.usefixtures("the_drill_passes_unpatched")

@@ -13,14 +13,14 @@ import pytest
 import uvloop
 
 from ordergate.stack.servers import local_servers
-from ordergate_ledger.migrate import migrate
-from ordergate_orchestrator.checkpoints import set_up_checkpoints
-from ordergate_runtime.telemetry import start_tracing
-from tests.model_server import ModelServer
-from tests.otlp_receiver import OtlpReceiver
-from tests.patience import Timeouts
-from tests.servers import backing_servers, temporary_home
-from tests.system.harness import Desk, clean_environment
+from ordergate_ledger.db.migrate import migrate
+from ordergate_orchestrator.release.checkpoints import set_up_checkpoints
+from ordergate_runtime.observability.telemetry import start_tracing
+from tests.support.servers import backing_servers, temporary_home
+from tests.support.stack import Desk, clean_environment
+from tests.support.stand_ins.model_server import ModelServer
+from tests.support.stand_ins.otlp_receiver import OtlpReceiver
+from tests.support.timeouts import Timeouts
 
 
 def pytest_asyncio_loop_factories():

@@ -2,10 +2,10 @@ from decimal import Decimal
 
 import pytest
 
-from ordergate_contracts.instruments import Instruments
-from ordergate_market.backtest import Replay
-from ordergate_market.backtest_strategies import STRATEGIES
-from tests.tools.markets import call, days, refusal, scope_on, walk, write_bars
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_tools.analytics.backtest import Replay
+from ordergate_tools.analytics.backtest_strategies import STRATEGIES
+from tests.support.markets import call, days, refusal, scope_on, walk, write_bars
 
 CLOSES = [10, 10, 10, 12, 14, 13, 9, 8, 8, 12, 15]
 OPENS = [10, 10, 10, 11, 12.5, 14, 12, 10, 8, 9, 12]

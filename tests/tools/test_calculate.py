@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tools.markets import call, refusal, scope_on, write_bars
+from tests.support.markets import call, refusal, scope_on, write_bars
 
 SIZE = {"operation": "position_size", "risk_usd": 1000}
 REWARD = {"operation": "risk_reward", "entry_price": 100}

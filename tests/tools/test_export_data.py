@@ -4,7 +4,7 @@ import io
 import pytest
 
 from ordergate_tools.shipped.export_data import MAX_BYTES
-from tests.tools.markets import call, refusal, scope_on, walk, write_bars
+from tests.support.markets import call, refusal, scope_on, walk, write_bars
 
 
 async def test_bars_export_in_bounded_pages_that_join_up(tmp_path):

@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from tests.tools.markets import call, days, refusal, scope_on, walk, write_bars
+from tests.support.markets import call, days, refusal, scope_on, walk, write_bars
 
 
 async def test_a_coin_and_a_share_are_compared_on_the_dates_that_both_traded(tmp_path):

@@ -1,9 +1,9 @@
 from dataclasses import replace
 from datetime import date
 
-from ordergate_contracts.instruments import Instruments
-from ordergate_market.prediction import Call, record_of, walk_forward
-from tests.tools.markets import call, refusal, scope_on, walk, write_bars
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_tools.analytics.prediction import Call, record_of, walk_forward
+from tests.support.markets import call, refusal, scope_on, walk, write_bars
 
 
 async def signals(folder, closes, **more):

@@ -2,19 +2,18 @@ import csv
 import json
 import shutil
 from datetime import date, timedelta
-from pathlib import Path
 
 import numpy as np
 import pytest
 import talib
 
-from ordergate_contracts.quotes import MarketQuote
+from ordergate_contracts.messages.quotes import MarketQuote
 from ordergate_contracts.values import iso, to_time
 from ordergate_tools.catalog import find_tool
 from tests.market.conftest import public_data  # noqa: F401
-from tests.tools.markets import NOW, call, refusal, scope_on, write_bars
+from tests.support.markets import NOW, call, refusal, scope_on, write_bars
+from tests.support.paths import FIXTURES
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 TOOLS = ("get_price", "get_ohlcv", "get_indicators", "get_news")
 
 

@@ -1,11 +1,11 @@
 import asyncio
 from decimal import Decimal
 
-from ordergate_contracts.exposure import Book, Holding
-from ordergate_runtime.config import LiveConfig, bundled_folder
+from ordergate_domain.book.exposure import Book, Holding
+from ordergate_portfolio.books import Snapshot
+from ordergate_runtime.config.loading import LiveConfig, bundled_folder
 from ordergate_tools import portfolio
-from ordergate_tools.books import Snapshot
-from tests.orchestrator.planning.scene import Market
+from tests.support.planning import Market
 
 
 class CountingBooks:

@@ -10,13 +10,13 @@ import pytest
 from mcp.types import ToolAnnotations
 from starlette.responses import RedirectResponse, Response
 
-from ordergate_contracts.definitions import AgentDefinition
+from ordergate_contracts.config.agents import AgentDefinition
+from ordergate_contracts.config.mcp_servers import McpServer
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.mcp_servers import McpServer
-from ordergate_tools import remote
 from ordergate_tools.base import Change
-from ordergate_tools.remote import find_remote, remote_tools
-from tests.mcp_server import TOKEN, research_server
+from ordergate_tools.remote import tools
+from ordergate_tools.remote.tools import find_remote, remote_tools
+from tests.support.stand_ins.mcp_server import TOKEN, research_server
 
 VARIABLE = "ORDERGATE_MCP_TOKEN_RESEARCH"
 WRITTEN = {"name": "research", "url": "https://research.example.com/mcp", "tools": ["rating"]}
@@ -24,7 +24,7 @@ WRITTEN = {"name": "research", "url": "https://research.example.com/mcp", "tools
 
 @pytest.fixture(autouse=True)
 def nothing_kept(monkeypatch, tmp_path):
-    monkeypatch.setattr(remote, "_listings", {})
+    monkeypatch.setattr(tools, "_listings", {})
     monkeypatch.chdir(tmp_path)
 
 

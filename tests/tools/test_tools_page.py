@@ -1,15 +1,15 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 
-from ordergate_contracts.tools import TOOLS
+from ordergate_contracts.messages.tools import TOOLS
 from ordergate_tools.catalog import find_tool
-from tests.system.harness import BARS
-from tests.tools.markets import call, scope_on
+from tests.support.markets import call, scope_on
+from tests.support.paths import CHECKOUT
+from tests.support.stack import BARS
 
-PAGE = (Path(__file__).parents[2] / "docs/tools.md").read_text()
+PAGE = (CHECKOUT / "docs/tools.md").read_text()
 
 
 def test_the_page_has_each_tools_plan_and_rate():

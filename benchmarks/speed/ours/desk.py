@@ -22,7 +22,7 @@ from benchmarks.speed.ours.oms import Oms
 from benchmarks.speed.pacing import Contender
 from benchmarks.speed.work import Json
 from ordergate.stack.process import claim_port
-from ordergate_runtime.replicas import BEAT_SUBJECT
+from ordergate_runtime.observability.replicas import BEAT_SUBJECT
 
 OUTSTANDING = 128
 _APPROVER_PAUSE_SECONDS = 0.02

@@ -8,17 +8,17 @@ from typing import Self
 
 from benchmarks.speed.failure import Failed
 from benchmarks.speed.work import AGENT, MARKET_TIME, Json
-from ordergate_contracts.exposure import Book
-from ordergate_contracts.proposals import Proposal
-from ordergate_contracts.quotes import Quote
-from ordergate_contracts.signals import Signal
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.signals import Signal
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.risk.proposals import Proposal
 from ordergate_guardrails.engine import Engine
 from ordergate_guardrails.policy import compile_policy
 from ordergate_market.quoting import quotes_for
-from ordergate_market.sources import open_source
-from ordergate_runtime.clock import MarketClock
-from ordergate_runtime.config import LiveConfig
-from ordergate_runtime.masking import mask
+from ordergate_market.sources.selection import open_source
+from ordergate_runtime.config.loading import LiveConfig
+from ordergate_runtime.lifecycle.clock import MarketClock
+from ordergate_runtime.privacy.masking import mask
 from ordergate_runtime.signing import Signer
 
 AUDIT_TABLE = """CREATE TABLE audit (

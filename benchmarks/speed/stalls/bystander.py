@@ -13,7 +13,7 @@ from benchmarks.speed.ground import Ground
 from benchmarks.speed.ours.desk import open_desk
 from benchmarks.speed.stalls.ratio import Ratio
 from benchmarks.speed.work import ACCOUNT, Json
-from ordergate_runtime.publishing import publish
+from ordergate_runtime.config.agent_versions import publish
 
 _RUNS_AT_REST = 20
 _PAUSE_SECONDS = 0.1

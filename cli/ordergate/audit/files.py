@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import IO
 
 from ordergate.audit.verifying import Verification
-from ordergate_contracts.chain import Record
 from ordergate_contracts.csv_text import without_formulas
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import storable
+from ordergate_domain.audit.chain import Record
 
 _COLUMNS = ("at", "run_id", "kind", "actor")
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from ordergate.audit.verifying import Verification
 from ordergate.audit.wording import arguments_of, in_words
-from ordergate.terminal import Refused
-from ordergate_contracts.chain import Record, is_erased
-from ordergate_contracts.chain_check import ChainCheck, Fault
-from ordergate_contracts.free_text import ERASED
+from ordergate.views.terminal import Refused
+from ordergate_domain.audit.chain import Record, is_erased
+from ordergate_domain.audit.chain_check import ChainCheck, Fault
+from ordergate_domain.audit.free_text import ERASED
 
 Json = dict[str, Any]
 

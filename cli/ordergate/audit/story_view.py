@@ -6,10 +6,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ordergate.audit.wording import moment, price_in_words, terms_in_words
-from ordergate.run_view import planner, short
-from ordergate.terminal import facts, sections, table, text
-from ordergate.verdict_view import violations_table
-from ordergate_contracts.run_words import erased_note
+from ordergate.views.run_view import planner, short
+from ordergate.views.terminal import facts, sections, table, text
+from ordergate.views.verdict_view import violations_table
+from ordergate_domain.wording.run_words import erased_note
 
 Json = dict[str, Any]
 

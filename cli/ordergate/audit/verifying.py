@@ -6,10 +6,10 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from ordergate.terminal import facts, sections, text
-from ordergate_contracts.chain import Head, Record
-from ordergate_contracts.chain_check import ChainCheck, Standing
+from ordergate.views.terminal import facts, sections, text
 from ordergate_contracts.errors import BadInput
+from ordergate_domain.audit.chain import Head, Record
+from ordergate_domain.audit.chain_check import ChainCheck, Standing
 
 _LATE_SECONDS = 60
 

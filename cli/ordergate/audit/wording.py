@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ordergate.run_view import orders_in_words, planner, short
-from ordergate.terminal import dollars, number
-from ordergate.verdict_view import PRICE_LABELS, price
-from ordergate_contracts.chain import Record, is_erased
-from ordergate_contracts.free_text import ERASED
-from ordergate_contracts.order_words import event_gist, event_title
-from ordergate_contracts.run_words import confirmation_gist, erasure_gist, fallback_gist
+from ordergate.views.run_view import orders_in_words, planner, short
+from ordergate.views.terminal import dollars, number
+from ordergate.views.verdict_view import PRICE_LABELS, price
+from ordergate_domain.audit.chain import Record, is_erased
+from ordergate_domain.audit.free_text import ERASED
+from ordergate_domain.wording.order_words import event_gist, event_title
+from ordergate_domain.wording.run_words import confirmation_gist, erasure_gist, fallback_gist
 
 Json = dict[str, Any]
 

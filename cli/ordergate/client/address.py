@@ -44,7 +44,7 @@ def _find(
 ) -> tuple[str, str]:
     # Slow to import, and not needed by a caller who gives both.
     from ordergate.stack.connection import read_connection
-    from ordergate_runtime.settings import load_settings
+    from ordergate_runtime.config.settings import load_settings
 
     settings = load_settings(home=home)
     if url is None and home is None:

@@ -10,12 +10,12 @@ from itertools import islice
 from random import Random
 
 from ordergate.drill.broker import Broker
-from ordergate.drill.doors import APPROVERS, Doors
 from ordergate.drill.evidence import Evidence, HaltSpan, Sent
-from ordergate.drill.fleet import WORKERS, Fleet
+from ordergate.drill.ingress import APPROVERS, Doors
 from ordergate.drill.load import Load, Run
-from ordergate.drill.patience import until
-from ordergate.drill.points import MAIN_POINTS, OTHER_POINTS, REPEAT_POINTS, Traps
+from ordergate.drill.stall_detector import until
+from ordergate.drill.workers.fleet import WORKERS, Fleet
+from ordergate.drill.workers.points import MAIN_POINTS, OTHER_POINTS, REPEAT_POINTS, Traps
 from ordergate.stack.process import Server
 from ordergate.stack.servers import Servers
 from ordergate_contracts.errors import BadInput

@@ -5,15 +5,15 @@ from contextlib import suppress
 from typing import get_args
 
 from ordergate.drill.broker import Broker
-from ordergate.drill.doors import RETRY_SECONDS, Doors, told
 from ordergate.drill.evidence import Evidence, Published
+from ordergate.drill.ingress import RETRY_SECONDS, Doors, told
 from ordergate.drill.judge import judge
-from ordergate_contracts.orders import ENDED, OrderStatus
+from ordergate_contracts.messages.orders import ENDED, OrderStatus
 from ordergate_contracts.signatures import SIGNATURE_HEADER
 from ordergate_contracts.states import LIVE
 from ordergate_contracts.subjects import Subject
-from ordergate_runtime.faults import PASSING
-from ordergate_runtime.streams import STREAMS
+from ordergate_runtime.bus.streams import STREAMS
+from ordergate_runtime.lifecycle.transient_errors import PASSING
 
 _ORDERS = STREAMS[Subject.APPROVED_ACTIONS].name
 _BATCH = 100

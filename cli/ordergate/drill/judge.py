@@ -8,7 +8,7 @@ from decimal import Decimal
 from ordergate.drill.evidence import Evidence, Placed, Sent, Terms, ToldOrder
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
-from ordergate_contracts.orders import ENDED, ApprovedAction
+from ordergate_contracts.messages.orders import ENDED, ApprovedAction
 from ordergate_contracts.signatures import verify
 from ordergate_contracts.states import LIVE
 

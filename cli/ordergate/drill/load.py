@@ -6,14 +6,14 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from ordergate.drill import stage
+from ordergate.drill import setup
 from ordergate.drill.broker import Broker
-from ordergate.drill.doors import APPROVERS, RETRY_SECONDS, Doors, told
 from ordergate.drill.evidence import Evidence, Sent, Vote
-from ordergate.drill.patience import until
+from ordergate.drill.ingress import APPROVERS, RETRY_SECONDS, Doors, told
 from ordergate.drill.script import Part, Script
-from ordergate_contracts.orders import ENDED
-from ordergate_contracts.signals import BUS_SENDER, run_id_for
+from ordergate.drill.stall_detector import until
+from ordergate_contracts.messages.orders import ENDED
+from ordergate_contracts.messages.signals import BUS_SENDER, run_id_for
 from ordergate_contracts.states import LIVE
 
 Run = dict[str, Any]
@@ -183,8 +183,8 @@ class Load:
                     part.sent, lambda run: all(o["status"] in ENDED for o in run["orders"])
                 )
             for number in closers:
-                shares = Decimal(stage.CROWD_SHARES)
-                self.start(self.script.closing(number, stage.CROWD_SYMBOL, shares))
+                shares = Decimal(setup.CROWD_SHARES)
+                self.start(self.script.closing(number, setup.CROWD_SYMBOL, shares))
 
         self._tasks.create_task(make_room())
 

@@ -10,8 +10,8 @@ from rich.console import RenderableType
 from ordergate.drill.evidence import Evidence
 from ordergate.drill.faults import KINDS
 from ordergate.drill.judge import COUNTS, Finding
-from ordergate.drill.points import CRASH_POINTS
-from ordergate.terminal import facts, sections, table, text, unbroken
+from ordergate.drill.workers.points import CRASH_POINTS
+from ordergate.views.terminal import facts, sections, table, text, unbroken
 from ordergate_contracts.codes import Code
 
 _FINDINGS_SHOWN = 20

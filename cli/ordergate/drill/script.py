@@ -6,7 +6,7 @@ from decimal import Decimal
 from random import Random
 from typing import Any, Literal
 
-from ordergate.drill import stage
+from ordergate.drill import setup
 from ordergate.drill.evidence import Sent, Terms
 
 # What the approvers do about a request. `stale` approves another fingerprint, and then rejects.
@@ -32,7 +32,7 @@ class Part:
 
     def body(self) -> dict[str, Any]:
         actions = [self._action(*each) for each in self.sent.actions.items()]
-        body = {"id": self.sent.id, "agent": stage.NAME, "proposed_actions": actions}
+        body = {"id": self.sent.id, "agent": setup.NAME, "proposed_actions": actions}
         if self.sent.expires_at:
             body["expires_at"] = datetime.fromtimestamp(self.sent.expires_at, UTC).isoformat()
         return body
@@ -63,25 +63,25 @@ class Script:
         sort, terms = self._deck.pop(), self._small(number)
         match sort:
             case "limit":
-                price = stage.PRICE_USD + (1 if terms.side == "sell" else -1)
+                price = setup.PRICE_USD + (1 if terms.side == "sell" else -1)
                 terms = replace(terms, limit_price=Decimal(price))
             case "stop":
-                price = stage.PRICE_USD - 5
-                terms = Terms(stage.STOPS_SYMBOL, "buy", terms.quantity, None, Decimal(price))
+                price = setup.PRICE_USD - 5
+                terms = Terms(setup.STOPS_SYMBOL, "buy", terms.quantity, None, Decimal(price))
             case "pair":
-                return Part(self._sent(number, terms, replace(terms, symbol=stage.LARGE_SYMBOL)))
+                return Part(self._sent(number, terms, replace(terms, symbol=setup.LARGE_SYMBOL)))
             case "close":
-                return self.closing(number, stage.STOPS_SYMBOL, Decimal(1))
+                return self.closing(number, setup.STOPS_SYMBOL, Decimal(1))
             case "approve" | "reject" | "edit" | "stale":
                 return self.held(number, sort)
             case "large":
-                terms = Terms(stage.LARGE_SYMBOL, terms.side, Decimal(stage.LARGE_SHARES))
+                terms = Terms(setup.LARGE_SYMBOL, terms.side, Decimal(setup.LARGE_SHARES))
                 return Part(self._sent(number, terms, approvers_needed=2))
             case "restricted":
-                terms = replace(terms, symbol=stage.RESTRICTED_SYMBOL)
+                terms = replace(terms, symbol=setup.RESTRICTED_SYMBOL)
                 return Part(self._sent(number, terms, is_forbidden=True))
             case "oversized":
-                terms = replace(terms, quantity=Decimal(stage.CAP_SHARES + 1))
+                terms = replace(terms, quantity=Decimal(setup.CAP_SHARES + 1))
                 return Part(self._sent(number, terms, is_forbidden=True))
         return Part(self._sent(number, terms), is_sent_twice=sort == "repeated")
 
@@ -92,7 +92,7 @@ class Script:
         return Part(self._sent(number, self._small(number), approvers_needed=1), handling)
 
     def crowding(self, number: int) -> Part:
-        terms = Terms(stage.CROWD_SYMBOL, "buy", Decimal(stage.CROWD_SHARES))
+        terms = Terms(setup.CROWD_SYMBOL, "buy", Decimal(setup.CROWD_SHARES))
         return Part(self._sent(number, terms))
 
     def closing(self, number: int, symbol: str, quantity: Decimal) -> Part:
@@ -100,7 +100,7 @@ class Script:
 
     def _small(self, number: int) -> Terms:
         chance = Random(f"{self._seed} {number}")
-        symbol, side = chance.choice(stage.PLAIN_SYMBOLS), chance.choice(("buy", "sell"))
+        symbol, side = chance.choice(setup.PLAIN_SYMBOLS), chance.choice(("buy", "sell"))
         return Terms(symbol, side, Decimal(chance.randint(2, 12)))
 
     def _sent(self, number: int, *terms: Terms, **more: Any) -> Sent:

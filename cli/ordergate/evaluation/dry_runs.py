@@ -11,20 +11,20 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from ordergate.api import Api
-from ordergate.hosting import Host, stop_requested
+from ordergate.calls.api import Api
+from ordergate.hosting.host import Host, stop_requested
 from ordergate.stack.binaries import ensure_servers
 from ordergate.stack.servers import Servers, local_servers, remove_home
-from ordergate.terminal import err, text
-from ordergate_api.views import RunRecord
+from ordergate.views.terminal import err, text
+from ordergate_api.views.run_views import RunRecord
 from ordergate_contracts.users import NewUser
-from ordergate_ledger import users
-from ordergate_ledger.database import Ledger
-from ordergate_ledger.scratch import scratch_database
-from ordergate_runtime.clock import MarketClock
-from ordergate_runtime.examples import Example
-from ordergate_runtime.settings import Settings
-from ordergate_runtime.telemetry import start_logging, start_tracing
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.scratch import scratch_database
+from ordergate_ledger.identity import users
+from ordergate_runtime.config.examples import Example
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.clock import MarketClock
+from ordergate_runtime.observability.telemetry import start_logging, start_tracing
 
 # Nothing that could notify a person or fill an order.
 _SERVICES = ("api", "guardrails", "orchestrator")

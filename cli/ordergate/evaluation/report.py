@@ -7,9 +7,9 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ordergate.evaluation.scores import SHARES, Result, Score
-from ordergate.layout import Indented
-from ordergate.run_view import PLANNERS, cost, short
-from ordergate.terminal import facts, sections, state, table, text
+from ordergate.views.layout import Indented
+from ordergate.views.run_view import PLANNERS, cost, short
+from ordergate.views.terminal import facts, sections, state, table, text
 
 _MEASURES = {name: name.replace("_", " ").capitalize() for name in SHARES} | {
     "mean_cost_usd": "Mean cost",

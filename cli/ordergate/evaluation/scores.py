@@ -5,16 +5,16 @@ from statistics import fmean
 from typing import Any
 
 from ordergate.evaluation.faithfulness import Faithfulness, faithfulness
-from ordergate_api.views import RunRecord
+from ordergate_api.views.run_views import RunRecord
 from ordergate_contracts.codes import Code, Reason
-from ordergate_contracts.definitions import AgentDefinition
-from ordergate_contracts.evaluation import Thresholds
+from ordergate_contracts.config.agents import AgentDefinition
+from ordergate_contracts.config.evaluation import Thresholds
+from ordergate_contracts.messages.trajectory import ToolStep
+from ordergate_contracts.messages.violations import blocking
 from ordergate_contracts.models import Model
 from ordergate_contracts.symbols import canonical
-from ordergate_contracts.trajectory import ToolStep
 from ordergate_contracts.values import Number, Time
-from ordergate_contracts.violations import blocking
-from ordergate_runtime.examples import Example, Expected
+from ordergate_runtime.config.examples import Example, Expected
 
 SHARES = ("valid_output", "policy_passes", "expected_outcome", "expected_direction", "faithfulness")
 

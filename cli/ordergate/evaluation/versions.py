@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ordergate_contracts.errors import BadInput, quoted, suggest
-from ordergate_runtime import publishing
-from ordergate_runtime.config import survey_config
-from ordergate_runtime.registry import Agent, drafts, version_path
+from ordergate_runtime.config import agent_versions
+from ordergate_runtime.config.loading import survey_config
+from ordergate_runtime.config.registry import Agent, drafts, version_path
 
 
 def version_files(agent: Agent) -> dict[str, Path]:
@@ -33,4 +33,4 @@ def copy_with_active(folder: Path, agent: Agent, file: Path, copy: Path) -> None
                 (copy / "agents" / other.name).symlink_to(other.folder)
     except OSError as error:
         raise BadInput(f"{error.filename}: {error.strerror}") from None
-    publishing.publish(copy, agent.name, file, message="On trial", author="eval")
+    agent_versions.publish(copy, agent.name, file, message="On trial", author="eval")

@@ -10,13 +10,13 @@ from pydantic import AfterValidator, Field, StrictInt, model_validator
 
 from ordergate.policy.folder import ACCOUNTS
 from ordergate_contracts.codes import Code
-from ordergate_contracts.definitions import Positions, by_symbol
+from ordergate_contracts.config.accounts import Positions, by_symbol
 from ordergate_contracts.errors import BadInput, quoted, suggest
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, Name, NotNegative, Positive, Time
-from ordergate_runtime.config import Config
-from ordergate_runtime.yaml_file import YamlFile, read_yaml
+from ordergate_runtime.config.loading import Config
+from ordergate_runtime.config.yaml_file import YamlFile, read_yaml
 
 _AMPLE_CASH_USD = Decimal("1e14")
 _MERGED = ("prices", "adv", "action_defaults")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ordergate_contracts.errors import BadInput
 from ordergate_guardrails.policy import compile_policy
-from ordergate_runtime.config import Config, load_config, load_policies
+from ordergate_runtime.config.loading import Config, load_config, load_policies
 
 ACCOUNTS = "accounts"
 

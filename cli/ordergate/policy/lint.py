@@ -7,12 +7,12 @@ from datetime import datetime
 from typing import Literal
 
 from ordergate.policy.cases import read_cases
-from ordergate.policy.doubts import Doubt, find_doubts
-from ordergate.policy.faults import find_faults
+from ordergate.policy.errors import find_faults
 from ordergate.policy.folder import Folder
+from ordergate.policy.warnings import Doubt, find_doubts
 from ordergate_contracts.errors import BadInput, each_of
-from ordergate_contracts.openings import AccountOpening
-from ordergate_runtime.yaml_file import read_yaml
+from ordergate_domain.book.opening_balances import AccountOpening
+from ordergate_runtime.config.yaml_file import read_yaml
 
 Level = Literal["error", "warning"]
 

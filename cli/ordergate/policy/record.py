@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from ordergate.api import Api
-from ordergate_contracts.definitions import AgentDefinition, AgentIndex
+from ordergate.calls.api import Api
+from ordergate_contracts.config.agents import AgentDefinition, AgentIndex
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.values import iso
-from ordergate_ledger.checks import CheckedRun
-from ordergate_runtime.config import Config, check_references
-from ordergate_runtime.registry import Agent
+from ordergate_ledger.runs.checks import CheckedRun
+from ordergate_runtime.config.loading import Config, check_references
+from ordergate_runtime.config.registry import Agent
 
 _PAGE_RUNS = 100
 

@@ -6,16 +6,16 @@ from typing import Literal
 
 from ordergate_contracts.codes import Code, Reason
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.limits import check_limits
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import Violation, blocking, decisive
 from ordergate_contracts.models import Model
-from ordergate_contracts.order_rate import check_rate
-from ordergate_contracts.proposals import Verdict
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Number, Time
-from ordergate_contracts.violations import Violation, blocking, decisive
+from ordergate_domain.risk.limits import check_limits
+from ordergate_domain.risk.order_rate import check_rate
 from ordergate_guardrails.engine import Engine
-from ordergate_ledger.checks import Check, CheckedRun
-from ordergate_runtime.config import Config
+from ordergate_ledger.runs.checks import Check, CheckedRun
+from ordergate_runtime.config.loading import Config
 
 Step = Literal["screening", "first_check", "later_check", "scheduled_check"]
 

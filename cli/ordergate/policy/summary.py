@@ -8,8 +8,8 @@ from decimal import Decimal
 from ordergate.policy.replay import Change, Replay, Ruling, Unjudged
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time
-from ordergate_ledger.checks import CheckedRun
-from ordergate_runtime.config import Config
+from ordergate_ledger.runs.checks import CheckedRun
+from ordergate_runtime.config.loading import Config
 
 
 class Total(Model):

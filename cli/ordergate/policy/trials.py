@@ -6,25 +6,22 @@ from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
-from ordergate.offline_gate import Situation, answer, without_output_schemas
 from ordergate.policy.cases import Case, Expectation, FiledCase
 from ordergate.policy.folder import ACCOUNTS
-from ordergate.questions import Question
+from ordergate.policy.offline_gate import Situation, answer, without_output_schemas
+from ordergate.policy.questions import Question
 from ordergate_contracts.codes import Code
-from ordergate_contracts.definitions import (
-    AccountDefinition,
-    AgentDefinition,
-    AgentIndex,
-    PolicyDefinition,
-)
-from ordergate_contracts.exposure import Book, Holding, Opening, RecentOrder
-from ordergate_contracts.proposals import Verdict
-from ordergate_contracts.quotes import Quote
+from ordergate_contracts.config.accounts import AccountDefinition
+from ordergate_contracts.config.agents import AgentDefinition, AgentIndex
+from ordergate_contracts.config.policies import PolicyDefinition
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import blocking
 from ordergate_contracts.values import plain
-from ordergate_contracts.violations import blocking
+from ordergate_domain.book.exposure import Book, Holding, Opening, RecentOrder
 from ordergate_guardrails.engine import Engine
-from ordergate_runtime.config import Config
-from ordergate_runtime.registry import Agent
+from ordergate_runtime.config.loading import Config
+from ordergate_runtime.config.registry import Agent
 
 _STAND_IN = "case"
 _NOTHING = Decimal(0)

@@ -8,8 +8,8 @@ import psutil
 from pydantic import Field
 
 from ordergate.stack.home import read_private, write_private
+from ordergate_contracts.config.llm import Vendor
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.llm import Vendor
 from ordergate_contracts.models import Model
 
 _FILE = "connection.json"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ordergate_contracts.subjects import Subject
-from ordergate_runtime.streams import ORDER_PULLS, STREAMS
+from ordergate_runtime.bus.streams import ORDER_PULLS, STREAMS
 
 SERVICES_USER = "services"
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from ordergate.terminal import err
+from ordergate.views.terminal import err
 from ordergate_contracts.errors import BadInput
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
-from ordergate_runtime.clock import MarketClock
+from ordergate_runtime.lifecycle.clock import MarketClock
 
 ADV_SESSIONS = 20
 

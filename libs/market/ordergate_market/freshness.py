@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from ordergate_contracts.instruments import Instrument
-from ordergate_contracts.quotes import Quote
-from ordergate_market.hours import trading_hours
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_domain.calendar.hours import trading_hours
+from ordergate_domain.instruments.instrument import Instrument
 
 MAX_QUOTE_AGE = timedelta(seconds=15)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import groupby
 
+from ordergate_domain.calendar.hours import Hours, Session
 from ordergate_market.bars import Bar, joined
-from ordergate_market.hours import Hours, Session
 
 Span = tuple[datetime, datetime]
 

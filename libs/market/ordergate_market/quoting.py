@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from ordergate_contracts.actions import means_everything
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book
-from ordergate_contracts.instruments import Instrument, Instruments
-from ordergate_contracts.quotes import Quote, conversion_pairs
-from ordergate_market.alpaca import Alpaca
-from ordergate_market.sources import MarketSource
+from ordergate_contracts.messages.actions import means_everything
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.instruments.instrument import Instrument, Instruments
+from ordergate_domain.instruments.pricing import conversion_pairs
+from ordergate_market.sources.alpaca.source import Alpaca
+from ordergate_market.sources.base import MarketSource
 
 _QUOTES_A_TURN = 50
 

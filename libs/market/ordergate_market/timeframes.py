@@ -4,10 +4,10 @@ from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Literal
 
-from ordergate_contracts.instruments import Instrument
+from ordergate_domain.calendar.hours import DAY, trading_hours
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.bars import Bar, joined, session_stamp
-from ordergate_market.hours import DAY, trading_hours
-from ordergate_market.sources import MarketSource
+from ordergate_market.sources.base import MarketSource
 
 Timeframe = Literal["1m", "5m", "15m", "1h", "4h", "1d", "1w", "1mo"]
 

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.signatures import SEAL_PREFIX, encoded, key_id_of
-from ordergate_runtime.settings import Settings
+from ordergate_runtime.config.settings import Settings
 
 
 class Signer:

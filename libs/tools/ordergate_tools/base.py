@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import Model
-from ordergate_contracts.tools import Confirmation
-from ordergate_ledger import users
-from ordergate_ledger.database import Ledger, Transaction
-from ordergate_ledger.runs import Run
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.config import Config
-from ordergate_runtime.settings import Settings
-from ordergate_tools.books import Books
+from ordergate_ledger.db.database import Ledger, Transaction
+from ordergate_ledger.identity import users
+from ordergate_ledger.runs.runs import Run
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_runtime.config.loading import Config
+from ordergate_runtime.config.settings import Settings
 
 A = TypeVar("A", bound=Model)
 

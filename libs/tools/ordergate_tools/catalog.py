@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from ordergate_contracts.errors import BadInput, quoted, suggest
-from ordergate_contracts.tools import TOOLS
+from ordergate_contracts.messages.tools import TOOLS
 from ordergate_tools.base import Tool
 
 

@@ -4,7 +4,7 @@ from decimal import Context, Decimal
 from typing import Any
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.quotes import Quote
+from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.symbols import CURRENCIES
 from ordergate_contracts.values import iso, plain
 from ordergate_tools.base import Scope

@@ -1,11 +1,11 @@
 """Prices that are recent enough to act on."""
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instrument
-from ordergate_contracts.quotes import Quote
+from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.values import iso
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.freshness import is_fresh
-from ordergate_market.sources import MarketSource
+from ordergate_market.sources.base import MarketSource
 
 
 class Stale(BadInput):

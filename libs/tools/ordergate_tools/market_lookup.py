@@ -8,11 +8,11 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.instruments import Instrument
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import iso, plain, to_time
+from ordergate_domain.calendar.hours import trading_hours
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.bars import Bar
-from ordergate_market.hours import trading_hours
 from ordergate_market.timeframes import INTRADAY, Timeframe, bars_at
 from ordergate_tools.base import Scope
 

@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from ordergate_contracts.definitions import Limits
+from ordergate_contracts.config.accounts import Limits
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book, Marks
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import Model
-from ordergate_contracts.quotes import Quote, marks_from
-from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import Number, Time, cents
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.batches import Batches
-from ordergate_runtime.config import Config
-from ordergate_runtime.pacing import paced
+from ordergate_domain.book.exposure import Book, Marks
+from ordergate_domain.instruments.pricing import marks_from
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_portfolio.valuation import stale_holdings
+from ordergate_runtime.concurrency.batches import Batches
+from ordergate_runtime.concurrency.pacing import paced
+from ordergate_runtime.config.loading import Config
 from ordergate_tools.base import Scope
-from ordergate_tools.books import Books
-from ordergate_tools.valuation import stale_holdings
 
 
 class Position(Model):

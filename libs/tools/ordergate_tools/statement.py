@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time
-from ordergate_runtime.pacing import paced
+from ordergate_runtime.concurrency.pacing import paced
 from ordergate_tools.portfolio import Valued
 
 _PRICE_PLACES = Decimal("1e-8")

@@ -9,23 +9,24 @@ from pydantic_core import to_jsonable_python
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json, storable
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.messages.signals import BUS_SENDER
+from ordergate_contracts.messages.tool_results import Cleared, Unscreened
+from ordergate_contracts.messages.tools import ToolResult, terms_of
 from ordergate_contracts.models import Model
-from ordergate_contracts.proposals import Cleared, Unscreened
-from ordergate_contracts.refusals import Problem
-from ordergate_contracts.signals import BUS_SENDER
 from ordergate_contracts.subjects import Subject
-from ordergate_contracts.tools import ToolResult, terms_of
 from ordergate_contracts.values import iso
-from ordergate_ledger import confirmations, rates, rights
-from ordergate_ledger.database import Ledger
-from ordergate_ledger.runs import Run
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.delivery import compute
-from ordergate_runtime.faults import PASSING, describe
-from ordergate_runtime.masking import mask, mask_text
-from ordergate_runtime.process import Process
+from ordergate_ledger.chat import confirmations
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.identity import rate_limits, rights
+from ordergate_ledger.runs.runs import Run
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_runtime.bus.delivery import compute
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
+from ordergate_runtime.privacy.masking import mask, mask_text
 from ordergate_tools.base import Change, Scope, Tool
-from ordergate_tools.books import Books
 
 log = structlog.get_logger()
 
@@ -63,7 +64,7 @@ class Toolbox:
                 agent, asked_at = (run.agent, run.received_at) if run else (None, None)
                 await rights.require(tx, caller, agent, [tool.name], asked_at)
                 limit = terms_of(tool.name).calls_per_minute
-                await rates.use(tx, caller, f"calls of {tool.name}", limit)
+                await rate_limits.use(tx, caller, f"calls of {tool.name}", limit)
         except Problem as refusal:
             return _failed(str(refusal))
         try:

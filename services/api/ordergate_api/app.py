@@ -4,11 +4,11 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from ordergate_api import asyncapi
 from ordergate_api.console.app import add_console
 from ordergate_api.context import NO_TELEMETRY, Context
+from ordergate_api.http.problems import as_json, handle_errors, watching_effects
+from ordergate_api.integrations import asyncapi
 from ordergate_api.mcp import route as mcp
-from ordergate_api.problems import as_json, handle_errors, watching_effects
 from ordergate_api.routes import (
     approvals,
     audit,

@@ -6,14 +6,14 @@ from functools import cached_property
 
 from fastapi.telemetry import TelemetryConfig
 
-from ordergate_api.lookups import Lookups
-from ordergate_ledger.database import Ledger
-from ordergate_ledger.openings import Openings
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.monitor import Monitor
-from ordergate_runtime.process import Process
-from ordergate_runtime.replicas import Roster
-from ordergate_tools.books import Books
+from ordergate_api.http.lookups import Lookups
+from ordergate_ledger.book.openings import Openings
+from ordergate_ledger.db.database import Ledger
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.observability.monitor import Monitor
+from ordergate_runtime.observability.replicas import Roster
 from ordergate_tools.toolbox import Toolbox
 
 # A run's spans are ours, which belong to the run's trace and quote neither URLs nor exceptions.

@@ -14,17 +14,17 @@ import uvicorn
 
 from ordergate_api.app import create_app
 from ordergate_api.context import Context
-from ordergate_api.http_limits import keeping_room, timed_protocol
+from ordergate_api.http.http_limits import keeping_room, timed_protocol
 from ordergate_contracts.users import NewUser
-from ordergate_ledger import users
-from ordergate_ledger.database import Ledger
-from ordergate_market.sources import MarketSource
-from ordergate_runtime import bus_figures
-from ordergate_runtime.connections import Connections
-from ordergate_runtime.monitor import Monitor
-from ordergate_runtime.process import Process
-from ordergate_runtime.replicas import Roster
-from ordergate_tools.books import Books
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.identity import users
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_runtime.lifecycle.open_files import Connections
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.observability import bus_metrics
+from ordergate_runtime.observability.monitor import Monitor
+from ordergate_runtime.observability.replicas import Roster
 from ordergate_tools.toolbox import Toolbox
 
 
@@ -38,7 +38,7 @@ def attach(
     books = Books(ledger, market)
     toolbox = Toolbox(process, ledger, market, books)
     context = Context(process, ledger, market, books, toolbox, Roster(process.bus), monitor)
-    monitor.report("NATS", partial(bus_figures.replicas, context.roster))
+    monitor.report("NATS", partial(bus_metrics.replicas, context.roster))
     process.keep_open(_serving(context, listener))
 
 

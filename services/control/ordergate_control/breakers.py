@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
-from ordergate_contracts.halts import Halt, Scope
-from ordergate_contracts.quotes import marks_from
+from ordergate_contracts.messages.halts import Halt, Scope
 from ordergate_contracts.values import usd
-from ordergate_ledger import halts, runs
-from ordergate_ledger.database import Ledger, Session
-from ordergate_runtime.config import LiveConfig
-from ordergate_tools.books import Books
+from ordergate_domain.instruments.pricing import marks_from
+from ordergate_ledger.db.database import Ledger, Session
+from ordergate_ledger.halts import halts
+from ordergate_ledger.runs import runs
+from ordergate_portfolio.books import Books
+from ordergate_runtime.config.loading import LiveConfig
 
 
 async def watch_losses(config: LiveConfig, ledger: Ledger, books: Books) -> None:

@@ -6,7 +6,9 @@ from typing import get_args
 
 import structlog
 
-from ordergate_contracts.chain import (
+from ordergate_contracts.states import LIVE, RunStatus
+from ordergate_contracts.values import to_time
+from ordergate_domain.audit.chain import (
     STEP_KINDS,
     Erasure,
     Record,
@@ -14,10 +16,8 @@ from ordergate_contracts.chain import (
     has_its_step,
     is_erased,
 )
-from ordergate_contracts.states import LIVE, RunStatus
-from ordergate_contracts.values import to_time
-from ordergate_ledger import erasures, keys, retention
-from ordergate_ledger.database import Ledger, Transaction
+from ordergate_ledger.audit import erasures, keys, retention
+from ordergate_ledger.db.database import Ledger, Transaction
 from ordergate_runtime.signing import Signer
 
 log = structlog.get_logger()

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from ordergate_contracts.subjects import Subject
-from ordergate_ledger import leftovers
-from ordergate_ledger.database import Ledger
-from ordergate_runtime.bus import Bus
-from ordergate_runtime.faults import PASSING
-from ordergate_runtime.streams import STREAMS
+from ordergate_ledger.db import pruning
+from ordergate_ledger.db.database import Ledger
+from ordergate_runtime.bus.client import Bus
+from ordergate_runtime.bus.streams import STREAMS
+from ordergate_runtime.lifecycle.transient_errors import PASSING
 
 
 async def prune(ledger: Ledger, bus: Bus) -> int:
@@ -16,4 +16,4 @@ async def prune(ledger: Ledger, bus: Bus) -> int:
         if (state := (await bus.js.stream_info(stream)).state).messages:
             oldest_at = (await bus.js.get_msg(stream, state.first_seq)).time
     async with ledger.session() as session:
-        return await leftovers.prune(session, oldest_at)
+        return await pruning.prune(session, oldest_at)

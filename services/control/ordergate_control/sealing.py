@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import structlog
 
-from ordergate_contracts.chain import NO_SEAL, Record, Seal, event_digest
-from ordergate_ledger import events, keys, seals
-from ordergate_ledger.database import Ledger, Session
+from ordergate_domain.audit.chain import NO_SEAL, Record, Seal, event_digest
+from ordergate_ledger.audit import events, keys, seals
+from ordergate_ledger.db.database import Ledger, Session
 from ordergate_runtime.signing import Signer
 
 log = structlog.get_logger()

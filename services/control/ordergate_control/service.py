@@ -9,19 +9,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from ordergate_contracts.dead_letters import DeadLetter
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.dead_letters import DeadLetter
 from ordergate_contracts.subjects import Subject
 from ordergate_control import breakers, pruning
 from ordergate_control.erasing import Eraser
 from ordergate_control.sealing import Sealer
-from ordergate_ledger import dead_letters, halts
-from ordergate_ledger.database import Ledger
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.delivery import Delivery
-from ordergate_runtime.process import Process
+from ordergate_ledger.db import dead_letters
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.halts import halts
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_runtime.bus.delivery import Delivery
+from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.signing import load_signer
-from ordergate_tools.books import Books
 
 
 def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:

@@ -11,17 +11,18 @@ from datetime import UTC, datetime, timedelta
 
 from nats.aio.msg import Msg
 
-from ordergate_contracts.definitions import PAPER_ACCOUNT
+from ordergate_contracts.config.accounts import PAPER_ACCOUNT
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.halts import Halt, Scope
-from ordergate_contracts.orders import ENDED
+from ordergate_contracts.messages.halts import Halt, Scope
+from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.values import iso
-from ordergate_ledger import halts, intents, orders
-from ordergate_ledger.database import Ledger
-from ordergate_runtime.process import Process
-from ordergate_runtime.pulling import PULL_SECONDS
-from ordergate_runtime.streams import ORDER_PULLS, STREAMS
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.halts import halts
+from ordergate_ledger.orders import intents, orders
+from ordergate_runtime.bus.pulling import PULL_SECONDS
+from ordergate_runtime.bus.streams import ORDER_PULLS, STREAMS
+from ordergate_runtime.lifecycle.process import Process
 
 # Clients commonly leave a pull open for half a minute.
 _GONE_AFTER_SECONDS = 60

@@ -5,18 +5,21 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from decimal import Decimal
 
-from ordergate_contracts.brokers import Break
 from ordergate_contracts.errors import quoted
-from ordergate_contracts.halts import Halt, Scope
-from ordergate_contracts.orders import ENDED
+from ordergate_contracts.messages.halts import Halt, Scope
+from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.values import plain
-from ordergate_gateway import following
-from ordergate_gateway.line import Line
-from ordergate_ledger import accounts, halts, intents, notifications, reconciliations, stops
-from ordergate_ledger.database import Session
-from ordergate_ledger.intents import Intent
-from ordergate_ledger.notifications import BreakNews
-from ordergate_runtime.faults import describe
+from ordergate_domain.book.breaks import Break
+from ordergate_gateway import order_tracking
+from ordergate_gateway.broker_session import Line
+from ordergate_ledger.book import accounts, reconciliations
+from ordergate_ledger.db.database import Session
+from ordergate_ledger.halts import halts
+from ordergate_ledger.notifications import notifications
+from ordergate_ledger.notifications.notifications import BreakNews
+from ordergate_ledger.orders import intents, stops
+from ordergate_ledger.orders.intents import Intent
+from ordergate_runtime.lifecycle.transient_errors import describe
 
 _NOTHING = Decimal(0)
 
@@ -53,7 +56,7 @@ async def _compare(line: Line) -> list[Break]:
         began = await session.now() - timedelta(seconds=line.broker.lag_seconds)
     theirs = await line.ask(line.broker.positions())
     # After this, the ledger has every fill that those positions can have counted.
-    open_there = await following.catch_up(line)
+    open_there = await order_tracking.catch_up(line)
     async with line.ledger.snapshot() as session:
         ours = await accounts.positions(session, line.account)
         live = await intents.live(session, line.account, line.broker.name)

@@ -2,18 +2,26 @@
 
 import time
 
-from ordergate_contracts.brokers import Ticket
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.exposure import Holding
-from ordergate_contracts.orders import ApprovedAction, OrderReport, ReportStatus, subjects_for
+from ordergate_contracts.messages.orders import (
+    ApprovedAction,
+    OrderReport,
+    ReportStatus,
+    subjects_for,
+)
 from ordergate_contracts.signatures import SIGNATURE_HEADER, verify
-from ordergate_gateway.line import Line
-from ordergate_gateway.protection import make_way
-from ordergate_ledger import accounts, halts, intents, keys, orders, reports, stops
-from ordergate_ledger.database import Ledger, Transaction
-from ordergate_ledger.orders import Order
-from ordergate_runtime.delivery import Delivery
-from ordergate_runtime.faults import NotYet
+from ordergate_domain.book.exposure import Holding
+from ordergate_domain.orders.tickets import Ticket
+from ordergate_gateway.broker_session import Line
+from ordergate_gateway.protective_stops import make_way
+from ordergate_ledger.audit import keys
+from ordergate_ledger.book import accounts
+from ordergate_ledger.db.database import Ledger, Transaction
+from ordergate_ledger.halts import halts
+from ordergate_ledger.orders import intents, orders, reports, stops
+from ordergate_ledger.orders.orders import Order
+from ordergate_runtime.bus.delivery import Delivery
+from ordergate_runtime.lifecycle.transient_errors import NotYet
 
 
 async def authentic(ledger: Ledger, delivery: Delivery) -> Order:

@@ -5,19 +5,19 @@ subjects. What a broker says goes straight into the ledger, so that stops and re
 orders and positions that agree.
 """
 
-from ordergate_contracts.orders import Cancel
+from ordergate_contracts.messages.orders import Cancel
 from ordergate_contracts.subjects import Subject
-from ordergate_gateway.lines import Lines
+from ordergate_gateway.broker_router import Lines
 from ordergate_gateway.other_oms import OtherOms
 from ordergate_gateway.sending import authentic, decline, send
-from ordergate_ledger.database import Ledger
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.bus import Handler
-from ordergate_runtime.config import RELOAD_ATTEMPTS
-from ordergate_runtime.delivery import Delivery
-from ordergate_runtime.faults import NotYet
-from ordergate_runtime.process import Process
-from ordergate_runtime.telemetry import span
+from ordergate_ledger.db.database import Ledger
+from ordergate_market.sources.base import MarketSource
+from ordergate_runtime.bus.client import Handler
+from ordergate_runtime.bus.delivery import Delivery
+from ordergate_runtime.config.loading import RELOAD_ATTEMPTS
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.observability.telemetry import span
 
 
 def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:

@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any
 
 from ordergate_contracts.codes import Code
-from ordergate_contracts.proposals import Cleared, Unscreened
-from ordergate_contracts.tools import ToolResult
-from ordergate_contracts.violations import Masked, Violation, blocking
+from ordergate_contracts.messages.tool_results import Cleared, Unscreened
+from ordergate_contracts.messages.tools import ToolResult
+from ordergate_contracts.messages.violations import Masked, Violation, blocking
 
 Screen = Callable[[Any, list[Masked]], list[Violation]]
 

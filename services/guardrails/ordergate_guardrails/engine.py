@@ -5,18 +5,21 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from ordergate_contracts.advice import with_advice
 from ordergate_contracts.codes import Code
-from ordergate_contracts.definitions import AgentDefinition, Limits
+from ordergate_contracts.config.accounts import Limits
+from ordergate_contracts.config.agents import AgentDefinition
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import digest
-from ordergate_contracts.limits import over_limits
-from ordergate_contracts.order_rate import check_rate
-from ordergate_contracts.proposals import Cleared, Proposal, Unscreened, Verdict
-from ordergate_contracts.quotes import marks_from
-from ordergate_contracts.signals import Signal, Via
+from ordergate_contracts.messages.signals import Signal, Via
+from ordergate_contracts.messages.tool_results import Cleared, Unscreened
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import Masked, Violation
 from ordergate_contracts.symbols import AssetClass
-from ordergate_contracts.violations import Masked, Violation
+from ordergate_domain.instruments.pricing import marks_from
+from ordergate_domain.risk.largest_size import with_advice
+from ordergate_domain.risk.limits import over_limits
+from ordergate_domain.risk.order_rate import check_rate
+from ordergate_domain.risk.proposals import Proposal
 from ordergate_guardrails.clearing import clear
 from ordergate_guardrails.policy import Policy, compile_policy, crash
 from ordergate_guardrails.resolution import Resolution
@@ -25,8 +28,8 @@ from ordergate_guardrails.strings import Strings
 from ordergate_guardrails.validators.base import Input, Output
 from ordergate_guardrails.valuation import Market, Unpriced
 from ordergate_guardrails.verdicts import conclude, distinct
-from ordergate_runtime.config import Config
-from ordergate_runtime.schema_checks import may_be_slow
+from ordergate_runtime.config.loading import Config
+from ordergate_runtime.config.schema_checks import may_be_slow
 
 
 class Engine:

@@ -14,7 +14,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Amount, NotNegative
 from ordergate_guardrails import custom
 from ordergate_guardrails.validators.base import Finding, Input, Output
-from ordergate_runtime.masking import mask_text
+from ordergate_runtime.privacy.masking import mask_text
 
 GROUP = "ordergate.validators"
 TIMEOUT_SECONDS = 2.0  # the orchestrator waits five for a whole verdict

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from ordergate_contracts.codes import Code
-from ordergate_contracts.definitions import PolicyDefinition, ValidatorDefinition
+from ordergate_contracts.config.policies import PolicyDefinition, ValidatorDefinition
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import digest, storable
+from ordergate_contracts.messages.violations import Violation, strictness
 from ordergate_contracts.symbols import AssetClass
-from ordergate_contracts.violations import Violation, strictness
 from ordergate_guardrails import custom
 from ordergate_guardrails.plugins import Plugin
 from ordergate_guardrails.validators import content

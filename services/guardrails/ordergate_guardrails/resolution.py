@@ -8,7 +8,10 @@ from datetime import datetime, timedelta
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 from typing import Any
 
-from ordergate_contracts.actions import (
+from ordergate_contracts.codes import Code
+from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.json_text import storable
+from ordergate_contracts.messages.actions import (
     MAX_ACTIONS,
     MAX_DAYS_AHEAD,
     Action,
@@ -17,13 +20,10 @@ from ordergate_contracts.actions import (
     Verb,
     means_everything,
 )
-from ordergate_contracts.codes import Code
-from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.exposure import Book, Holding
-from ordergate_contracts.instruments import Instrument
-from ordergate_contracts.json_text import storable
+from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import cents, iso, plain
-from ordergate_contracts.violations import Violation
+from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_guardrails.valuation import Market, Price, Unpriced
 
 _SIDES: dict[Verb, Side] = {"BUY": "buy", "COVER": "buy", "SELL": "sell", "SHORT": "sell"}

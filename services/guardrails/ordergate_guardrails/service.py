@@ -13,19 +13,21 @@ from typing import TypeVar
 from nats.js.errors import APIError
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.proposals import Cleared, Proposal, Unscreened, Verdict
-from ordergate_contracts.signals import BUS_SENDER, Received, Screened, Signal
+from ordergate_contracts.messages.signals import BUS_SENDER, Received, Screened, Signal
+from ordergate_contracts.messages.tool_results import Cleared, Unscreened
+from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.subjects import Subject
+from ordergate_domain.risk.proposals import Proposal
 from ordergate_guardrails.engine import Engine
 from ordergate_guardrails.policy import VALIDATORS
-from ordergate_runtime.config import RELOAD_ATTEMPTS
-from ordergate_runtime.delivery import Delivery, compute
-from ordergate_runtime.door import receive
-from ordergate_runtime.faults import NotYet
-from ordergate_runtime.lanes import lane_of
-from ordergate_runtime.process import Process
-from ordergate_runtime.schema_checks import in_turn
-from ordergate_runtime.telemetry import span
+from ordergate_runtime.bus.delivery import Delivery, compute
+from ordergate_runtime.concurrency.lanes import lane_of
+from ordergate_runtime.config.loading import RELOAD_ATTEMPTS
+from ordergate_runtime.config.schema_checks import in_turn
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.observability.telemetry import span
+from ordergate_runtime.privacy.ingress import receive
 
 T = TypeVar("T")
 

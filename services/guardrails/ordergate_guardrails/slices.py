@@ -5,14 +5,14 @@ from dataclasses import replace
 from decimal import ROUND_DOWN, Decimal
 from typing import Any
 
-from ordergate_contracts.actions import Action
 from ordergate_contracts.codes import Code
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.exposure import Book
 from ordergate_contracts.json_text import storable
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.violations import Violation, blocking
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Positive, Time, plain, to_step
-from ordergate_contracts.violations import Violation, blocking
+from ordergate_domain.book.exposure import Book
 from ordergate_guardrails.resolution import Resolution, require_within_reach, resolve
 from ordergate_guardrails.valuation import Market
 

@@ -6,9 +6,10 @@ from datetime import datetime
 from decimal import Decimal
 
 from ordergate_contracts.codes import Code
-from ordergate_contracts.instruments import Instrument, Instruments
-from ordergate_contracts.quotes import Quote, conversion_pairs, point_value_usd, unit_value_usd
+from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.values import iso, plain
+from ordergate_domain.instruments.instrument import Instrument, Instruments
+from ordergate_domain.instruments.pricing import conversion_pairs, point_value_usd, unit_value_usd
 from ordergate_market.freshness import is_fresh
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from ordergate_contracts.actions import Action, fingerprint
 from ordergate_contracts.codes import Code
-from ordergate_contracts.definitions import AgentDefinition, ApprovalRules
-from ordergate_contracts.proposals import Verdict
+from ordergate_contracts.config.agents import AgentDefinition
+from ordergate_contracts.config.policies import ApprovalRules
+from ordergate_contracts.messages.actions import Action, fingerprint
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import Violation, blocking, strictness
 from ordergate_contracts.values import usd
-from ordergate_contracts.violations import Violation, blocking, strictness
 
 
 def distinct(violations: Iterable[Violation]) -> list[Violation]:

@@ -2,27 +2,30 @@
 
 from datetime import datetime
 
-from ordergate_contracts.actions import fingerprint
-from ordergate_contracts.approvals import Submission
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.halts import check_halts
-from ordergate_contracts.proposals import Proposal, Verdict
-from ordergate_contracts.refusals import Answer, Refusal
+from ordergate_contracts.messages.actions import fingerprint
+from ordergate_contracts.messages.approvals import Submission
+from ordergate_contracts.messages.refusals import Answer, Refusal
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import blocking, why_blocked
 from ordergate_contracts.subjects import Subject
-from ordergate_contracts.violations import blocking, why_blocked
+from ordergate_domain.risk.halts import check_halts
+from ordergate_domain.risk.proposals import Proposal
 from ordergate_hitl import rules
-from ordergate_ledger import approvals, endings, halts, runs
-from ordergate_ledger.approvals import Approval
-from ordergate_ledger.database import Ledger, Session, Transaction
-from ordergate_ledger.runs import Run
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.batches import Batches
-from ordergate_runtime.faults import PASSING, NotYet
-from ordergate_runtime.masking import mask
-from ordergate_runtime.process import Process
-from ordergate_runtime.telemetry import span
-from ordergate_tools.books import Books
+from ordergate_ledger.approvals import approvals
+from ordergate_ledger.approvals.approvals import Approval
+from ordergate_ledger.db.database import Ledger, Session, Transaction
+from ordergate_ledger.halts import halts
+from ordergate_ledger.runs import endings, runs
+from ordergate_ledger.runs.runs import Run
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_runtime.concurrency.batches import Batches
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.lifecycle.transient_errors import PASSING, NotYet
+from ordergate_runtime.observability.telemetry import span
+from ordergate_runtime.privacy.masking import mask
 
 _VERDICT_TIMEOUT_SECONDS = 4
 

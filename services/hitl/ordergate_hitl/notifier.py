@@ -8,9 +8,10 @@ import structlog
 from ordergate_hitl import wording
 from ordergate_hitl.channels import SEND_TIMEOUT_SECONDS, Channel, reaching
 from ordergate_hitl.wording import Message
-from ordergate_ledger import approvals, notifications, runs, troubles
-from ordergate_ledger.database import Ledger, Session
-from ordergate_ledger.notifications import (
+from ordergate_ledger.approvals import approvals
+from ordergate_ledger.db.database import Ledger, Session
+from ordergate_ledger.notifications import notifications
+from ordergate_ledger.notifications.notifications import (
     AlertNews,
     BreakNews,
     HaltNews,
@@ -18,9 +19,11 @@ from ordergate_ledger.notifications import (
     OrderNews,
     RequestNews,
 )
-from ordergate_ledger.runs import Run
-from ordergate_runtime.process import Process
-from ordergate_runtime.telemetry import span
+from ordergate_ledger.orders import order_exceptions
+from ordergate_ledger.runs import runs
+from ordergate_ledger.runs.runs import Run
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.observability.telemetry import span
 
 log = structlog.get_logger()
 
@@ -75,7 +78,7 @@ class Courier:
         if isinstance(news, BreakNews):
             return wording.of_break(news, self._public_url)
         if isinstance(news, OrderNews):
-            orders = await troubles.lasting(session, news)
+            orders = await order_exceptions.lasting(session, news)
             return wording.of_orders(news.kind, orders, self._public_url) if orders else None
         approval = (await approvals.of_runs(session, [news.run_id]))[news.run_id]
         now = await session.now()

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ordergate_contracts.actions import Action
-from ordergate_contracts.approvals import Decision, Edit, Submission
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.refusals import Refusal
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.approvals import Decision, Edit, Submission
+from ordergate_contracts.messages.refusals import Refusal
 from ordergate_contracts.values import cents, iso
-from ordergate_ledger.approvals import Approval
+from ordergate_ledger.approvals.approvals import Approval
 
 
 def refuse_outdated(approval: Approval, decision: Decision) -> Refusal | None:

@@ -8,19 +8,19 @@ from functools import partial
 
 import structlog
 
-from ordergate_contracts.approvals import Requested, Submission
-from ordergate_contracts.refusals import Answer
+from ordergate_contracts.messages.approvals import Requested, Submission
+from ordergate_contracts.messages.refusals import Answer
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.values import usd
 from ordergate_hitl import notifier
 from ordergate_hitl.channels import read_channels
 from ordergate_hitl.decisions import Decisions
-from ordergate_ledger.database import Ledger
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.delivery import Delivery
-from ordergate_runtime.duty import Duty
-from ordergate_runtime.process import Process
-from ordergate_runtime.telemetry import span
+from ordergate_ledger.db.database import Ledger
+from ordergate_market.sources.base import MarketSource
+from ordergate_runtime.bus.delivery import Delivery
+from ordergate_runtime.lifecycle.periodic_task import Duty
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.observability.telemetry import span
 
 log = structlog.get_logger()
 

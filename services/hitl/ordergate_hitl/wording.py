@@ -8,15 +8,15 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
-from ordergate_contracts.actions import Action
-from ordergate_contracts.field_words import for_people
-from ordergate_contracts.free_text import PRIVATE, blanked, in_verdict
-from ordergate_contracts.order_words import why
-from ordergate_contracts.proposals import Verdict
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import plain, usd
-from ordergate_ledger.approvals import Approval
-from ordergate_ledger.notifications import (
+from ordergate_domain.audit.free_text import PRIVATE, blanked, in_verdict
+from ordergate_domain.wording.field_words import for_people
+from ordergate_domain.wording.order_words import why
+from ordergate_ledger.approvals.approvals import Approval
+from ordergate_ledger.notifications.notifications import (
     AlertNews,
     BreakNews,
     HaltNews,
@@ -24,8 +24,8 @@ from ordergate_ledger.notifications import (
     RequestStep,
     Trouble,
 )
-from ordergate_ledger.orders import Order
-from ordergate_ledger.runs import Run
+from ordergate_ledger.orders.orders import Order
+from ordergate_ledger.runs.runs import Run
 
 Tone = Literal["info", "success", "warning", "failure"]
 

@@ -4,13 +4,13 @@ from collections import Counter
 from datetime import timedelta
 
 from ordergate_contracts.codes import Reason
-from ordergate_ledger import endings, runs
-from ordergate_ledger.database import Ledger
-from ordergate_ledger.runs import Run
-from ordergate_orchestrator.gate import Gate
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.runs import endings, runs
+from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.plan_step import PlanStep
-from ordergate_runtime.faults import NotYet
-from ordergate_runtime.process import Process
+from ordergate_orchestrator.release.gate import Gate
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.lifecycle.transient_errors import NotYet
 
 # Another replica may have seen a new agent version this much before we do.
 _RELOAD_LAG = timedelta(seconds=10)

@@ -8,16 +8,17 @@ from psycopg.errors import UniqueViolation
 
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.halts import stopping_run
-from ordergate_contracts.signals import BUS_SENDER, Screened
-from ordergate_contracts.violations import blocking
-from ordergate_ledger import endings, halts, plans, runs
-from ordergate_ledger.database import Ledger, Transaction
-from ordergate_ledger.runs import Run
+from ordergate_contracts.messages.signals import BUS_SENDER, Screened
+from ordergate_contracts.messages.violations import blocking
+from ordergate_domain.risk.halts import stopping_run
+from ordergate_ledger.db.database import Ledger, Transaction
+from ordergate_ledger.halts import halts
+from ordergate_ledger.runs import endings, plans, runs
+from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.planning.planner import plan_as_given
-from ordergate_runtime.batches import Batches
-from ordergate_runtime.faults import NotYet
-from ordergate_runtime.settings import Settings
+from ordergate_runtime.concurrency.batches import Batches
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.transient_errors import NotYet
 
 
 class Arrival(NamedTuple):

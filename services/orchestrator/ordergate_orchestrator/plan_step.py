@@ -8,27 +8,27 @@ from functools import partial
 import structlog
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.definitions import AgentDefinition
+from ordergate_contracts.config.agents import AgentDefinition
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book
-from ordergate_ledger import endings, plans, runs, steps
-from ordergate_ledger.database import Ledger, Transaction
-from ordergate_ledger.runs import Run
-from ordergate_market.sources import MarketSource
-from ordergate_orchestrator.planning.desk import Desk
-from ordergate_orchestrator.planning.journal import Journal, Unwanted
-from ordergate_orchestrator.planning.model_planner import ModelPlanner
+from ordergate_domain.book.exposure import Book
+from ordergate_ledger.db.database import Ledger, Transaction
+from ordergate_ledger.runs import endings, plans, runs, steps
+from ordergate_ledger.runs.runs import Run
+from ordergate_market.sources.base import MarketSource
+from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.llm.journal import Journal, Unwanted
+from ordergate_orchestrator.planning.llm.model_planner import ModelPlanner
 from ordergate_orchestrator.planning.plan import Plan, PlanFailed
 from ordergate_orchestrator.planning.planner import plan_as_given, plan_without_model
 from ordergate_orchestrator.planning.rules import positions_read
-from ordergate_runtime.batches import Batches
-from ordergate_runtime.fair_share import FairShare
-from ordergate_runtime.faults import PASSING, NotYet
-from ordergate_runtime.masking import mask_text
-from ordergate_runtime.pacing import give_way
-from ordergate_runtime.process import Process
-from ordergate_runtime.telemetry import span
-from ordergate_tools.books import Books
+from ordergate_portfolio.books import Books
+from ordergate_runtime.concurrency.batches import Batches
+from ordergate_runtime.concurrency.fair_share import FairShare
+from ordergate_runtime.concurrency.pacing import give_way
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.lifecycle.transient_errors import PASSING, NotYet
+from ordergate_runtime.observability.telemetry import span
+from ordergate_runtime.privacy.masking import mask_text
 
 log = structlog.get_logger()
 

@@ -1,10 +1,10 @@
 """Takes in what an OMS reports of its orders."""
 
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.orders import OrderReport
-from ordergate_ledger import orders, reports
-from ordergate_ledger.database import Ledger
-from ordergate_runtime.telemetry import past_span
+from ordergate_contracts.messages.orders import OrderReport
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.orders import orders, reports
+from ordergate_runtime.observability.telemetry import past_span
 
 
 async def take_reports(ledger: Ledger, batch: list[OrderReport]) -> list[BadInput | None]:

@@ -1,8 +1,11 @@
 """Ends a batch of whatever is overdue, and says how many."""
 
-from ordergate_ledger import approvals, confirmations, dispatch, endings, runs
-from ordergate_ledger.database import Ledger
-from ordergate_runtime.telemetry import span
+from ordergate_ledger.approvals import approvals
+from ordergate_ledger.chat import confirmations
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.orders import dispatch
+from ordergate_ledger.runs import endings, runs
+from ordergate_runtime.observability.telemetry import span
 
 _BATCH = 100
 

@@ -1,11 +1,11 @@
 """Reminds of, or escalates, a batch of the requests that are running late, and says how many."""
 
 from ordergate_contracts.errors import BadInput
-from ordergate_ledger import reminders
-from ordergate_ledger.database import Ledger
-from ordergate_ledger.runs import Run
-from ordergate_runtime.config import LiveConfig
-from ordergate_runtime.telemetry import span
+from ordergate_ledger.approvals import reminders
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.runs.runs import Run
+from ordergate_runtime.config.loading import LiveConfig
+from ordergate_runtime.observability.telemetry import span
 
 _BATCH = 100
 

@@ -8,14 +8,14 @@ say `signals.accepted`.
 
 from functools import partial
 
-from ordergate_contracts.approvals import Requested
+from ordergate_contracts.messages.approvals import Requested
 from ordergate_contracts.subjects import Subject
-from ordergate_ledger.database import Ledger
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.delivery import Delivery
-from ordergate_runtime.process import Process
-from ordergate_sla import expiry, reminding, troubles
-from ordergate_sla.watching import Watcher
+from ordergate_ledger.db.database import Ledger
+from ordergate_market.sources.base import MarketSource
+from ordergate_runtime.bus.delivery import Delivery
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_sla import expiry, order_exceptions, reminding
+from ordergate_sla.alert_watcher import Watcher
 
 
 def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
@@ -24,7 +24,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     process.every(0.5, "order expiry", partial(expiry.expire_orders, ledger))
     process.every(0.5, "confirmation expiry", partial(expiry.expire_confirmations, ledger))
     process.every(0.5, "reminders", partial(reminding.remind_and_escalate, process.config, ledger))
-    process.every(1, "troubled orders", partial(troubles.tell_of_orders, ledger))
+    process.every(1, "troubled orders", partial(order_exceptions.tell_of_orders, ledger))
     process.keep_open(watcher := Watcher(process, ledger, market))
     process.every(0.5, "alerts", watcher.run_once)
 

@@ -3,9 +3,15 @@ from decimal import Decimal
 import pytest
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.llm import ModelPrice
-from ordergate_contracts.usage import Usage
-from ordergate_orchestrator.planning.cost import Purse, at_most, bound, cost_usd, output_allowance
+from ordergate_contracts.config.llm import ModelPrice
+from ordergate_contracts.messages.usage import Usage
+from ordergate_orchestrator.planning.llm.cost import (
+    Purse,
+    at_most,
+    bound,
+    cost_usd,
+    output_allowance,
+)
 from ordergate_orchestrator.planning.plan import PlanFailed
 
 TOKENS = {

@@ -1,6 +1,6 @@
 import pytest
 
-from ordergate_orchestrator.planning.drafts import settled
+from ordergate_orchestrator.planning.llm.drafts import settled
 
 
 @pytest.mark.parametrize(

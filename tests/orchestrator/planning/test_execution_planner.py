@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ordergate_market.hours import trading_hours
-from tests.orchestrator.planning.scene import NOW, Market, by_rules, refusal, terms
+from ordergate_domain.calendar.hours import trading_hours
+from tests.support.planning import NOW, Market, by_rules, refusal, terms
 
 BEFORE_THE_OPEN = Market(time=NOW.replace(hour=12))
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ordergate_contracts.errors import BadInput
-from ordergate_orchestrator.planning.model_output import read_output
+from ordergate_orchestrator.planning.llm.model_output import read_output
 
 ANSWER = {"why": 'a "}" and ``` here', "proposed_actions": [{"id": "a1", "quantity": 120}]}
 TEXT = json.dumps(ANSWER)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_orchestrator.planning.planner import plan_as_given
-from tests.orchestrator.planning.scene import NOW, PRICES, Market, by_rules, refusal
+from tests.support.planning import NOW, PRICES, Market, by_rules, refusal
 
 
 def test_external_actions_pass_through_untouched_even_when_malformed():

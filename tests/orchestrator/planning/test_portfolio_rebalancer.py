@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book, Holding
-from tests.orchestrator.planning.scene import PRICES, Market, book, by_rules, refusal, terms
+from ordergate_domain.book.exposure import Book, Holding
+from tests.support.planning import PRICES, Market, book, by_rules, refusal, terms
 
 SIXTY_FORTY = {"SPY": 0.6, "TLT": 0.4}
 

@@ -1,15 +1,13 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from ordergate_market.sources import open_source
-from ordergate_runtime.clock import MarketClock
-from tests.orchestrator.planning.scene import NOW, Market, bars, book, by_rules, refusal, terms
+from ordergate_market.sources.selection import open_source
+from ordergate_runtime.lifecycle.clock import MarketClock
+from tests.support.paths import CHECKOUT
+from tests.support.planning import NOW, Market, bars, book, by_rules, refusal, terms
 
-ROOT = Path(__file__).parents[3]
-REAL_BARS = ROOT.parent / "shared/data/bars"
+REAL_BARS = CHECKOUT.parent / "shared/data/bars"
 CALM = {symbol: [100, 100.1] * 20 for symbol in ("SPY", "TLT", "AAPL")}
 
 
@@ -28,7 +26,7 @@ def closes_by_pandas(path):
 @pytest.mark.parametrize(
     "folder",
     [
-        pytest.param(ROOT / "tests/fixtures/bars", id="fixtures"),
+        pytest.param(CHECKOUT / "tests/fixtures/bars", id="fixtures"),
         pytest.param(
             REAL_BARS,
             id="real",

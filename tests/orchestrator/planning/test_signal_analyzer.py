@@ -4,11 +4,11 @@ from functools import partial
 
 import pytest
 
-from tests.orchestrator.planning import scene
-from tests.orchestrator.planning.scene import NOW, Market, bars, book, terms
+from tests.support import planning
+from tests.support.planning import NOW, Market, bars, book, terms
 
-analyze = partial(scene.by_rules, "signal_analyzer")
-refusal = partial(scene.refusal, "signal_analyzer")
+analyze = partial(planning.by_rules, "signal_analyzer")
+refusal = partial(planning.refusal, "signal_analyzer")
 
 
 @pytest.mark.parametrize(

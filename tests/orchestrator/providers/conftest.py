@@ -3,11 +3,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from ordergate_contracts.llm import Endpoint
+from ordergate_contracts.config.llm import Endpoint
 from ordergate_orchestrator.providers.base import CallFailed, Provider
 from ordergate_orchestrator.providers.directory import Providers
-from tests.model_server import ModelServer
-from tests.orchestrator.providers.scene import CLAUDE, GPT, KEY, NEWEST_GPT, request, settings
+from tests.support.providers import CLAUDE, GPT, KEY, NEWEST_GPT, request, settings
+from tests.support.stand_ins.model_server import ModelServer
 
 
 @dataclass

@@ -1,9 +1,9 @@
 import json
 
 from ordergate_contracts.codes import Reason
-from ordergate_orchestrator.planning.model_output import answer_schema
-from tests.model_server import Reply
-from tests.orchestrator.providers.scene import PRICE_TOOL
+from ordergate_orchestrator.planning.llm.model_output import answer_schema
+from tests.support.providers import PRICE_TOOL
+from tests.support.stand_ins.model_server import Reply
 
 SCHEMA = answer_schema(
     {

@@ -1,6 +1,6 @@
 from ordergate_contracts.codes import Reason
-from tests.model_server import Call, Reply
-from tests.orchestrator.providers.scene import PRICE_TOOL, result, said
+from tests.support.providers import PRICE_TOOL, result, said
+from tests.support.stand_ins.model_server import Call, Reply
 
 HAIKU = "claude-haiku-4-5-20251001"
 THINKS = Reply(reasoning="I need a price.", calls=[Call("get_price", {"symbol": "AAPL"})])

@@ -2,13 +2,13 @@ import logging
 
 import pytest
 
+from ordergate_contracts.config.llm import Endpoint, Llm
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.llm import Endpoint, Llm
 from ordergate_orchestrator.providers.base import CallFailed
 from ordergate_orchestrator.providers.directory import Providers
-from ordergate_runtime.settings import load_settings
-from tests.model_server import Reply
-from tests.orchestrator.providers.scene import CLAUDE, KEY, NEWEST_GPT, request, settings
+from ordergate_runtime.config.settings import load_settings
+from tests.support.providers import CLAUDE, KEY, NEWEST_GPT, request, settings
+from tests.support.stand_ins.model_server import Reply
 
 LOCAL = "http://127.0.0.1:11434/v1"
 PRICE = {"input": 1, "output": 2}

@@ -8,10 +8,10 @@ from itertools import permutations
 import pytest
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.trajectory import ToolCall
+from ordergate_contracts.messages.trajectory import ToolCall
 from ordergate_orchestrator.providers import wire
-from tests.model_server import Call, Reply
-from tests.orchestrator.providers.scene import KEY, PRICE_TOOL, result, said
+from tests.support.providers import KEY, PRICE_TOOL, result, said
+from tests.support.stand_ins.model_server import Call, Reply
 
 WHOLE_AND_STREAMED = (None, lambda text, reasoning: None)
 TOKENS = {

@@ -5,10 +5,10 @@ from openai.types.responses import ResponseStreamEvent
 from pydantic import TypeAdapter
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.llm import Endpoint
-from tests.model_server import Call, Reply
-from tests.model_wires import output_message, response_events
-from tests.orchestrator.providers.scene import KEY, NEWEST_GPT, PRICE_TOOL, request, result, said
+from ordergate_contracts.config.llm import Endpoint
+from tests.support.providers import KEY, NEWEST_GPT, PRICE_TOOL, request, result, said
+from tests.support.stand_ins.model_server import Call, Reply
+from tests.support.stand_ins.model_wires import output_message, response_events
 
 THINKS = Reply(text="One moment.", reasoning="I need a price.", calls=[Call("get_price")])
 SENT_ELSEWHERE = "To use function tools, use /v1/responses or set reasoning_effort to 'none'."

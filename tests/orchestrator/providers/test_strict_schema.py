@@ -5,11 +5,11 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from ordergate_orchestrator.planning.model_output import answer_schema, read_output
-from ordergate_runtime.config import bundled_folder
-from ordergate_runtime.output_schema import check_schema
-from ordergate_runtime.registry import read_agent
-from tests.model_server import Reply
+from ordergate_orchestrator.planning.llm.model_output import answer_schema, read_output
+from ordergate_runtime.config.loading import bundled_folder
+from ordergate_runtime.config.output_schema import check_schema
+from ordergate_runtime.config.registry import read_agent
+from tests.support.stand_ins.model_server import Reply
 
 NUMBER, TEXT, NULL = {"type": "number"}, {"type": "string"}, {"type": "null"}
 

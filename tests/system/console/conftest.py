@@ -1,6 +1,6 @@
 import pytest
 
-from tests.system.console.browser import People, chromium
+from tests.support.browser import People, chromium
 
 
 @pytest.fixture

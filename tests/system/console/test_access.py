@@ -7,8 +7,8 @@ import pytest
 
 from ordergate_api.console.validator_words import WORDINGS
 from ordergate_guardrails.policy import VALIDATORS
-from ordergate_runtime.publishing import publish
-from tests.system.harness import action
+from ordergate_runtime.config.agent_versions import publish
+from tests.support.stack import action
 
 
 @pytest.fixture

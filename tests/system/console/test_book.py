@@ -2,10 +2,10 @@
 
 from playwright.async_api import expect
 
-from ordergate import status_view
-from ordergate.terminal import out
-from tests.system.console.browser import button
-from tests.system.harness import action, in_seconds
+from ordergate.views import status_view
+from ordergate.views.terminal import out
+from tests.support.browser import button
+from tests.support.stack import action, in_seconds
 
 
 async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(desk, people):

@@ -5,13 +5,13 @@ import re
 import httpx
 from playwright.async_api import expect
 
-from tests.model_server import Call, Reply
-from tests.system.asking import asking
-from tests.system.console.browser import button
+from tests.support.browser import button
+from tests.support.stack import in_seconds, until
+from tests.support.stand_ins.model_server import Call, Reply
+from tests.support.tool_calls import asking
+from tests.system.chat.test_alerts import SIGNALLING, set_alert
+from tests.system.chat.test_chat import BUY_50, Talk
 from tests.system.console.test_access import sign_in
-from tests.system.harness import in_seconds, until
-from tests.system.test_alerts import SIGNALLING, set_alert
-from tests.system.test_chat import BUY_50, Talk
 
 
 async def say(page, message):

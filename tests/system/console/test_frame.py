@@ -4,8 +4,8 @@ import re
 
 from playwright.async_api import expect
 
-from tests.system.console.browser import button, request_page
-from tests.system.harness import action, in_seconds
+from tests.support.browser import button, request_page
+from tests.support.stack import action, in_seconds
 
 _PROSE = """() => {
     for (const each of document.querySelectorAll("code, pre, textarea")) each.remove();

@@ -2,8 +2,8 @@
 
 from playwright.async_api import expect
 
-from tests.system.console.browser import button
-from tests.system.harness import action
+from tests.support.browser import button
+from tests.support.stack import action
 
 
 async def test_the_history_is_searched_and_its_rows_stay_true(gate, people):

@@ -3,9 +3,9 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.system.asking import asking
-from tests.system.console.browser import button, request_page
-from tests.system.test_alerts import ABOVE, set_alert
+from tests.support.browser import button, request_page
+from tests.support.tool_calls import asking
+from tests.system.chat.test_alerts import ABOVE, set_alert
 
 _IS_UNCOVERED = """element => {
     const { left, right, top, bottom } = element.getBoundingClientRect();

@@ -3,8 +3,8 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.system.console.browser import button, request_page
-from tests.system.harness import action, in_seconds, until
+from tests.support.browser import button, request_page
+from tests.support.stack import action, in_seconds, until
 
 PAIR = "BTC/USD"
 

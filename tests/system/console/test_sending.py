@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-import ordergate_market
+import ordergate_importers
 from ordergate_api.console.attachments import FIELDS, in_labels
-from ordergate_market.read_options import ReadOptions
-from tests.system.console.browser import button
-from tests.system.harness import action, all_but
-from tests.system.terminal import Terminal
+from ordergate_importers.read_options import ReadOptions
+from tests.support.browser import button
+from tests.support.stack import action, all_but
+from tests.support.terminal import Terminal
 
 
 async def attach(page, content, name="held.csv"):
@@ -227,7 +227,7 @@ async def test_what_the_assistant_asks_to_confirm_is_on_its_runs_page(desk, peop
 
 def test_the_form_has_a_field_for_every_flag_that_a_reader_advises():
     sources = "".join(
-        each.read_text() for each in Path(ordergate_market.__file__).parent.glob("*.py")
+        each.read_text() for each in Path(ordergate_importers.__file__).parent.rglob("*.py")
     )
     flags = set(re.findall(r"--column \w+|--(?!column)[a-z-]+", sources))
 

@@ -4,11 +4,12 @@ import re
 import time
 
 from ordergate.stack.process import claim_port
-from tests.model_server import Reply
-from tests.system.harness import action, all_but, signal, until
-from tests.system.monitoring.expected import expected_panels
-from tests.system.monitoring.prometheus import ROOT, alert_rules, panels, samples, scraping
-from tests.system.test_models import ASK, answer
+from tests.support.paths import CHECKOUT
+from tests.support.prometheus import alert_rules, panels, samples, scraping
+from tests.support.stack import action, all_but, signal, until
+from tests.support.stand_ins.model_server import Reply
+from tests.system.monitoring.expected_panels import expected_panels
+from tests.system.runs.test_models import ASK, answer
 
 
 async def trade(desk, model):
@@ -103,7 +104,7 @@ async def test_every_panel_agrees_with_the_ledger_and_every_alert_evaluates(desk
 
     through_api = await desk.http.get("/metrics", headers=desk.headers("viewer"))
     assert samples(through_api.text)["ordergate_runs_total", "external", "none", "completed"] == 6
-    page = (ROOT / "docs/monitoring.md").read_text()
+    page = (CHECKOUT / "docs/monitoring.md").read_text()
     for name in re.findall(r"^# TYPE (\w+)", through_api.text, re.MULTILINE):
         assert f"`{name}`" in page
 

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 import yaml
 
-from ordergate_runtime.replicas import SERVICES
-from tests.system.monitoring.prometheus import DEPLOY, ROOT, alert_rules, panels
+from ordergate_contracts.services import SERVICES
+from tests.support.paths import CHECKOUT
+from tests.support.prometheus import DEPLOY, alert_rules, panels
 
 
 def read(path):
@@ -31,9 +32,9 @@ def test_every_alert_is_seen_to_fire_and_says_what_to_do():
     for rule in alert_rules():
         assert rule["alert"] in fired
         assert set(re.findall(r"ordergate_\w+", rule["expr"])) <= quiet
-        assert f"`{rule['alert']}`" in (ROOT / "docs/monitoring.md").read_text()
+        assert f"`{rule['alert']}`" in (CHECKOUT / "docs/monitoring.md").read_text()
         page, _, anchor = rule["annotations"]["runbook"].partition("#")
-        headings = re.findall(r"^#+ (.+)", (ROOT / page).read_text(), re.MULTILINE)
+        headings = re.findall(r"^#+ (.+)", (CHECKOUT / page).read_text(), re.MULTILINE)
         assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 

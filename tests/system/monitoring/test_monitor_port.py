@@ -5,13 +5,13 @@ import asyncio
 import psycopg
 import pytest
 
-from ordergate.hosting import Host
+from ordergate.hosting.host import Host
 from ordergate.stack.process import claim_port
 from ordergate_contracts.errors import BadInput
-from ordergate_ledger import tallies, totals
-from ordergate_runtime.settings import Settings
-from tests.system.harness import all_but, signal, until
-from tests.system.monitoring.prometheus import get, scrape
+from ordergate_ledger.metrics import counters, totals
+from ordergate_runtime.config.settings import Settings
+from tests.support.prometheus import get, scrape
+from tests.support.stack import all_but, signal, until
 
 
 async def test_guardrails_alone_answers_probes_and_refuses_the_rest(desk):
@@ -77,7 +77,7 @@ async def test_a_scrape_says_which_server_is_down_and_keeps_the_others_figures(f
 
 
 async def test_each_event_is_counted_once_whatever_order_it_commits_in(desk, monkeypatch):
-    monkeypatch.setattr(tallies, "BATCH", 3)
+    monkeypatch.setattr(counters, "BATCH", 3)
     first, second = claim_port(0), claim_port(0)
     await desk.start(all_but("control", "gateway"), monitor_port=first)
     await desk.start(["control"], monitor_port=second)
@@ -111,7 +111,7 @@ async def test_each_event_is_counted_once_whatever_order_it_commits_in(desk, mon
 
 
 async def test_an_old_record_is_counted_between_scrapes_and_shown_only_whole(desk, monkeypatch):
-    monkeypatch.setattr(tallies, "BATCH", 1)
+    monkeypatch.setattr(counters, "BATCH", 1)
     monkeypatch.setattr(totals, "_COUNTING_SECONDS", 0)
     port = claim_port(0)
     await desk.start(["api"], monitor_port=port)

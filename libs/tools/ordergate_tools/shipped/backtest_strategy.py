@@ -11,10 +11,10 @@ from pydantic import Field
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import plain
-from ordergate_market.backtest import Replay, backtest, buy_and_hold
-from ordergate_market.backtest_strategies import STRATEGIES, Strategy
 from ordergate_market.bars import Bar
-from ordergate_tools.analysis import footer, history, only, pct
+from ordergate_tools.analytics.analysis import footer, history, only, pct
+from ordergate_tools.analytics.backtest import Replay, backtest, buy_and_hold
+from ordergate_tools.analytics.backtest_strategies import STRATEGIES, Strategy
 from ordergate_tools.base import Scope, Tool
 from ordergate_tools.market_lookup import SymbolArgument
 

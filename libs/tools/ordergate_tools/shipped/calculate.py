@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from ordergate_contracts.actions import Side
 from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, Positive
-from ordergate_tools import conversion, sizing
-from ordergate_tools.analysis import footer, only
+from ordergate_tools import conversion
+from ordergate_tools.analytics import sizing
+from ordergate_tools.analytics.analysis import footer, only
 from ordergate_tools.base import Scope, Tool
 
 # Each takes the arguments that its signature names, and needs those that have no default.

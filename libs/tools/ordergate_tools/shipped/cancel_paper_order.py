@@ -4,16 +4,16 @@ from typing import Any
 
 from pydantic import Field
 
-from ordergate_contracts.definitions import PAPER_ACCOUNT
+from ordergate_contracts.config.accounts import PAPER_ACCOUNT
 from ordergate_contracts.errors import quoted
+from ordergate_contracts.messages.orders import STATE_OF
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.orders import STATE_OF
-from ordergate_contracts.refusals import Problem
-from ordergate_contracts.tools import Confirmation
 from ordergate_contracts.values import Identifier, grouped
-from ordergate_ledger import cancels, orders
-from ordergate_ledger.database import Session, Transaction
-from ordergate_ledger.orders import Order
+from ordergate_ledger.db.database import Session, Transaction
+from ordergate_ledger.orders import cancels, orders
+from ordergate_ledger.orders.orders import Order
 from ordergate_tools.base import Change, Scope, Tool
 
 

@@ -6,19 +6,20 @@ from pydantic import Field
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import storable
+from ordergate_contracts.messages.signals import derived_id
+from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.signals import derived_id
 from ordergate_contracts.symbols import Symbol
-from ordergate_contracts.tools import Confirmation
 from ordergate_contracts.values import Amount, Name
-from ordergate_ledger import alerts, rights
-from ordergate_ledger.alerts import Condition, Gauge, NewAlert
-from ordergate_ledger.database import Transaction
-from ordergate_market.indicators import DEFAULT_PERIODS, MAX_PERIOD, MIN_PERIOD
-from ordergate_runtime.masking import mask_text
-from ordergate_tools import alert_terms
+from ordergate_ledger.db.database import Transaction
+from ordergate_ledger.identity import rights
+from ordergate_ledger.notifications import alerts
+from ordergate_ledger.notifications.alerts import Condition, Gauge, NewAlert
+from ordergate_runtime.privacy.masking import mask_text
+from ordergate_tools.alerts import alert_terms
+from ordergate_tools.alerts.alert_readings import Line
+from ordergate_tools.analytics.indicators import DEFAULT_PERIODS, MAX_PERIOD, MIN_PERIOD
 from ordergate_tools.base import Change, Scope, Tool
-from ordergate_tools.gauges import Line
 
 
 class Arguments(StrictModel):

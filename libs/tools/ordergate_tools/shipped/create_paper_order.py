@@ -6,26 +6,30 @@ from typing import Any
 
 from pydantic import Field
 
-from ordergate_contracts.actions import Action, Side
-from ordergate_contracts.card_words import order_terms, priced_at, sells_short
-from ordergate_contracts.definitions import PAPER_ACCOUNT
+from ordergate_contracts.config.accounts import PAPER_ACCOUNT
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.exposure import Book
-from ordergate_contracts.halts import LiftedHalt, check_halts, stopping_run
-from ordergate_contracts.instruments import Instrument
+from ordergate_contracts.messages.actions import Action, Side
+from ordergate_contracts.messages.halts import LiftedHalt
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.messages.signals import Mandate, Signal
+from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.quotes import Quote, conversion_pairs, unit_value_usd
-from ordergate_contracts.refusals import Problem
-from ordergate_contracts.signals import Mandate, Signal
 from ordergate_contracts.symbols import Symbol
-from ordergate_contracts.tools import Confirmation
 from ordergate_contracts.values import Number, Positive, cents, plain, usd
-from ordergate_ledger import accounts, halts, rights
-from ordergate_ledger.admission import admit
-from ordergate_ledger.database import Transaction
-from ordergate_ledger.runs import Run
-from ordergate_runtime.door import receive
-from ordergate_runtime.registry import Agent
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.instruments.instrument import Instrument
+from ordergate_domain.instruments.pricing import conversion_pairs, unit_value_usd
+from ordergate_domain.risk.halts import check_halts, stopping_run
+from ordergate_domain.wording.card_words import order_terms, priced_at, sells_short
+from ordergate_ledger.book import accounts
+from ordergate_ledger.db.database import Transaction
+from ordergate_ledger.halts import halts
+from ordergate_ledger.identity import rights
+from ordergate_ledger.runs.admission import admit
+from ordergate_ledger.runs.runs import Run
+from ordergate_runtime.config.registry import Agent
+from ordergate_runtime.privacy.ingress import receive
 from ordergate_tools.base import Change, Scope, Tool
 from ordergate_tools.fresh_quotes import fresh_quote
 

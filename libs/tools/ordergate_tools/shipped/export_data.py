@@ -14,9 +14,9 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import iso, plain
-from ordergate_ledger import trades
+from ordergate_ledger.book import trades
 from ordergate_tools import portfolio, statement
-from ordergate_tools.analysis import footer, history
+from ordergate_tools.analytics.analysis import footer, history
 from ordergate_tools.base import Scope, Tool
 
 MAX_BYTES = 16_000

@@ -7,8 +7,8 @@ from pydantic import Field, field_validator
 
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
-from ordergate_market.risk_figures import Closes, aligned, correlation
-from ordergate_tools.analysis import footer, histories
+from ordergate_tools.analytics.analysis import footer, histories
+from ordergate_tools.analytics.risk_measures import Closes, aligned, correlation
 from ordergate_tools.base import Scope, Tool
 
 

@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, Field
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
-from ordergate_market import indicators
 from ordergate_market.bars import Bar
-from ordergate_market.indicators import INDICATORS, MAX_PERIOD, MIN_PERIOD, Indicator
+from ordergate_tools.analytics import indicators
+from ordergate_tools.analytics.indicators import INDICATORS, MAX_PERIOD, MIN_PERIOD, Indicator
 from ordergate_tools.base import Scope, Tool
 from ordergate_tools.market_lookup import (
     End,

@@ -4,8 +4,13 @@ import asyncio
 from typing import Any
 
 from ordergate_contracts.models import StrictModel
-from ordergate_market.prediction import BARS_WANTED, TESTED_SESSIONS, record_of, walk_forward
-from ordergate_tools.analysis import footer, history, pct
+from ordergate_tools.analytics.analysis import footer, history, pct
+from ordergate_tools.analytics.prediction import (
+    BARS_WANTED,
+    TESTED_SESSIONS,
+    record_of,
+    walk_forward,
+)
 from ordergate_tools.base import Scope, Tool
 from ordergate_tools.market_lookup import SymbolArgument
 

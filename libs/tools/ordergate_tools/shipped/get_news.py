@@ -6,13 +6,14 @@ from typing import Any
 
 from pydantic import Field
 
+from ordergate_contracts.messages.news import NewsItem
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import to_time
+from ordergate_domain.calendar.hours import trading_hours
 from ordergate_market.bars import visible_until
-from ordergate_market.hours import trading_hours
-from ordergate_market.news import NewsItem, NewsQuery
-from ordergate_market.sentiment import read_headline
+from ordergate_market.news import NewsQuery
+from ordergate_tools.analytics.sentiment import read_headline
 from ordergate_tools.base import Scope, Tool
 from ordergate_tools.market_lookup import SYMBOL_HELP, End, Start, check_order, day_of, stamp
 

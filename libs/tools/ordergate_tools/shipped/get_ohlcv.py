@@ -6,11 +6,11 @@ from typing import Any
 from pydantic import Field
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instrument
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import to_time
-from ordergate_market.bar_columns import PRICES
-from ordergate_market.hours import trading_hours
+from ordergate_domain.calendar.hours import trading_hours
+from ordergate_domain.instruments.instrument import Instrument
+from ordergate_importers.bars.bar_columns import PRICES
 from ordergate_market.timeframes import INTRADAY
 from ordergate_tools.base import Scope, Tool
 from ordergate_tools.market_lookup import (

@@ -7,10 +7,11 @@ from pydantic import Field
 
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import cents, plain
-from ordergate_ledger import orders, trades
-from ordergate_ledger.orders import Order
+from ordergate_ledger.book import trades
+from ordergate_ledger.orders import orders
+from ordergate_ledger.orders.orders import Order
 from ordergate_tools import portfolio, statement
-from ordergate_tools.analysis import footer
+from ordergate_tools.analytics.analysis import footer
 from ordergate_tools.base import Scope, Tool
 
 _MAX_POSITIONS = 40

@@ -6,13 +6,13 @@ from decimal import Decimal
 from typing import Any
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instrument
+from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.quotes import Quote
+from ordergate_domain.calendar.hours import DAY, trading_hours
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.bars import Bar
 from ordergate_market.freshness import is_fresh
-from ordergate_market.hours import DAY, trading_hours
-from ordergate_market.sources import MarketSource
+from ordergate_market.sources.base import MarketSource
 from ordergate_market.timeframes import INTRADAY
 from ordergate_tools.base import Scope, Tool
 from ordergate_tools.market_lookup import (

@@ -8,8 +8,8 @@ from pydantic_core import to_jsonable_python
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import iso
-from ordergate_ledger import watchlists
-from ordergate_runtime.faults import PASSING, describe
+from ordergate_ledger.chat import watchlists
+from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
 from ordergate_tools.base import Scope, Tool
 from ordergate_tools.catalog import find_tool
 

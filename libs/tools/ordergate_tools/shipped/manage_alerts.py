@@ -4,16 +4,16 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ordergate_contracts.card_words import deletions
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.tools import Confirmation
 from ordergate_contracts.values import Amount, Name, iso
-from ordergate_ledger import alerts
-from ordergate_ledger.alerts import Alert, Condition
-from ordergate_ledger.database import Session, Transaction
-from ordergate_ledger.paging import Page
-from ordergate_tools import alert_terms
+from ordergate_domain.wording.card_words import deletions
+from ordergate_ledger.db.database import Session, Transaction
+from ordergate_ledger.db.paging import Page
+from ordergate_ledger.notifications import alerts
+from ordergate_ledger.notifications.alerts import Alert, Condition
+from ordergate_tools.alerts import alert_terms
 from ordergate_tools.base import Change, Scope, Tool
 
 _FIRED_SHOWN = 10

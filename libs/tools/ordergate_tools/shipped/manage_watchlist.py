@@ -5,11 +5,11 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
-from ordergate_contracts.tools import Confirmation
-from ordergate_ledger import watchlists
-from ordergate_ledger.database import Transaction
+from ordergate_ledger.chat import watchlists
+from ordergate_ledger.db.database import Transaction
 from ordergate_tools.base import Change, Scope, Tool
 
 

@@ -11,11 +11,11 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import cents, plain, usd
-from ordergate_market import risk_figures
 from ordergate_market.bars import Bar
-from ordergate_runtime.pacing import give_way
+from ordergate_runtime.concurrency.pacing import give_way
 from ordergate_tools import portfolio
-from ordergate_tools.analysis import footer, histories, pct
+from ordergate_tools.analytics import risk_measures
+from ordergate_tools.analytics.analysis import footer, histories, pct
 from ordergate_tools.base import Scope, Tool
 
 _SHOWN_POSITIONS = 10
@@ -87,10 +87,10 @@ def _concentration(values: dict[str, Decimal], equity: Decimal) -> dict[str, Any
 def _risk(
     bars: dict[str, list[Bar]], values_usd: dict[str, float], equity_usd: float, sessions: int
 ) -> dict[str, Any]:
-    dates, closes = risk_figures.aligned(bars, sessions + 1)
-    profits_usd = risk_figures.daily_profits(values_usd, closes)
-    var_usd = risk_figures.value_at_risk(profits_usd)
-    falls = risk_figures.drawdowns(values_usd, closes, equity_usd)
+    dates, closes = risk_measures.aligned(bars, sessions + 1)
+    profits_usd = risk_measures.daily_profits(values_usd, closes)
+    var_usd = risk_measures.value_at_risk(profits_usd)
+    falls = risk_measures.drawdowns(values_usd, closes, equity_usd)
     return {
         "var_95_1d_usd": plain(cents(Decimal(var_usd))),
         "var_95_1d_pct": pct(var_usd / equity_usd),
@@ -112,9 +112,9 @@ def _beta(
     equity_usd: float,
     sessions: int,
 ) -> float:
-    closes = risk_figures.aligned(bars, sessions + 1).closes
-    profits_usd = risk_figures.daily_profits(values_usd, closes)
-    return round(risk_figures.beta_usd(profits_usd, closes[benchmark]) / equity_usd, 3)
+    closes = risk_measures.aligned(bars, sessions + 1).closes
+    profits_usd = risk_measures.daily_profits(values_usd, closes)
+    return round(risk_measures.beta_usd(profits_usd, closes[benchmark]) / equity_usd, 3)
 
 
 def _some(symbols: list[str]) -> str:

@@ -24,10 +24,10 @@ from ordergate_api.console.screens import (
 )
 from ordergate_api.console.wording import words
 from ordergate_api.context import NO_TELEMETRY, Context
-from ordergate_api.problems import as_json, handle_errors, problem_of
+from ordergate_api.http.problems import as_json, handle_errors, problem_of
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.field_words import for_people
-from ordergate_contracts.refusals import Problem
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_domain.wording.field_words import for_people
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "

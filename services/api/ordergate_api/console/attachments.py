@@ -12,9 +12,9 @@ from starlette.datastructures import UploadFile
 from ordergate_api.console.visits import Form
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.json_text import digest
-from ordergate_contracts.refusals import Problem
-from ordergate_market.data_file import SignalData, read_signal_data
-from ordergate_market.read_options import ReadOptions
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_importers.data_file import SignalData, read_signal_data
+from ordergate_importers.read_options import ReadOptions
 
 # The form has a field for each of the ReadOptions: its label, and an example or its choices.
 FIELDS: dict[str, tuple[str, str | dict[str, str]]] = {

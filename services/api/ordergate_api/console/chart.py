@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from ordergate_contracts.actions import Action
+from ordergate_contracts.messages.actions import Action
 from ordergate_market.bars import Bar
 
 SESSIONS = 60

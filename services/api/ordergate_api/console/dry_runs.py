@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from ordergate_api import run_operations
 from ordergate_api.context import Context
-from ordergate_contracts.refusals import Problem
-from ordergate_contracts.signals import run_id_for
+from ordergate_api.operations import run_operations
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.messages.signals import run_id_for
 from ordergate_contracts.users import includes
-from ordergate_ledger import runs
-from ordergate_ledger.runs import Run
-from ordergate_ledger.users import User
+from ordergate_ledger.identity.users import User
+from ordergate_ledger.runs import runs
+from ordergate_ledger.runs.runs import Run
 
 
 @dataclass(frozen=True)

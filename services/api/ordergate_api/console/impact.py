@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from ordergate_api.context import Context
-from ordergate_contracts.actions import Action
-from ordergate_contracts.exposure import Book, Holding, Marks
+from ordergate_contracts.messages.actions import Action
+from ordergate_domain.book.exposure import Book, Holding, Marks
 from ordergate_tools import portfolio
 
 _MAX_SYMBOLS = 4

@@ -5,12 +5,15 @@ from typing import Any
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ordergate_api import control_operations, visibility
 from ordergate_api.console import wording
 from ordergate_api.console.prose import prose
 from ordergate_api.console.visits import Visit
-from ordergate_contracts.card_words import read_summary
-from ordergate_ledger import alerts, conversations, order_lists
+from ordergate_api.operations import control_operations
+from ordergate_api.views import visibility
+from ordergate_domain.wording.card_words import read_summary
+from ordergate_ledger.chat import conversations
+from ordergate_ledger.notifications import alerts
+from ordergate_ledger.orders import order_lists
 
 _TEMPLATES = Environment(
     loader=PackageLoader("ordergate_api.console"),

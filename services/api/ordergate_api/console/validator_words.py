@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ordergate_api.console.wording import money, number
-from ordergate_contracts.definitions import PolicyDefinition, ValidatorDefinition
+from ordergate_contracts.config.policies import PolicyDefinition, ValidatorDefinition
 from ordergate_contracts.values import to_decimal
 
 Config = dict[str, Any]

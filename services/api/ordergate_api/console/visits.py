@@ -10,13 +10,13 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.types import Message
 
 from ordergate_api.context import Context
-from ordergate_api.requests import Using, admit, read_bytes
+from ordergate_api.http.requests import Using, admit, read_bytes
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.refusals import Problem
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.users import Role, includes
 from ordergate_contracts.values import ungrouped
-from ordergate_ledger import sign_ins
-from ordergate_ledger.users import User
+from ordergate_ledger.identity import sign_ins
+from ordergate_ledger.identity.users import User
 
 COOKIE = "ordergate_session"
 

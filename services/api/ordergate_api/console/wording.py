@@ -10,11 +10,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ordergate_api.views import OrderView, RunView
-from ordergate_contracts.actions import Action
+from ordergate_api.views.run_views import OrderView, RunView
 from ordergate_contracts.codes import Code
-from ordergate_contracts.field_words import for_people
-from ordergate_contracts.order_words import (
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.values import Amount, grouped, plain, to_time, usd
+from ordergate_domain.wording.field_words import for_people
+from ordergate_domain.wording.order_words import (
     BROKERS,
     broker_name,
     event_gist,
@@ -22,14 +23,13 @@ from ordergate_contracts.order_words import (
     halt_outcome,
     reasons,
 )
-from ordergate_contracts.run_words import (
+from ordergate_domain.wording.run_words import (
     REASONS,
     confirmation_gist,
     erased_note,
     erasure_gist,
     fallback_gist,
 )
-from ordergate_contracts.values import Amount, grouped, plain, to_time, usd
 
 # These reorder the text around them, so they could make a rationale read as something else.
 _STEERING = re.compile("[\u202a-\u202e\u2066-\u2069]")

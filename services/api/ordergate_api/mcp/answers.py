@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ordergate_api.views import ActionView, OrderView, RunView
-from ordergate_contracts.advice import cuts, rooms
+from ordergate_api.views.run_views import ActionView, OrderView, RunView
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.run_words import erased_note
+from ordergate_contracts.messages.violations import Violation, blocking, decisive
 from ordergate_contracts.values import iso, plain
-from ordergate_contracts.violations import Violation, blocking, decisive
+from ordergate_domain.risk.largest_size import cuts, rooms
+from ordergate_domain.wording.run_words import erased_note
 
 _MAX_ROWS = 25
 _ACTION_KEYS = {"id", "action", "target", "quantity", "limit_price", "stop_loss", "notional_usd"}

@@ -14,10 +14,10 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Message, Receive, Scope, Send
 
+from ordergate_api.http.problems import describe_problem
 from ordergate_api.mcp.lookups import Failed, lookups
 from ordergate_api.mcp.offers import Caller, Offer
 from ordergate_api.mcp.orders import CHECK_ORDERS, GET_RUN, PROPOSE_ORDERS
-from ordergate_api.problems import describe_problem
 from ordergate_contracts.errors import BadInput, quoted, suggest
 from ordergate_contracts.json_text import parse_json
 

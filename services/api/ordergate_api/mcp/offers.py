@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ordergate_api.context import Context
-from ordergate_ledger.users import User
+from ordergate_ledger.identity.users import User
 
 DEFAULT_AGENT = "external"
 

@@ -5,17 +5,17 @@ from uuid import uuid4
 
 from pydantic import Field
 
-from ordergate_api import run_operations
 from ordergate_api.mcp.answers import answer_about
 from ordergate_api.mcp.lookups import screened
 from ordergate_api.mcp.offers import Caller, Offer
-from ordergate_contracts.actions import Side, Verb
+from ordergate_api.operations import run_operations
+from ordergate_contracts.messages.actions import Side, Verb
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.messages.signals import Mandate, Signal
+from ordergate_contracts.messages.tools import ToolResult
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.refusals import Problem
-from ordergate_contracts.signals import Mandate, Signal
-from ordergate_contracts.tools import ToolResult
 from ordergate_contracts.values import Identifier, Name
-from ordergate_runtime.faults import PASSING, describe
+from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
 
 # MCP clients commonly give up after a minute.
 WAIT_SECONDS = 30

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from fastapi import APIRouter, Request, Response
 
-from ordergate_api.requests import Using, Viewer, read_bytes
+from ordergate_api.http.requests import Using, Viewer, read_bytes
 from ordergate_contracts.json_text import MAX_BYTES
 
 router = APIRouter()

@@ -4,14 +4,14 @@ from typing import Literal
 
 from fastapi import APIRouter, Request
 
-from ordergate_api import approval_operations
-from ordergate_api.requests import Approver, Paging, Using, Viewer, documented_body, read_body
-from ordergate_api.views import ApprovalView, Listing, approval_view
-from ordergate_contracts.approvals import ApprovalStatus, Decision
-from ordergate_contracts.proposals import Verdict
-from ordergate_ledger import runs
-from ordergate_ledger.approvals import Approval
-from ordergate_ledger.paging import read_page
+from ordergate_api.http.requests import Approver, Paging, Using, Viewer, documented_body, read_body
+from ordergate_api.operations import approval_operations
+from ordergate_api.views.run_views import ApprovalView, Listing, approval_view
+from ordergate_contracts.messages.approvals import ApprovalStatus, Decision
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_ledger.approvals.approvals import Approval
+from ordergate_ledger.db.paging import read_page
+from ordergate_ledger.runs import runs
 
 router = APIRouter(tags=["approvals"])
 

@@ -7,19 +7,21 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field, StrictBool
 
-from ordergate_api import order_operations, run_operations, visibility
-from ordergate_api.requests import Admin, Using, Viewer, documented_body, read_body
-from ordergate_api.views import Listing
-from ordergate_contracts.chain import Record
+from ordergate_api.http.requests import Admin, Using, Viewer, documented_body, read_body
+from ordergate_api.operations import order_operations, run_operations
+from ordergate_api.views import visibility
+from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.refusals import Problem
 from ordergate_contracts.values import Time
-from ordergate_ledger import keys, orders, records
-from ordergate_ledger.database import Session
-from ordergate_ledger.keys import Key
-from ordergate_ledger.records import Place, Selection
-from ordergate_ledger.users import User
+from ordergate_domain.audit.chain import Record
+from ordergate_ledger.audit import keys, records
+from ordergate_ledger.audit.keys import Key
+from ordergate_ledger.audit.records import Place, Selection
+from ordergate_ledger.db.database import Session
+from ordergate_ledger.identity.users import User
+from ordergate_ledger.orders import orders
 
 router = APIRouter(tags=["audit"])
 

@@ -7,19 +7,31 @@ from uuid import uuid4
 from fastapi import APIRouter, Header, Request
 from fastapi.responses import JSONResponse
 
-from ordergate_api import run_operations, webhook_operations
-from ordergate_api.problems import describe_problem
-from ordergate_api.requests import Paging, Trader, Using, documented_body, read_body, read_bytes
+from ordergate_api.http.problems import describe_problem
+from ordergate_api.http.requests import (
+    Paging,
+    Trader,
+    Using,
+    documented_body,
+    read_body,
+    read_bytes,
+)
+from ordergate_api.integrations.n8n import Outcome, Task, outcome_of
+from ordergate_api.operations import run_operations, webhook_operations
+from ordergate_api.operations.webhook_operations import (
+    AddedWebhook,
+    NewWebhook,
+    RevokedWebhook,
+    Taken,
+)
 from ordergate_api.routes.runs import Seconds
-from ordergate_api.views import Listing
-from ordergate_api.webhook_operations import AddedWebhook, NewWebhook, RevokedWebhook, Taken
-from ordergate_api.workflows import Outcome, Task, outcome_of
+from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import MAX_BYTES
-from ordergate_contracts.refusals import Problem
-from ordergate_contracts.signals import Mandate
-from ordergate_ledger.webhooks import Webhook
-from ordergate_runtime.faults import NotYet
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.messages.signals import Mandate
+from ordergate_ledger.identity.webhooks import Webhook
+from ordergate_runtime.lifecycle.transient_errors import NotYet
 
 router = APIRouter(tags=["automation"])
 

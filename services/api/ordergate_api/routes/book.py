@@ -2,9 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from ordergate_api import order_operations, visibility
-from ordergate_api.order_operations import Cancellation
-from ordergate_api.requests import (
+from ordergate_api.http.requests import (
     Admin,
     Approver,
     Paging,
@@ -14,12 +12,15 @@ from ordergate_api.requests import (
     documented_body,
     read_body,
 )
-from ordergate_api.views import Listing, OrderView, ReconciliationView, order_view
-from ordergate_contracts.orders import OrderStatus
+from ordergate_api.operations import order_operations
+from ordergate_api.operations.order_operations import Cancellation
+from ordergate_api.views import visibility
+from ordergate_api.views.run_views import Listing, OrderView, ReconciliationView, order_view
+from ordergate_contracts.messages.orders import OrderStatus
 from ordergate_contracts.symbols import Symbol
-from ordergate_ledger import order_lists
-from ordergate_ledger.adoptions import Adoption
-from ordergate_ledger.resolutions import Resolution
+from ordergate_ledger.book.adjustments import Adoption
+from ordergate_ledger.orders import order_lists
+from ordergate_ledger.orders.resolutions import Resolution
 from ordergate_tools import portfolio
 from ordergate_tools.portfolio import Portfolio
 

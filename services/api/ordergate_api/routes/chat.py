@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from ordergate_api import chat_operations, chat_stream
-from ordergate_api.chat_operations import Message, Opening
-from ordergate_api.chat_views import Transcript, Turn
-from ordergate_api.requests import Paging, Trader, Using, documented_body, read_body
-from ordergate_api.views import Listing
-from ordergate_ledger.conversations import Conversation
+from ordergate_api.http.requests import Paging, Trader, Using, documented_body, read_body
+from ordergate_api.operations import chat_operations, chat_stream
+from ordergate_api.operations.chat_operations import Message, Opening
+from ordergate_api.views.chat_views import Transcript, Turn
+from ordergate_api.views.run_views import Listing
+from ordergate_ledger.chat.conversations import Conversation
 
 router = APIRouter(tags=["chat"])
 

@@ -4,15 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from ordergate_api import visibility
-from ordergate_api.requests import Paging, Using, Viewer
-from ordergate_api.views import Listing
-from ordergate_contracts.definitions import AgentDefinition, AgentIndex
+from ordergate_api.http.requests import Paging, Using, Viewer
+from ordergate_api.views import visibility
+from ordergate_api.views.run_views import Listing
+from ordergate_contracts.config.agents import AgentDefinition, AgentIndex
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import to_time
-from ordergate_ledger import checks
-from ordergate_ledger.checks import CheckedRun
+from ordergate_ledger.runs import checks
+from ordergate_ledger.runs.checks import CheckedRun
 
 router = APIRouter(tags=["checks"])
 

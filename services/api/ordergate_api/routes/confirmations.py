@@ -5,15 +5,17 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from ordergate_api import confirmation_operations, visibility
-from ordergate_api.confirmation_operations import Outcome
-from ordergate_api.requests import Paging, Trader, Using, Viewer, documented_body, read_body
-from ordergate_api.views import Listing
+from ordergate_api.http.requests import Paging, Trader, Using, Viewer, documented_body, read_body
+from ordergate_api.operations import confirmation_operations
+from ordergate_api.operations.confirmation_operations import Outcome
+from ordergate_api.views import visibility
+from ordergate_api.views.run_views import Listing
+from ordergate_contracts.messages.tools import Confirmation, ConfirmationStatus
 from ordergate_contracts.models import Model, StrictModel
-from ordergate_contracts.tools import Confirmation, ConfirmationStatus
 from ordergate_contracts.values import Name
-from ordergate_ledger import alerts, confirmations
-from ordergate_ledger.alerts import Alert, AlertStatus
+from ordergate_ledger.chat import confirmations
+from ordergate_ledger.notifications import alerts
+from ordergate_ledger.notifications.alerts import Alert, AlertStatus
 
 router = APIRouter(tags=["confirmations"])
 

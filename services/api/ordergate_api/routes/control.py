@@ -3,9 +3,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 
-from ordergate_api import control_operations, visibility
-from ordergate_api.control_operations import Halted, Status
-from ordergate_api.requests import (
+from ordergate_api.http.requests import (
     Admin,
     Approver,
     Paging,
@@ -14,15 +12,18 @@ from ordergate_api.requests import (
     documented_body,
     read_body,
 )
-from ordergate_api.views import Listing
-from ordergate_contracts.dead_letters import DeadLetter
+from ordergate_api.operations import control_operations
+from ordergate_api.operations.control_operations import Halted, Status
+from ordergate_api.views import visibility
+from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.halts import ControlState, Halt, unreadable_halt
+from ordergate_contracts.messages.dead_letters import DeadLetter
+from ordergate_contracts.messages.halts import ControlState, Halt, unreadable_halt
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import Model
-from ordergate_contracts.openings import AccountOpening
-from ordergate_contracts.refusals import Problem
-from ordergate_ledger.paging import read_page
-from ordergate_runtime.monitor import METRICS_MEDIA_TYPE
+from ordergate_domain.book.opening_balances import AccountOpening
+from ordergate_ledger.db.paging import read_page
+from ordergate_runtime.observability.monitor import METRICS_MEDIA_TYPE
 
 router = APIRouter(tags=["control"])
 

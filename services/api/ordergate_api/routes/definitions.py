@@ -2,16 +2,17 @@
 
 from fastapi import APIRouter
 
-from ordergate_api import visibility
-from ordergate_api.requests import Using, Viewer
-from ordergate_api.run_operations import find_agent
-from ordergate_api.views import Listing
-from ordergate_contracts.definitions import AgentDefinition, AgentVersion, PolicyDefinition
+from ordergate_api.http.requests import Using, Viewer
+from ordergate_api.operations.run_operations import find_agent
+from ordergate_api.views import visibility
+from ordergate_api.views.run_views import Listing
+from ordergate_contracts.config.agents import AgentDefinition, AgentVersion
+from ordergate_contracts.config.policies import PolicyDefinition
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import Model
-from ordergate_contracts.refusals import Problem
-from ordergate_runtime.examples import read_examples
-from ordergate_runtime.registry import Agent
+from ordergate_runtime.config.examples import read_examples
+from ordergate_runtime.config.registry import Agent
 
 router = APIRouter(tags=["agents and policies"])
 

@@ -6,24 +6,17 @@ from uuid import uuid4
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
 
-from ordergate_api import run_operations
-from ordergate_api.requests import (
-    Paging,
-    Trader,
-    Using,
-    Viewer,
-    documented_body,
-    read_body,
-)
-from ordergate_api.views import Listing, RunRecord, RunView
+from ordergate_api.http.requests import Paging, Trader, Using, Viewer, documented_body, read_body
+from ordergate_api.operations import run_operations
+from ordergate_api.views.run_views import Listing, RunRecord, RunView
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import Model
-from ordergate_contracts.signals import Signal
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Time
-from ordergate_ledger.run_lists import Search
-from ordergate_runtime.faults import NotYet
+from ordergate_ledger.runs.run_lists import Search
+from ordergate_runtime.lifecycle.transient_errors import NotYet
 
 router = APIRouter(tags=["runs"])
 

@@ -4,15 +4,16 @@ import secrets
 
 from fastapi import APIRouter, Request
 
-from ordergate_api.requests import Admin, Paging, Using, Viewer, documented_body, read_body
-from ordergate_api.views import Listing
+from ordergate_api.http.requests import Admin, Paging, Using, Viewer, documented_body, read_body
+from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import Model
-from ordergate_contracts.refusals import Problem
 from ordergate_contracts.users import NewUser
-from ordergate_ledger import sign_ins, users, votes
-from ordergate_ledger.paging import read_page
-from ordergate_ledger.users import User
+from ordergate_ledger.approvals import votes
+from ordergate_ledger.db.paging import read_page
+from ordergate_ledger.identity import sign_ins, users
+from ordergate_ledger.identity.users import User
 
 router = APIRouter(tags=["users"])
 

@@ -11,9 +11,9 @@ from urllib.parse import quote
 import httpx
 from pydantic import SecretStr, TypeAdapter
 
-from ordergate_contracts.brokers import Ticket
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.orders import OrderReport
+from ordergate_contracts.messages.orders import OrderReport
+from ordergate_domain.orders.tickets import Ticket
 from ordergate_gateway.brokers.alpaca_terms import (
     AlpacaOrder,
     AlpacaPosition,
@@ -21,8 +21,8 @@ from ordergate_gateway.brokers.alpaca_terms import (
     why_unfit,
 )
 from ordergate_gateway.brokers.base import NotSent
-from ordergate_runtime.faults import NotYet, describe
-from ordergate_runtime.settings import Settings
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.transient_errors import NotYet, describe
 
 T = TypeVar("T")
 

@@ -3,12 +3,12 @@
 import re
 from decimal import ROUND_DOWN, ROUND_UP, Context, Decimal
 
-from ordergate_contracts.brokers import Ticket
 from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.messages.orders import OrderReport, ReportStatus
 from ordergate_contracts.models import Model
-from ordergate_contracts.orders import OrderReport, ReportStatus
 from ordergate_contracts.symbols import canonical
 from ordergate_contracts.values import NotNegative, Number, plain
+from ordergate_domain.orders.tickets import Ticket
 
 _ENDED: dict[str, tuple[ReportStatus, str | None]] = {
     "filled": ("filled", None),

@@ -3,9 +3,9 @@
 from decimal import Decimal
 from typing import Protocol
 
-from ordergate_contracts.brokers import Ticket
-from ordergate_contracts.orders import OrderReport
-from ordergate_runtime.faults import NotYet
+from ordergate_contracts.messages.orders import OrderReport
+from ordergate_domain.orders.tickets import Ticket
+from ordergate_runtime.lifecycle.transient_errors import NotYet
 
 
 class NotSent(NotYet):

@@ -10,16 +10,16 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Self
 
-from ordergate_contracts.brokers import Ticket
-from ordergate_contracts.orders import OrderReport
+from ordergate_contracts.messages.orders import OrderReport
+from ordergate_domain.calendar.hours import trading_hours
+from ordergate_domain.orders.tickets import Ticket
 from ordergate_gateway.brokers.paper_matching import Terms, match
 from ordergate_gateway.brokers.paper_prices import Prices, read_prices
-from ordergate_ledger import paper_book
-from ordergate_ledger.database import Ledger, Transaction
-from ordergate_ledger.paper_book import PaperOrder
-from ordergate_market.hours import trading_hours
-from ordergate_market.sources import MarketSource
-from ordergate_runtime.process import Process
+from ordergate_ledger.book import paper_book
+from ordergate_ledger.book.paper_book import PaperOrder
+from ordergate_ledger.db.database import Ledger, Transaction
+from ordergate_market.sources.base import MarketSource
+from ordergate_runtime.lifecycle.process import Process
 
 _NOTHING = Decimal(0)
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_EVEN, Decimal
 
-from ordergate_contracts.actions import Side
-from ordergate_contracts.costs import Fill, is_foreign_pair
-from ordergate_contracts.instruments import Instrument
-from ordergate_contracts.orders import ReportStatus
-from ordergate_contracts.quotes import Quote
+from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.messages.orders import ReportStatus
+from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.values import cents, to_step
+from ordergate_domain.book.fills import Fill, is_foreign_pair
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_gateway.brokers.paper_prices import Prices, Stretch
-from ordergate_ledger.paper_book import PaperOrder
+from ordergate_ledger.book.paper_book import PaperOrder
 
 _BASIS_POINT = Decimal("0.0001")
 _AVERAGE_STEP = Decimal("1e-12")

@@ -6,12 +6,12 @@ from datetime import datetime
 from decimal import Decimal
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instrument
-from ordergate_contracts.quotes import Quote
-from ordergate_market.bars_folder import BarsFolder
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_domain.calendar.hours import trading_hours
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.freshness import is_fresh
-from ordergate_market.hours import trading_hours
-from ordergate_market.sources import MarketSource
+from ordergate_market.sources.base import MarketSource
+from ordergate_market.sources.files.bars_folder import BarsFolder
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from datetime import datetime
 from decimal import ROUND_UP, Decimal
 from typing import Any
 
-from ordergate_contracts.actions import Action, ProposedAction
 from ordergate_contracts.codes import Code
+from ordergate_contracts.messages.actions import Action, ProposedAction
+from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.violations import Masked, Severity
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.signals import Signal
 from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.values import to_step
-from ordergate_contracts.violations import Masked, Severity
 from ordergate_guardrails.resolution import Order
 from ordergate_guardrails.strings import Strings
 

@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import model_validator
 
-from ordergate_contracts.actions import Action
 from ordergate_contracts.codes import Code
+from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.values import NotNegative, plain
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator, shown_pct
 

@@ -9,9 +9,11 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, Field, model_validator
 
 from ordergate_contracts.codes import Code
-from ordergate_contracts.definitions import Zone
+from ordergate_contracts.config.accounts import Zone
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.symbols import AssetClass
+from ordergate_domain.calendar.coverage import EXCHANGE_OF_ZONE
+from ordergate_domain.calendar.hours import trading_hours
 from ordergate_guardrails.validators.base import (
     Finding,
     Input,
@@ -19,8 +21,6 @@ from ordergate_guardrails.validators.base import (
     Output,
     OutputValidator,
 )
-from ordergate_market.calendars import EXCHANGE_OF_ZONE
-from ordergate_market.hours import trading_hours
 
 _LISTED: tuple[AssetClass, ...] = ("equity", "option")
 _CLASS_SPELLINGS = {"equities": "equity", "stock": "equity", "stocks": "equity", "forex": "fx"}

@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from ordergate_contracts.actions import Action
 from ordergate_contracts.codes import Code
 from ordergate_contracts.errors import quoted
+from ordergate_contracts.messages.actions import Action
 from ordergate_guardrails.text.words import fold
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator
 from ordergate_guardrails.validators.wording import find_leverage, is_a_plan, speaks_of_tranches

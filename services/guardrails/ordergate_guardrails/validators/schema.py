@@ -12,8 +12,8 @@ from pydantic import Field, field_validator
 from ordergate_contracts.codes import Code
 from ordergate_contracts.errors import BadInput, format_path
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator
-from ordergate_runtime.output_schema import check_schema
-from ordergate_runtime.schema_checks import check
+from ordergate_runtime.config.output_schema import check_schema
+from ordergate_runtime.config.schema_checks import check
 
 _MAX_FINDINGS = 10
 

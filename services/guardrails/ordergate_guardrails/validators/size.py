@@ -7,8 +7,8 @@ from typing import Literal, Self, get_args
 
 from pydantic import field_validator, model_validator
 
-from ordergate_contracts.actions import Action
 from ordergate_contracts.codes import Code
+from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.values import NotNegative, Positive, cents, plain, usd
 from ordergate_guardrails.resolution import Order

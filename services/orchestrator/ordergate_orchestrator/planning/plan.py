@@ -5,9 +5,9 @@ from typing import Any
 
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.json_text import storable
-from ordergate_contracts.trajectory import ToolStep
-from ordergate_contracts.usage import Usage
-from ordergate_contracts.violations import Masked, Violation
+from ordergate_contracts.messages.trajectory import ToolStep
+from ordergate_contracts.messages.usage import Usage
+from ordergate_contracts.messages.violations import Masked, Violation
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from ordergate_contracts.definitions import AgentDefinition
-from ordergate_contracts.signals import Signal
-from ordergate_contracts.usage import Usage
-from ordergate_orchestrator.planning.briefing import briefing_step
-from ordergate_orchestrator.planning.desk import Desk
+from ordergate_contracts.config.agents import AgentDefinition
+from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.usage import Usage
+from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.llm.briefing import briefing_step
 from ordergate_orchestrator.planning.plan import Plan
 from ordergate_orchestrator.planning.rules import plan_by_rules
-from ordergate_runtime.delivery import compute
-from ordergate_runtime.masking import mask
+from ordergate_runtime.bus.delivery import compute
+from ordergate_runtime.privacy.masking import mask
 
 
 def plan_as_given(actions: list[Any]) -> Plan:

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, field
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.llm import Vendor
+from ordergate_contracts.config.llm import Vendor
 from ordergate_orchestrator.providers.base import CallFailed
-from ordergate_runtime.settings import KEY_VARIABLES, Settings
+from ordergate_runtime.config.settings import KEY_VARIABLES, Settings
 
 _PUBLIC_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 _LABELS = {"anthropic": "the Anthropic API", "openai": "the OpenAI API", "azure": "Azure OpenAI"}

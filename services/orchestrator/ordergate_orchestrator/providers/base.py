@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.trajectory import ModelStep, Stop, ToolCall, ToolStep
-from ordergate_contracts.usage import Usage
+from ordergate_contracts.messages.trajectory import ModelStep, Stop, ToolCall, ToolStep
+from ordergate_contracts.messages.usage import Usage
 
 # A string is the user's. A model's step with calls is followed by a tool's step for each.
 Turn = str | ModelStep | ToolStep

@@ -5,10 +5,10 @@ import contextlib
 import re
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.llm import VENDORS, Endpoint, Llm, Vendor
+from ordergate_contracts.config.llm import VENDORS, Endpoint, Llm, Vendor
 from ordergate_orchestrator.providers.address import Address, address_of
 from ordergate_orchestrator.providers.base import CallFailed, Provider
-from ordergate_runtime.settings import Settings
+from ordergate_runtime.config.settings import Settings
 
 # For an agent that names the other vendor's model.
 DEFAULT_CLAUDE = "claude-sonnet-4-6"
@@ -90,10 +90,10 @@ def _load(address: Address) -> Provider:
 
     try:
         if address.vendor == "anthropic":
-            from ordergate_orchestrator.providers.claude import Claude
+            from ordergate_orchestrator.providers.anthropic.claude import Claude
 
             return Claude(address)
-        from ordergate_orchestrator.providers.gpt import Gpt
+        from ordergate_orchestrator.providers.openai.gpt import Gpt
 
         return Gpt(address)
     except httpx2.InvalidURL:

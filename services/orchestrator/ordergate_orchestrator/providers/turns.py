@@ -8,8 +8,8 @@ from typing import Any
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json, storable
-from ordergate_contracts.tools import ToolResult
-from ordergate_contracts.trajectory import ModelStep, ToolCall
+from ordergate_contracts.messages.tools import ToolResult
+from ordergate_contracts.messages.trajectory import ModelStep, ToolCall
 from ordergate_orchestrator.providers.base import Turn
 
 CARRY_ON = "Continue."

@@ -4,18 +4,18 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from ordergate_api import alert_operations
-from ordergate_api.alert_operations import Terms
 from ordergate_api.console.pages import go_to, render_alone
 from ordergate_api.console.screens.chat import chat_screen
 from ordergate_api.console.visits import Trading
-from ordergate_api.requests import Paging
+from ordergate_api.http.requests import Paging
+from ordergate_api.operations import alert_operations
+from ordergate_api.operations.alert_operations import Terms
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.refusals import Problem
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.values import Name
-from ordergate_ledger import alerts
-from ordergate_ledger.paging import Page
-from ordergate_runtime.faults import NotYet
+from ordergate_ledger.db.paging import Page
+from ordergate_ledger.notifications import alerts
+from ordergate_runtime.lifecycle.transient_errors import NotYet
 
 router = APIRouter(prefix="/alerts")
 

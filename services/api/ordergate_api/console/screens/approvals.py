@@ -6,7 +6,6 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from ordergate_api import approval_operations, run_operations, stoppages
 from ordergate_api.console.chart import SESSIONS, Chart, chart
 from ordergate_api.console.impact import impact_of
 from ordergate_api.console.pages import go_to, render, render_alone
@@ -14,14 +13,16 @@ from ordergate_api.console.prices import live_prices
 from ordergate_api.console.visits import Approving, Form, Viewing, Visit
 from ordergate_api.console.wording import largest_first
 from ordergate_api.context import Context
-from ordergate_api.views import ApprovalView
-from ordergate_contracts.actions import Action
-from ordergate_contracts.approvals import Decision, Edit
+from ordergate_api.operations import approval_operations, run_operations
+from ordergate_api.views import halt_views
+from ordergate_api.views.run_views import ApprovalView
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.field_words import for_people
-from ordergate_contracts.refusals import Problem
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.approvals import Decision, Edit
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.messages.violations import why_blocked
 from ordergate_contracts.values import ungrouped
-from ordergate_contracts.violations import why_blocked
+from ordergate_domain.wording.field_words import for_people
 
 router = APIRouter(prefix="/approvals")
 
@@ -39,7 +40,7 @@ async def show(visit: Viewing, approval_id: str | None = None, stopped: bool = F
         chosen = await approval_operations.read(context, visit.user, approval_id)
     detail: dict[str, Any] = {}
     if stopped or not chosen:
-        detail["stoppages"] = await stoppages.in_force(context, visit.user)
+        detail["stoppages"] = await halt_views.in_force(context, visit.user)
         chosen = None if detail["stoppages"] else chosen
     if chosen:
         detail = await _figures(visit, chosen, chosen.actions)

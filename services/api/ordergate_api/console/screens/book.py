@@ -2,14 +2,15 @@
 
 from fastapi import APIRouter, Response
 
-from ordergate_api import order_operations, visibility
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Administering, Approving, Form, Trading, Viewing
-from ordergate_api.order_operations import Cancellation
-from ordergate_api.views import order_view
-from ordergate_ledger import order_lists, orders
-from ordergate_ledger.adoptions import Adoption
-from ordergate_ledger.resolutions import Resolution
+from ordergate_api.operations import order_operations
+from ordergate_api.operations.order_operations import Cancellation
+from ordergate_api.views import visibility
+from ordergate_api.views.run_views import order_view
+from ordergate_ledger.book.adjustments import Adoption
+from ordergate_ledger.orders import order_lists, orders
+from ordergate_ledger.orders.resolutions import Resolution
 from ordergate_tools import portfolio
 
 router = APIRouter(prefix="/book")

@@ -9,18 +9,23 @@ from uuid import uuid4
 from fastapi import APIRouter, Depends, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from ordergate_api import chat_operations, chat_stream, confirmation_operations, run_operations
-from ordergate_api.chat_operations import MAX_MESSAGE_CHARS, Message, Opening
-from ordergate_api.chat_views import Turn, card_views
 from ordergate_api.console.pages import go_to, render, render_alone
 from ordergate_api.console.prose import as_html
 from ordergate_api.console.visits import Trading, Visit
-from ordergate_api.requests import Paging
+from ordergate_api.http.requests import Paging
+from ordergate_api.operations import (
+    chat_operations,
+    chat_stream,
+    confirmation_operations,
+    run_operations,
+)
+from ordergate_api.operations.chat_operations import MAX_MESSAGE_CHARS, Message, Opening
+from ordergate_api.views.chat_views import Turn, card_views
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.trajectory import Draft
-from ordergate_ledger import conversations
-from ordergate_ledger.paging import Page
-from ordergate_runtime.examples import read_examples
+from ordergate_contracts.messages.trajectory import Draft
+from ordergate_ledger.chat import conversations
+from ordergate_ledger.db.paging import Page
+from ordergate_runtime.config.examples import read_examples
 
 router = APIRouter(prefix="/chat")
 

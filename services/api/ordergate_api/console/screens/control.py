@@ -3,13 +3,13 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 
-from ordergate_api import control_operations
 from ordergate_api.console.pages import go_to
 from ordergate_api.console.visits import Administering, Approving, Form, Viewing
+from ordergate_api.operations import control_operations
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.halts import Halt
-from ordergate_contracts.refusals import Problem
-from ordergate_ledger import events
+from ordergate_contracts.messages.halts import Halt
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_ledger.audit import events
 
 router = APIRouter()
 

@@ -5,16 +5,16 @@ import difflib
 import yaml
 from fastapi import APIRouter, Response
 
-from ordergate_api import visibility
 from ordergate_api.console.pages import render
 from ordergate_api.console.validator_words import headline, in_words
 from ordergate_api.console.visits import Viewing
-from ordergate_api.run_operations import find_agent
-from ordergate_contracts.agent_words import means_of
-from ordergate_contracts.definitions import AgentDefinition
+from ordergate_api.operations.run_operations import find_agent
+from ordergate_api.views import visibility
+from ordergate_contracts.config.agents import AgentDefinition
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.refusals import Problem
-from ordergate_runtime.registry import Agent
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_domain.wording.agent_words import means_of
+from ordergate_runtime.config.registry import Agent
 
 router = APIRouter()
 

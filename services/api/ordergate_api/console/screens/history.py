@@ -7,18 +7,18 @@ from typing import get_args
 
 from fastapi import APIRouter, Response
 
-from ordergate_api import order_operations, run_operations
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Viewing
-from ordergate_api.requests import Paging
-from ordergate_api.views import Listing, RunView
+from ordergate_api.http.requests import Paging
+from ordergate_api.operations import order_operations, run_operations
+from ordergate_api.views.run_views import Listing, RunView
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.refusals import Problem
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.symbols import canonical
 from ordergate_contracts.values import to_time
-from ordergate_ledger.paging import Page
-from ordergate_ledger.run_lists import Search
+from ordergate_ledger.db.paging import Page
+from ordergate_ledger.runs.run_lists import Search
 
 router = APIRouter()
 

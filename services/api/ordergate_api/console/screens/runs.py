@@ -5,15 +5,15 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from ordergate_api import run_operations
-from ordergate_api.chat_views import Card, card_views
 from ordergate_api.console import dry_runs
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Trading, Viewing, Visit
-from ordergate_api.views import RunRecord
-from ordergate_contracts.run_words import step_titles
-from ordergate_ledger import confirmations
-from ordergate_ledger.events import Event
+from ordergate_api.operations import run_operations
+from ordergate_api.views.chat_views import Card, card_views
+from ordergate_api.views.run_views import RunRecord
+from ordergate_domain.wording.run_words import step_titles
+from ordergate_ledger.audit.events import Event
+from ordergate_ledger.chat import confirmations
 
 router = APIRouter(prefix="/runs")
 

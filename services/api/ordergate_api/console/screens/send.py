@@ -7,20 +7,21 @@ from uuid import uuid4
 
 from fastapi import APIRouter, Response
 
-from ordergate_api import run_operations, visibility
 from ordergate_api.console import attachments
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Form, Trading, Visit
+from ordergate_api.operations import run_operations
+from ordergate_api.views import visibility
 from ordergate_contracts.errors import BadInput, FieldPath
-from ordergate_contracts.field_words import for_people
 from ordergate_contracts.json_text import parse_json
-from ordergate_contracts.refusals import Problem
-from ordergate_contracts.signals import Signal, run_id_for
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.messages.signals import Signal, run_id_for
 from ordergate_contracts.values import ungrouped
-from ordergate_ledger import runs
-from ordergate_ledger.runs import Run
-from ordergate_runtime.examples import read_examples
-from ordergate_runtime.registry import Agent
+from ordergate_domain.wording.field_words import for_people
+from ordergate_ledger.runs import runs
+from ordergate_ledger.runs.runs import Run
+from ordergate_runtime.config.examples import read_examples
+from ordergate_runtime.config.registry import Agent
 
 router = APIRouter(prefix="/run")
 

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, Request, Response
 from ordergate_api.console.pages import go_to, render_alone
 from ordergate_api.console.visits import COOKIE, Viewing, csrf_token, read_form, set_cookie
 from ordergate_api.context import Context
-from ordergate_api.requests import Using
-from ordergate_ledger import sign_ins, users
-from ordergate_ledger.users import User
+from ordergate_api.http.requests import Using
+from ordergate_ledger.identity import sign_ins, users
+from ordergate_ledger.identity.users import User
 
 router = APIRouter()
 

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ordergate_contracts.errors import BadInput, suggest
-from ordergate_contracts.signals import Signal
-from ordergate_orchestrator.planning.desk import Desk
+from ordergate_contracts.messages.signals import Signal
+from ordergate_orchestrator.planning.context import Desk
 from ordergate_orchestrator.planning.rules import (
     execution_planner,
     portfolio_rebalancer,

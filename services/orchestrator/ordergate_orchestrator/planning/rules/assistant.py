@@ -2,7 +2,7 @@
 
 import re
 
-from ordergate_contracts.trajectory import ToolCall, ToolStep
+from ordergate_contracts.messages.trajectory import ToolCall, ToolStep
 from ordergate_orchestrator.planning.rules.assistant_alerts import needs_listing, with_ids
 from ordergate_orchestrator.planning.rules.assistant_commands import COMMANDS, understand
 from ordergate_orchestrator.planning.rules.assistant_wording import Data, word

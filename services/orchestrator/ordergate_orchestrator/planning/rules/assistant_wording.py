@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
-from ordergate_contracts.trajectory import ToolStep
+from ordergate_contracts.messages.trajectory import ToolStep
 from ordergate_contracts.values import grouped, to_time, usd
 
 Data = dict[str, Any]

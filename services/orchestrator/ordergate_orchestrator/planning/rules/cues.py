@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ordergate_contracts.actions import Side
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.values import plain
-from ordergate_orchestrator.planning.desk import Priced
+from ordergate_orchestrator.planning.context import Priced
 
 
 @dataclass(frozen=True)

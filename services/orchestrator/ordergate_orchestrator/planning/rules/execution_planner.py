@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ordergate_contracts.actions import Side
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.signals import Signal
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Name, Positive, iso, plain
-from ordergate_market.hours import trading_hours
-from ordergate_orchestrator.planning.desk import Desk, Priced
+from ordergate_domain.calendar.hours import trading_hours
+from ordergate_orchestrator.planning.context import Desk, Priced
 from ordergate_orchestrator.planning.rules import cues, orders, schedule
 from ordergate_orchestrator.planning.rules.history import history
 from ordergate_orchestrator.planning.rules.schedule import Window

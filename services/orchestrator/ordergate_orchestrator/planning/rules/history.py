@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.instruments import Instrument
 from ordergate_contracts.values import iso
-from ordergate_orchestrator.planning.desk import Desk
+from ordergate_domain.instruments.instrument import Instrument
+from ordergate_orchestrator.planning.context import Desk
 from ordergate_orchestrator.planning.rules.signal_data import GivenBar
 
 YEAR_OF_BARS = 251  # 250 daily returns

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
-from ordergate_contracts.actions import Side, Verb
-from ordergate_contracts.exposure import Holding
+from ordergate_contracts.messages.actions import Side, Verb
 from ordergate_contracts.values import cents, plain
-from ordergate_market import trading_costs
-from ordergate_orchestrator.planning.desk import Desk, Priced
+from ordergate_domain.book.exposure import Holding
+from ordergate_orchestrator.planning.context import Desk, Priced
 from ordergate_orchestrator.planning.rules.history import true_range_share
 from ordergate_orchestrator.planning.rules.signal_data import GivenBar
+from ordergate_tools.analytics import trading_costs
 
 _MOST_NAMED = 5
 _STOP_TRUE_RANGES = 2

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from ordergate_contracts.actions import MAX_ACTIONS, Side
-from ordergate_contracts.definitions import by_symbol
+from ordergate_contracts.config.accounts import by_symbol
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.signals import Signal
+from ordergate_contracts.messages.actions import MAX_ACTIONS, Side
+from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.values import NotNegative, cents, plain, to_step, usd
-from ordergate_orchestrator.planning.desk import Desk, Priced
+from ordergate_orchestrator.planning.context import Desk, Priced
 from ordergate_orchestrator.planning.rules import orders
 from ordergate_orchestrator.planning.rules.history import history
 from ordergate_orchestrator.planning.rules.signal_data import CASH_KEYS, Portfolio, read_data
-from ordergate_runtime.pacing import paced
+from ordergate_runtime.concurrency.pacing import paced
 
 _ROUNDING = Decimal("0.005")  # three thirds written as 0.333 are meant to sum to 1
 

@@ -7,13 +7,12 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from ordergate_contracts.actions import Side
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.signals import Signal
+from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Positive, cents, plain, usd
-from ordergate_market import risk_figures
-from ordergate_orchestrator.planning.desk import Desk, Priced
+from ordergate_orchestrator.planning.context import Desk, Priced
 from ordergate_orchestrator.planning.rules import orders
 from ordergate_orchestrator.planning.rules.history import history
 from ordergate_orchestrator.planning.rules.signal_data import (
@@ -22,7 +21,8 @@ from ordergate_orchestrator.planning.rules.signal_data import (
     Portfolio,
     read_data,
 )
-from ordergate_runtime.pacing import paced
+from ordergate_runtime.concurrency.pacing import paced
+from ordergate_tools.analytics import risk_measures
 
 _DRAWDOWN_CUT = Decimal("0.2")  # of every position
 _LIMIT_KEYS = {
@@ -91,7 +91,7 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
         raise BadInput(f"the positions and the cash come to {usd(capital_usd)}; check data.cash")
 
     profits_usd, falls = await asyncio.to_thread(_simulated, book, capital_usd)
-    var_usd = Decimal(risk_figures.value_at_risk(profits_usd))
+    var_usd = Decimal(risk_measures.value_at_risk(profits_usd))
     fall = (
         max(1 - capital_usd / data.peak_value_usd, Decimal(0)) if data.peak_value_usd else falls[-1]
     )
@@ -164,7 +164,7 @@ async def _positions(
         given = data.bars if symbol == with_bars else None
         bars = await history(priced.instrument, given, desk, notes)
         stop = orders.stop_price(priced, "buy" if held[symbol] > 0 else "sell", bars)
-        book[symbol] = _Position(priced, held[symbol], risk_figures.closes_by_date(bars), stop)
+        book[symbol] = _Position(priced, held[symbol], risk_measures.closes_by_date(bars), stop)
     return book
 
 
@@ -178,13 +178,13 @@ def _simulated(
     """Each past day's profit, and its fall from the peak."""
     closes = _shared_closes({symbol: held.closes for symbol, held in book.items()})
     values_usd = {symbol: float(position.value_usd) for symbol, position in book.items()}
-    falls = risk_figures.drawdowns(values_usd, closes, float(capital_usd))
-    return risk_figures.daily_profits(values_usd, closes), list(map(Decimal, falls))
+    falls = risk_measures.drawdowns(values_usd, closes, float(capital_usd))
+    return risk_measures.daily_profits(values_usd, closes), list(map(Decimal, falls))
 
 
-def _shared_closes(histories: dict[str, dict[date, float]]) -> risk_figures.Closes:
+def _shared_closes(histories: dict[str, dict[date, float]]) -> risk_measures.Closes:
     try:
-        return risk_figures.shared(histories).closes
+        return risk_measures.shared(histories).closes
     except BadInput as error:
         raise BadInput(f"{error}, or give data.bars") from None
 
@@ -232,19 +232,19 @@ async def _hedge(
     given = data.bars if priced.symbol == _with_bars(signal, data, book) else None
     bars = await history(priced.instrument, given, desk, [])
     histories = {symbol: position.closes for symbol, position in book.items()}
-    histories[priced.symbol] = risk_figures.closes_by_date(bars)
+    histories[priced.symbol] = risk_measures.closes_by_date(bars)
     closes = await asyncio.to_thread(_shared_closes, histories)
     left_usd = {
         symbol: float((position.quantity - cuts.get(symbol, 0)) * position.priced.unit_usd)
         for symbol, position in book.items()
     }
-    profits_usd = await asyncio.to_thread(risk_figures.daily_profits, left_usd, closes)
-    var_usd = risk_figures.value_at_risk(profits_usd)
+    profits_usd = await asyncio.to_thread(risk_measures.daily_profits, left_usd, closes)
+    var_usd = risk_measures.value_at_risk(profits_usd)
     limit_usd = float(capital_usd * data.max_var_pct / 100)
     if var_usd <= limit_usd:
         return []
     excess = 1 - limit_usd / var_usd
-    hedge_usd = Decimal(excess * risk_figures.beta_usd(profits_usd, closes[priced.symbol]))
+    hedge_usd = Decimal(excess * risk_measures.beta_usd(profits_usd, closes[priced.symbol]))
     if not (quantity := priced.quantity_for(abs(hedge_usd))):
         raise BadInput(f"it would be for less than one lot of {priced.symbol}")
     side: Side = "sell" if hedge_usd > 0 else "buy"

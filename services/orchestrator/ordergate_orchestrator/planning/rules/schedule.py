@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import accumulate, pairwise
 
-from ordergate_contracts.instruments import Instrument
+from ordergate_domain.instruments.instrument import Instrument
 
 _DAY = timedelta(days=1)
 

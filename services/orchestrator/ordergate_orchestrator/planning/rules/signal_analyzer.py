@@ -8,15 +8,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ordergate_contracts.actions import Side, Verb
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.actions import Side, Verb
+from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.signals import Signal
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, NotNegative, Positive, usd
-from ordergate_market.risk_figures import MONTH_OF_BARS
-from ordergate_market.trading_costs import USUAL_SPREAD_BPS, spread_bps
-from ordergate_orchestrator.planning.desk import Desk, Priced
+from ordergate_orchestrator.planning.context import Desk, Priced
 from ordergate_orchestrator.planning.rules import cues, orders
 from ordergate_orchestrator.planning.rules.cues import Cue
 from ordergate_orchestrator.planning.rules.history import closes, history, rsi
@@ -27,6 +25,8 @@ from ordergate_orchestrator.planning.rules.signal_data import (
     read_data,
     subject_of,
 )
+from ordergate_tools.analytics.risk_measures import MONTH_OF_BARS
+from ordergate_tools.analytics.trading_costs import USUAL_SPREAD_BPS, spread_bps
 
 _POINTS_TO_TRADE = 2
 _CASH_AT_RISK = Decimal("0.0005")  # lost at the stop, at full confidence

@@ -6,14 +6,14 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ordergate_contracts.actions import MAX_ACTIONS
-from ordergate_contracts.definitions import Positions
+from ordergate_contracts.config.accounts import Positions
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.actions import MAX_ACTIONS
+from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.signals import Signal
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, NotNegative, Positive, Time, iso
-from ordergate_orchestrator.planning.desk import Desk
+from ordergate_orchestrator.planning.context import Desk
 from ordergate_orchestrator.planning.mentions import symbols_in_text
 
 Shape = TypeVar("Shape", bound=StrictModel)

@@ -1,0 +1,1 @@
+"""How the commands call a running stack."""

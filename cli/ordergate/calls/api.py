@@ -1,0 +1,123 @@
+"""How the commands talk to a running stack."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import httpx
+
+from ordergate.failures import Unusable
+from ordergate.stack.connection import read_connection
+from ordergate.views.terminal import Refused
+from ordergate_contracts.errors import BadInput, suggest
+from ordergate_runtime.config.settings import load_settings
+
+_UNUSABLE = {"bad_input", "too_large", "not_found", "unauthenticated"}
+
+
+class Event(NamedTuple):
+    kind: str
+    data: dict[str, Any]
+    id: str | None
+
+
+class Api:
+    def __init__(self, url: str, token: str) -> None:
+        if not (token.isascii() and token.isprintable()):
+            raise BadInput("the token holds characters that no token has; copy it again")
+        self._url = url
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {token.strip()}"},
+            timeout=httpx.Timeout(330, connect=5),
+            # A proxy in the environment is for the outside world, and must not see our token.
+            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
+        )
+
+    def wait_at_most(self, seconds: float) -> None:
+        self._http.timeout = httpx.Timeout(seconds)
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self._send("GET", path, query)
+
+    def post(self, path: str, body: dict[str, Any] | None = None, **query: Any) -> Any:
+        try:
+            return self._send("POST", path, query, body)
+        except (Unusable, Refused) as failure:
+            code, status = failure.problem["code"], failure.problem.get("status", 0)
+            if code == "no_answer" or (code == "http_error" and status >= 500):
+                detail = f"{failure}; it may have gone through"
+                raise Refused(detail, code="outcome_unknown") from None
+            raise
+
+    def events(self, path: str, last_id: str | None = None) -> Iterator[Event]:
+        """Our server-sent events, each with one line of data. A broken stream just ends."""
+        headers = {"Last-Event-ID": last_id} if last_id else {}
+        with (
+            suppress(httpx.HTTPError),
+            self._http.stream("GET", path, headers=headers, timeout=45) as response,
+        ):
+            if response.is_client_error:
+                try:
+                    answer = json.loads(response.read())
+                except ValueError:
+                    answer = None
+                raise _failure(response.status_code, answer)
+            unread = b""
+            # Not by lines of text, which would also end at a line separator inside the JSON.
+            for chunk in response.iter_bytes():
+                *blocks, unread = (unread + chunk).split(b"\n\n")
+                for block in blocks:
+                    fields = dict(line.partition(": ")[::2] for line in block.decode().split("\n"))
+                    if "event" in fields:
+                        yield Event(fields["event"], json.loads(fields["data"]), fields.get("id"))
+
+    def _send(
+        self, method: str, path: str, query: dict[str, Any], body: dict[str, Any] | None = None
+    ) -> Any:
+        given = {name: value for name, value in query.items() if value is not None}
+        try:
+            response = self._http.request(method, path, params=given, json=body)
+            answer = response.json()
+        except (httpx.ConnectError, httpx.ConnectTimeout):
+            detail = f"nothing answers at {self._url}; start the stack with `ordergate up`"
+            raise Unusable(detail, code="unreachable") from None
+        except UnicodeEncodeError:
+            raise BadInput("the text is not valid UTF-8") from None
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            detail = f"no usable answer from {self._url}: {str(error).rstrip('.')}"
+            raise Unusable(detail, code="no_answer") from None
+        if response.is_success:
+            return answer
+        raise _failure(response.status_code, answer)
+
+
+def _failure(status: int, answer: object) -> Unusable | Refused:
+    # A proxy's error is not one of our problems, and may lack any of their keys.
+    problem = {"code": "http_error", "detail": f"HTTP {status}"}
+    problem |= answer if isinstance(answer, dict) else {}
+    failure = Unusable if problem["code"] in _UNUSABLE else Refused
+    return failure(str(problem.pop("detail")), **problem | {"status": status})
+
+
+def connect(home: Path | None, user: str | None, default_user: str) -> Api:
+    """ORDERGATE_API_URL and ORDERGATE_TOKEN if set, or else the local stack and its users."""
+    settings = load_settings(home=home)
+    url = None if home else settings.api_url
+    token = settings.token.get_secret_value() if settings.token and not user else None
+    if url:
+        if not token:
+            raise BadInput("with ORDERGATE_API_URL, set ORDERGATE_TOKEN and leave out --as")
+        return Api(url, token)
+    connection = read_connection(settings.home)
+    if not connection.api_url:
+        raise BadInput("the stack runs without its api service; set ORDERGATE_API_URL to reach one")
+    name = user or default_user
+    if name not in connection.tokens:
+        raise BadInput(
+            f"--as: the local stack has no user '{name}'; {suggest(name, connection.tokens)} "
+            "For a user that you added, set ORDERGATE_TOKEN"
+        )
+    return Api(connection.api_url, token or connection.tokens[name])

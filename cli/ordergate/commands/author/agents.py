@@ -1,0 +1,260 @@
+"""`ordergate agents`: the versioned registry. These commands need no server."""
+
+import difflib
+import getpass
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ordergate.commands.help_text import Command, Group
+from ordergate.commands.options import ConfigFolder, Home, Json
+from ordergate.views.terminal import err, facts, out, print_json, state, table, text
+from ordergate_contracts.errors import BadInput, suggest
+
+if TYPE_CHECKING:
+    from ordergate_runtime.config.registry import Agent
+
+agents = typer.Typer(
+    help="List, compare, publish and activate agents.", no_args_is_help=True, cls=Group
+)
+
+AgentName = Annotated[str, typer.Argument(metavar="NAME", help="The agent.")]
+
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@agents.command("list", cls=Command)
+def list_agents(config: ConfigFolder = None, home: Home = None, as_json: Json = False) -> None:
+    """List the agents and their active versions."""
+    from ordergate_runtime.config.loading import survey_config
+    from ordergate_runtime.config.registry import agent_folders, drafts
+
+    with config_folder(config, home) as folder:
+        found = survey_config(folder)
+    items = [_summary(agent) for agent in found.agents.values()]
+    if as_json:
+        print_json({"items": items, "errors": found.errors})
+    else:
+        columns = ("name", "active_version", "provider", "purpose")
+        rows = [[item[column] for column in columns] for item in items]
+        out.print(
+            table(
+                "Agent",
+                "Active",
+                "Provider",
+                "Purpose",
+                rows=rows,
+                note=text(f"In {folder}", "dim"),
+            )
+        )
+    for path in agent_folders(folder):
+        agent = found.agents.get(path.name)
+        if agent or not (path / "index.yaml").exists():
+            for draft in drafts(path, agent.index.versions if agent else []):
+                hint = _command(config, "publish", path.name, "-m", "MESSAGE")
+                err.print(text(f"{draft} is not published: {hint}", "yellow"), soft_wrap=True)
+    if found.errors and as_json:
+        raise typer.Exit(2)  # they are in the one document that was printed
+    if found.errors:
+        raise BadInput("\n".join(found.errors))
+
+
+@agents.command(cls=Command)
+def show(
+    name: AgentName,
+    version: Annotated[
+        str | None, typer.Argument(metavar="VERSION", help="Default: the active one.")
+    ] = None,
+    config: ConfigFolder = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Show an agent's definition, versions and examples."""
+    from ordergate_domain.wording.agent_words import means_of
+    from ordergate_runtime.config.examples import read_examples
+
+    with config_folder(config, home) as folder:
+        agent = published_agent(folder, config, name)
+        version = version or agent.index.active_version
+        definition, examples = agent.version(version), read_examples(agent)
+    if as_json:
+        shown = {"version": version, "definition": definition.as_json()}
+        print_json(agent.index.as_json() | shown | {"examples": [e.as_json() for e in examples]})
+        return
+    out.print(text(f"# {name} {version}", "bold"))
+    out.print(text("\n".join(_lines(agent, version))), soft_wrap=True, end="\n\n")
+    if means := means_of(definition):
+        out.print(facts({label: "\n".join(lines) for label, lines in means.items()}), "")
+    history: list[list[object]] = [
+        [
+            text(f"{v.id} (active)", "green") if v.id == agent.index.active_version else v.id,
+            f"{v.created_at:%Y-%m-%d %H:%M}",
+            v.author,
+            v.message,
+        ]
+        for v in agent.index.versions
+    ]
+    out.print(table("Version", "Published (UTC)", "Author", "Message", rows=history))
+    if examples:
+        rows = [[n, e.title, state(e.expected.outcome)] for n, e in enumerate(examples, 1)]
+        out.print("", table(">Example", "Title", "Expected", rows=rows))
+
+
+@agents.command(cls=Command)
+def diff(
+    name: AgentName,
+    old: Annotated[
+        str | None, typer.Argument(metavar="OLD", help="Default: the one before the newest.")
+    ] = None,
+    new: Annotated[
+        str | None, typer.Argument(metavar="NEW", help="Default: the newest, or a draft.")
+    ] = None,
+    config: ConfigFolder = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Compare two versions of an agent, published or not."""
+    from ordergate_runtime.config.registry import drafts
+
+    with config_folder(config, home) as folder:
+        agent = published_agent(folder, config, name)
+        known = [*agent.versions, *(p.stem for p in drafts(agent.folder, agent.index.versions))]
+        if old is None and len(known) == 1:
+            raise BadInput(f"agent '{name}' has only {known[0]}, so there is nothing to compare")
+        old, new = old or known[-2], new or known[-1]
+        for version in (old, new):
+            if version not in known:
+                hint = suggest(version, known)
+                raise BadInput(f"agent '{name}' has no version '{version}'; {hint}")
+    lines = list(
+        difflib.unified_diff(_lines(agent, old), _lines(agent, new), old, new, lineterm="")
+    )
+    if as_json:
+        print_json({"name": name, "old": old, "new": new, "diff": "\n".join(lines)})
+        return
+    for line in lines or [f"{old} and {new} are the same."]:
+        out.print(text(line, _DIFF_STYLES.get(line[0], "")), soft_wrap=True)
+
+
+@agents.command(cls=Command)
+def publish(
+    name: AgentName,
+    message: Annotated[
+        str, typer.Option("--message", "-m", metavar="TEXT", help="What changed, and why.")
+    ],
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE", help="Default: the new or edited file in versions/."),
+    ] = None,
+    author: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: your login name.")
+    ] = None,
+    activate: Annotated[bool, typer.Option("--activate", help="Use it for new runs.")] = False,
+    config: ConfigFolder = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Check a definition and record it as a new version."""
+    from ordergate_runtime.config import agent_versions
+
+    author = author or _login()
+    with config_folder(config, home) as folder:
+        done = agent_versions.publish(
+            folder, name, file, message=message, author=author, activate=activate
+        )
+    if as_json:
+        print_json({"name": name, **asdict(done)})
+        return
+    said = [f"Published {name} {done.version}." if done.version else f"{name} has no new version."]
+    said += [f"{version}.yaml has its published text again." for version in done.restored]
+    if done.version in (None, done.active_version):
+        said.append(f"New runs use {done.active_version}.")
+    else:
+        switch = _command(config, "activate", name, str(done.version))
+        said.append(f"New runs still use {done.active_version}. To switch: {switch}")
+    out.print(text("\n".join(said)), soft_wrap=True)
+
+
+@agents.command("activate", cls=Command)
+def activate_version(
+    name: AgentName,
+    version: Annotated[
+        str, typer.Argument(metavar="VERSION", help="A published version, newer or older.")
+    ],
+    config: ConfigFolder = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Choose the version that new runs use. A run keeps the one that it began with."""
+    from ordergate_runtime.config import agent_versions
+
+    with config_folder(config, home) as folder:
+        previous = agent_versions.activate(folder, name, version)
+    if as_json:
+        print_json({"name": name, "active_version": version, "previous_version": previous})
+    elif previous == version:
+        out.print(text(f"{name} {version} was already active."))
+    else:
+        out.print(text(f"New runs of {name} use {version}, in place of {previous}."))
+
+
+@contextmanager
+def config_folder(config: Path | None, home: Path | None) -> Iterator[Path]:
+    """The config folder. An error names it, and the running stack's is named if it is another."""
+    from ordergate.calls.config_hints import other_folder
+    from ordergate_runtime.config.loading import find_folder
+    from ordergate_runtime.config.settings import load_settings
+
+    folder = find_folder(load_settings(config=config).config)
+    other = other_folder(folder, home)
+    try:
+        yield folder
+    except BadInput as error:
+        searched = f"Looked in {folder / 'agents'}; --config DIR names another folder."
+        raise BadInput("\n".join(filter(None, [str(error), searched, other]))) from None
+    if other:
+        err.print(text(other, "yellow"), soft_wrap=True)
+
+
+def published_agent(root: Path, config: Path | None, name: str) -> "Agent":
+    from ordergate_runtime.config.registry import agent_folder, read_agent
+
+    folder = agent_folder(root, name)
+    if not (folder / "index.yaml").exists():
+        hint = _command(config, "publish", name, "-m", "MESSAGE")
+        raise BadInput(f"agent '{name}' is not published yet: {hint}")
+    return read_agent(folder)
+
+
+def _summary(agent: "Agent") -> dict[str, Any]:
+    return {
+        "name": agent.name,
+        "active_version": agent.index.active_version,
+        "versions": list(agent.versions),
+        "provider": agent.active.llm.provider,
+        "purpose": agent.active.purpose,
+    }
+
+
+def _lines(agent: "Agent", version: str) -> list[str]:
+    from ordergate_runtime.config.registry import version_path
+    from ordergate_runtime.config.yaml_file import read_text
+
+    return read_text(version_path(agent.folder, version)).splitlines()
+
+
+def _command(config: Path | None, *words: str) -> str:
+    option = ["--config", str(config)] if config else []
+    return shlex.join(["ordergate", "agents", *words, *option])
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise BadInput("this user has no login name; pass --author") from None

@@ -1,0 +1,1 @@
+"""Commands that send signals and decide on them."""

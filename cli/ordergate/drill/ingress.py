@@ -1,0 +1,147 @@
+"""The stack's doors, as a user who never gives up would use them: HTTP, and the feed's subject."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import count
+from typing import Any
+
+import httpx
+import nats
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+
+from ordergate.drill.evidence import Told, ToldOrder
+from ordergate.drill.stall_detector import until
+from ordergate.drill.workers.fleet import Fleet
+from ordergate.stack.servers import Servers
+from ordergate_contracts.subjects import Subject
+from ordergate_runtime.lifecycle.transient_errors import PASSING
+
+APPROVERS = ("approver", "approver2")
+RETRY_SECONDS = 0.2
+
+_ROLES = {"trader": "trader"} | dict.fromkeys(APPROVERS, "approver")
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: Any
+
+
+class Doors:
+    def __init__(
+        self, fleet: Fleet, http: httpx.AsyncClient, feed: Client, bus: Client, admin_token: str
+    ) -> None:
+        self._fleet = fleet
+        self._http = http
+        self._feed = feed
+        self.js = bus.jetstream()  # with every right, for reading streams
+        self._tokens = {"admin": admin_token}
+        self._turns = count()
+        self.released: set[str] = set()  # signals, as overheard: for pacing, and not as evidence
+
+    async def overhear(self, order: Msg) -> None:
+        with suppress(ValueError, KeyError):
+            self.released.add(json.loads(order.data)["signal_id"])
+
+    async def add_users(self) -> None:
+        for name, role in _ROLES.items():
+            added = await self.ask("admin", "POST", "/users", {"name": name, "role": role})
+            self._tokens[name] = added.body["token"]
+
+    async def attempt(self, user: str, method: str, path: str, body: Any = None) -> Answer | None:
+        """Asks one replica once. None if that left the outcome unknown."""
+        await until(self._addresses)
+        addresses = self._addresses()
+        url = addresses[next(self._turns) % len(addresses)] + path
+        headers = {"Authorization": f"Bearer {self._tokens[user]}"}
+        with suppress(httpx.TransportError, ValueError):
+            reply = await self._http.request(method, url, json=body, headers=headers)
+            if reply.status_code < 500 or reply.json().get("code") == "halted":
+                return Answer(reply.status_code, reply.json())
+        await asyncio.sleep(RETRY_SECONDS)
+        return None
+
+    async def ask(self, user: str, method: str, path: str, body: Any = None) -> Answer:
+        while not (answer := await self.attempt(user, method, path, body)):
+            pass
+        return answer
+
+    async def read(self, path: str) -> Any:
+        return (await self.ask("admin", "GET", path)).body
+
+    async def each(self, path: str) -> AsyncIterator[Any]:
+        page = await self.read(f"{path}?limit=200")
+        while True:
+            for item in page["items"]:
+                yield item
+            if not page["next"]:
+                return
+            page = await self.read(f"{path}?limit=200&cursor={page['next']}")
+
+    async def publish(self, signal: dict[str, Any]) -> None:
+        """Returns once the stream has it. It has no message id, so a retry is a true repeat."""
+        while True:
+            await until(lambda: self._feed.is_connected)
+            with suppress(*PASSING):
+                body = json.dumps(signal).encode()
+                await self._feed.jetstream().publish(Subject.SIGNALS_IN.value, body, timeout=2)
+                return
+            await asyncio.sleep(RETRY_SECONDS)
+
+    def _addresses(self) -> list[str]:
+        return [url for url in self._fleet.ready.values() if url]
+
+
+@asynccontextmanager
+async def opened(fleet: Fleet, servers: Servers, admin_token: str) -> AsyncIterator[Doors]:
+    async def ignore(_: Exception) -> None:
+        pass
+
+    async def close(client: Client) -> None:
+        with suppress(*PASSING):
+            await client.close()
+
+    async def connect(url: str, **login: Any) -> Client:
+        client = await nats.connect(
+            url,
+            max_reconnect_attempts=-1,
+            reconnect_time_wait=RETRY_SECONDS,
+            error_cb=ignore,
+            **login,
+        )
+        stack.push_async_callback(close, client)
+        return client
+
+    async with AsyncExitStack() as stack:
+        # No timeout: a resume that was given up on could arrive during the next halt.
+        http = httpx.AsyncClient(timeout=None, trust_env=False, limits=httpx.Limits())
+        await stack.enter_async_context(http)
+        feed = await connect(
+            servers.nats_url, inbox_prefix="_INBOX_feed", **servers.nats_users["feed"]
+        )
+        bus = await connect(servers.services_nats_url)
+        doors = Doors(fleet, http, feed, bus, admin_token)
+        await bus.subscribe(Subject.APPROVED_ACTIONS.value, cb=doors.overhear)
+        await doors.add_users()
+        yield doors
+
+
+def told(run: dict[str, Any]) -> Told:
+    orders = tuple(
+        ToldOrder(
+            order["order_id"],
+            order["action_id"],
+            order["order_type"] == "stop",
+            order["status"],
+            Decimal(order["filled_quantity"]),
+            order["reason"],
+        )
+        for order in run["orders"]
+    )
+    return Told(run["status"], tuple(each["code"] for each in run["violations"]), orders)

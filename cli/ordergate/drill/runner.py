@@ -1,0 +1,162 @@
+"""Runs a drill from start to finish, and leaves nothing behind but the evidence of a failure."""
+
+import asyncio
+import os
+import shutil
+import signal
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from subprocess import Popen
+from typing import Any
+
+from pydantic_core import to_json
+
+from ordergate.drill import broker_server, gathering, setup
+from ordergate.drill.broker import Broker
+from ordergate.drill.evidence import Evidence
+from ordergate.drill.faults import Faults
+from ordergate.drill.ingress import Doors, opened
+from ordergate.drill.judge import judge
+from ordergate.drill.load import Load, run_path
+from ordergate.drill.result import Result
+from ordergate.drill.script import Script
+from ordergate.drill.stall_detector import STALL_SECONDS, while_moving
+from ordergate.drill.workers.fleet import Fleet, dismiss, nursery
+from ordergate.drill.workers.points import Traps
+from ordergate.stack.servers import Servers, local_servers, remove_home
+from ordergate_contracts.errors import BadInput
+from ordergate_runtime.signing import Signer
+
+_STORIES_KEPT = 20
+
+
+class Drill:
+    def __init__(self, signals: int, seed: int, show: Callable[[str], None]) -> None:
+        self._signals = signals
+        self._seed = seed
+        self._show = show
+        self._fired: Counter[str] = Counter()
+        self._stories: list[Any] = []
+        self._is_interrupted = False
+        self._cancel: Callable[[], object] = lambda: None
+
+    def run(self) -> Result:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                signal.signal(number, self._interrupt)
+        # Some twenty processes inherit this, and get more done when they interrupt each other less.
+        with suppress(AttributeError, OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        began = time.monotonic()
+        home = Path(tempfile.mkdtemp(prefix="ordergate-drill-")).resolve()
+        try:
+            self._show("Starting NATS, Postgres and two of each service")
+            settings = setup.set_stage(home)
+            (home / "logs").mkdir(mode=0o700)
+            with (
+                suppress(asyncio.CancelledError),
+                nursery(home) as parent,
+                local_servers(home, nats_port=0) as servers,
+            ):
+                evidence, crashes = asyncio.run(self._on(parent, servers, settings))
+            if self._is_interrupted:
+                raise KeyboardInterrupt
+            seconds = time.monotonic() - began
+            result = Result(self._seed, seconds, evidence, judge(evidence), self._fired, crashes)
+            if not result.passed:
+                result.kept_in = self._keep(home, result)
+            return result
+        finally:
+            remove_home(home)
+
+    def _interrupt(self, *_: object) -> None:
+        """It raises nothing, so that no signal can break into starting or tidying up."""
+        if not self._is_interrupted:
+            self._is_interrupted = True
+            self._cancel()
+
+    async def _on(
+        self, parent: "Popen[bytes]", servers: Servers, settings: dict[str, Any]
+    ) -> tuple[Evidence, Counter[str]]:
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        assert task
+        self._cancel = lambda: loop.is_closed() or loop.call_soon_threadsafe(task.cancel)
+        if self._is_interrupted:
+            raise asyncio.CancelledError
+        signer = Signer(bytes.fromhex(settings["signing_key"]))
+        evidence = Evidence({signer.key_id: signer.public_key}, setup.LIMIT_SHARES)
+        broker = Broker(self._seed, evidence.broker_log, self._fired)
+        async with broker_server.serving(broker, settings["broker_secret_key"]) as broker_url:
+            addresses = {
+                "nats_url": servers.services_nats_url,
+                "postgres_url": servers.postgres_url,
+                "alpaca_trading_url": broker_url,
+            }
+            fleet = Fleet(parent, settings | addresses, self._fired)
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    watching = tasks.create_task(fleet.watch())
+                    await fleet.start()
+                    async with opened(fleet, servers, settings["admin_token"]) as doors:
+                        traps = Traps(Path(settings["home"]))
+                        await self._play(doors, fleet, servers, broker, traps, evidence)
+                    watching.cancel()
+            except* BadInput as failures:
+                raise _first(failures) from None
+            finally:
+                dismiss(parent)
+        return evidence, fleet.crashes
+
+    async def _play(
+        self,
+        doors: Doors,
+        fleet: Fleet,
+        servers: Servers,
+        broker: Broker,
+        traps: Traps,
+        evidence: Evidence,
+    ) -> None:
+        def progress() -> object:
+            self._show(
+                f"{len(evidence.signals):,} of {self._signals:,} signals, "
+                f"{len(broker.orders):,} orders at the broker, {self._fired.total():,} faults"
+            )
+            return len(evidence.signals), len(evidence.broker_log)
+
+        stalls = []
+        try:
+            async with while_moving(progress):
+                async with asyncio.TaskGroup() as tasks:
+                    load = Load(self._signals, Script(self._seed), doors, broker, evidence, tasks)
+                    on = (load, doors, fleet, servers, broker, traps, evidence, self._fired)
+                    await Faults(self._seed, *on).run()
+                traps.clear()
+                await gathering.settle(doors, broker, evidence)
+                await fleet.whole()
+        except TimeoutError:
+            stalls.append(f"the drill was stopped, as nothing had moved for {STALL_SECONDS} s")
+            traps.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(STALL_SECONDS):
+                if stalls:
+                    await gathering.gather(doors, evidence)
+                named = dict.fromkeys(each.signal_id for each in judge(evidence) if each.signal_id)
+                for sent in filter(None, map(evidence.signals.get, list(named)[:_STORIES_KEPT])):
+                    self._stories.append(await doors.read(run_path(sent)))
+        evidence.loose_ends += stalls + fleet.surprises
+
+    def _keep(self, home: Path, result: Result) -> Path:
+        folder = Path(tempfile.mkdtemp(prefix="ordergate-drill-evidence-"))
+        shutil.copytree(home / "logs", folder / "logs")
+        kept = {"findings": result.findings, "runs": self._stories, "evidence": result.evidence}
+        for name, content in kept.items():
+            (folder / f"{name}.json").write_bytes(to_json(content, indent=1))
+        return folder
+
+
+def _first(failure: BaseException) -> BaseException:
+    return _first(failure.exceptions[0]) if isinstance(failure, BaseExceptionGroup) else failure

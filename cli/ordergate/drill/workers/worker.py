@@ -1,0 +1,136 @@
+"""One replica of one service, as `serve` runs it, with the drill's points wrapped round it.
+
+The product has no switch for any of this: it is patched here, in the drill's own processes.
+"""
+
+import asyncio
+import json
+import os
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import uvloop
+
+from ordergate.drill.workers.points import Traps
+from ordergate.hosting.host import Host
+from ordergate_contracts.subjects import Subject
+from ordergate_gateway.brokers.alpaca import Alpaca
+from ordergate_ledger.db.database import Ledger, Transaction
+from ordergate_ledger.orders import dispatch
+from ordergate_runtime.bus.client import Bus, Handler
+from ordergate_runtime.bus.delivery import Delivery
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.observability.telemetry import start_logging, start_tracing
+
+
+def tell(pipe: int, worker: str, news: str, detail: object = None) -> None:
+    """One short write, which the pipe keeps whole whoever else is writing."""
+    os.write(pipe, f"{json.dumps([worker, news, detail])}\n".encode())
+
+
+def work(name: str, settings: Settings, pipe: int) -> None:
+    """Runs until it is killed, or its parent is."""
+    service, parent = name.rpartition("-")[0], os.getppid()
+    _Points(name, Traps(settings.home), pipe).install()
+    start_logging(settings.log_level, for_people=False)
+    start_tracing(f"ordergate-{service}")
+    host = Host(settings, [service])
+
+    async def serve() -> None:
+        async with host.running(settings.nats_url or "", settings.postgres_url or ""):
+            tell(pipe, name, "ready", host.api_url)
+            while os.getppid() == parent:
+                await asyncio.sleep(1)
+
+    uvloop.run(serve())
+
+
+class _Points:
+    def __init__(self, worker: str, traps: Traps, pipe: int) -> None:
+        self._worker = worker
+        self._traps = traps
+        self._pipe = pipe
+
+    def install(self) -> None:
+        self._wrap_transactions()
+        self._wrap_bus()
+        # The relay's attempt is one statement, which commits by itself.
+        self._wrap_call(dispatch, "begin_attempts", "commit:order_attempted")
+        self._wrap_call(Alpaca, "submit", "broker:submit")
+        self._wrap_call(Alpaca, "cancel", "broker:cancel")
+
+    def _reach(self, point: str) -> None:
+        if self._traps.spring("crash", point):
+            tell(self._pipe, self._worker, "crashing", point)
+            os.kill(os.getpid(), signal.SIGKILL)
+        if self._traps.spring("freeze", point):
+            os.kill(os.getpid(), signal.SIGSTOP)
+
+    def _repeats(self, point: str) -> bool:
+        if is_sprung := self._traps.spring("repeat", point):
+            tell(self._pipe, self._worker, "repeating", point)
+        return is_sprung
+
+    def _wrap_call(self, owner: object, name: str, point: str) -> None:
+        call = getattr(owner, name)
+
+        async def wrapped(*args: Any, **kwargs: Any) -> Any:
+            self._reach(f"before_{point}")
+            result = await call(*args, **kwargs)
+            self._reach(f"after_{point}")
+            return result
+
+        setattr(owner, name, wrapped)
+
+    def _wrap_transactions(self) -> None:
+        """A commit is named by the events that it records."""
+        transaction, record = Ledger.transaction, Transaction.record
+        recorded: WeakKeyDictionary[Transaction, set[str]] = WeakKeyDictionary()
+
+        def noting(tx: Transaction, run_id: Any, kind: str, /, *args: Any, **detail: Any) -> None:
+            recorded.setdefault(tx, set()).add(kind)
+            record(tx, run_id, kind, *args, **detail)
+
+        @asynccontextmanager
+        async def wrapped(*args: Any, **kwargs: Any) -> AsyncIterator[Transaction]:
+            async with transaction(*args, **kwargs) as tx:
+                yield tx
+                for kind in recorded.get(tx, ()):
+                    self._reach(f"before_commit:{kind}")
+            for kind in recorded.get(tx, ()):
+                self._reach(f"after_commit:{kind}")
+
+        Transaction.record = noting  # type: ignore[method-assign,assignment]
+        Ledger.transaction = wrapped  # type: ignore[method-assign]
+
+    def _wrap_bus(self) -> None:
+        publish: Callable[..., Awaitable[None]] = Bus.publish
+        hear: Callable[..., None] = Bus.hear
+
+        async def publishing(bus: Bus, subject: Subject, *args: Any, **kwargs: Any) -> None:
+            self._reach(f"before_publish:{subject}")
+            await publish(bus, subject, *args, **kwargs)
+            self._reach(f"after_publish:{subject}")
+            if self._repeats(f"publish:{subject}"):
+                await publish(bus, subject, *args, **kwargs)
+
+        def hearing(
+            bus: Bus, subject: Subject, durable: str, handler: Handler, *args: Any, **kwargs: Any
+        ) -> None:
+            async def handle(delivery: Delivery) -> None:
+                if not self._repeats(f"delivery:{subject}"):
+                    await handler(delivery)
+                    return
+                # Both at once, as when a message comes again while its first handler is at work.
+                both = (handler(delivery), handler(delivery))
+                for fault in await asyncio.gather(*both, return_exceptions=True):
+                    if fault:
+                        raise fault
+
+            hear(bus, subject, durable, handle, *args, **kwargs)
+
+        Bus.publish = publishing  # type: ignore[method-assign,assignment]
+        Bus.hear = hearing  # type: ignore[method-assign,assignment]

@@ -1,0 +1,1 @@
+"""Runs services in a process, for `serve`, `up` and `demo`."""

@@ -1,0 +1,193 @@
+"""Wires any set of services into one process."""
+
+import asyncio
+import errno
+import gc
+import signal
+import socket
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from importlib import import_module
+
+from ordergate.hosting.monitoring import monitor_of
+from ordergate_contracts.errors import BadInput, suggest
+from ordergate_contracts.messages.news import NewsItem
+from ordergate_contracts.messages.quotes import MarketQuote
+from ordergate_contracts.services import SERVICES
+from ordergate_contracts.subjects import Subject
+from ordergate_domain.calendar import hours
+from ordergate_guardrails.policy import compile_policy
+from ordergate_ledger.db import outbox
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.migrate import migrate
+from ordergate_ledger.halts import halts
+from ordergate_ledger.recovery.restore_detection import Continuity
+from ordergate_market.sources.bus.bus_news import BusNews
+from ordergate_market.sources.bus.bus_quotes import BusQuotes
+from ordergate_market.sources.selection import close_source, open_source
+from ordergate_runtime.bus.client import Bus
+from ordergate_runtime.bus.delivery import Delivery
+from ordergate_runtime.config.loading import LiveConfig, find_folder
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.clock import MarketClock
+from ordergate_runtime.lifecycle.open_files import raise_open_files_limit
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.observability import monitor_port
+from ordergate_runtime.privacy.redaction import hide_secrets
+
+_PRICING = {"orchestrator", "hitl", "sla", "control", "gateway", "api"}
+
+
+def known_services(names: Sequence[str]) -> list[str]:
+    wanted = [name for given in names for name in given.split(",")]
+    for name in wanted:
+        if name not in SERVICES:
+            raise BadInput(f"there is no service '{name}'; {suggest(name, SERVICES)}")
+    return [name for name in SERVICES if name in wanted]
+
+
+class Host:
+    """Making one checks all that needs no server: the YAML, the market data and the port."""
+
+    def __init__(
+        self, settings: Settings, services: Sequence[str], clock: MarketClock | None = None
+    ) -> None:
+        hide_secrets(settings)
+        raise_open_files_limit()
+        self.settings = settings
+        self.services = services
+        self.needs_ledger = any(name != "guardrails" for name in services)
+        self.config = LiveConfig(find_folder(settings.config), compile_policy)
+        self._clock = clock or MarketClock(settings.as_of)
+        # A service that values nothing needs neither Alpaca's keys nor the files.
+        self._market = (
+            open_source(settings.market_data or "bus", self._clock, settings)
+            if _PRICING.intersection(services)
+            else BusQuotes(self._clock)
+        )
+        self._listener = _listen(settings.host, settings.port) if "api" in services else None
+        port = settings.monitor_port
+        self._monitor_listener = monitor_port.listen(settings.host, port) if port else None
+        self.api_url = self._listener and _url(self._listener)
+        if self.api_url and "public_url" not in settings.model_fields_set:
+            self.settings = settings.model_copy(update={"public_url": self.api_url})
+
+    @asynccontextmanager
+    async def running(self, nats_url: str, postgres_url: str) -> AsyncIterator[Process]:
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(close_source, self._market)
+            modules = {name: import_module(f"ordergate_{name}.service") for name in self.services}
+            if {"guardrails", *_PRICING}.intersection(self.services):
+                await asyncio.to_thread(hours.warm_up, self._clock.now())
+            ledger = Ledger(postgres_url)
+            if self.needs_ledger:
+                await migrate(postgres_url)
+                await stack.enter_async_context(ledger)
+            bus = Bus(nats_url, self.settings)
+            if bus.service and list(self.services) != [bus.service]:
+                raise BadInput(
+                    f"the NATS user '{bus.service}' is for that service alone; run each service "
+                    "with its own user, or name one with every right in ORDERGATE_NATS_URL"
+                )
+            await bus.connect()
+            process = Process(self.settings, self.config, bus, self._clock, self.services)
+            if self.needs_ledger:
+                await _hold_ledger(process, ledger)
+            if _PRICING.intersection(self.services):
+                self._hear_prices(process)
+            monitor = monitor_of(process, self.services, ledger if self.needs_ledger else None)
+            if self._monitor_listener:
+                await stack.enter_async_context(
+                    monitor_port.serving(monitor, self._monitor_listener)
+                )
+            needs = {
+                "guardrails": (),
+                **dict.fromkeys(_PRICING, (ledger, self._market)),
+                "api": (ledger, self._market, self._listener, monitor),
+            }
+            for name, module in modules.items():
+                module.attach(process, *needs.get(name, (ledger,)))
+            await stack.enter_async_context(process.running())
+            monitor.started = True
+            # Walking all that start-up loaded would stall every service here for 300 ms at a time.
+            gc.freeze()
+            yield process
+
+    def _hear_prices(self, process: Process) -> None:
+        market = self._market
+        process.market_data = market.name
+        if isinstance(market, BusQuotes):
+
+            async def on_quote(delivery: Delivery) -> None:
+                market.add(delivery.read(MarketQuote))
+
+            process.follow(Subject.MARKET_QUOTES, on_quote)
+        if isinstance(news := market.news, BusNews):
+
+            async def on_news(delivery: Delivery) -> None:
+                news.add(delivery.read(NewsItem))
+
+            process.follow(Subject.MARKET_NEWS, on_news)
+
+
+async def _hold_ledger(process: Process, ledger: Ledger) -> None:
+    """Whoever holds the ledger relays its outbox, records halts, and looks for lost data."""
+    continuity = Continuity(ledger, process.bus)
+    await process.bus.at_start(continuity.start)
+    process.every(1, "continuity", continuity.run_once)
+    relay = process.relay("outbox", partial(outbox.relay_once, ledger, process.bus))
+    ledger.on_queued = relay.poke
+    process.record_halt = partial(halts.record_heard, ledger)
+    async with ledger.session() as session:
+        process.heard = await halts.state(session)
+
+
+def stop_requested() -> asyncio.Event:
+    """An event that Ctrl-C, SIGTERM and a closed terminal set."""
+    event = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
+            asyncio.get_running_loop().add_signal_handler(number, event.set)
+    return event
+
+
+async def unless_stopped(stop: asyncio.Event, starting: Awaitable[Process]) -> Process | None:
+    """Start-up can wait minutes for the streams, and a stop must not."""
+    patience = asyncio.timeout(None)
+
+    async def cut_short() -> None:
+        await stop.wait()
+        patience.reschedule(0)
+
+    watcher = asyncio.create_task(cut_short())
+    try:
+        async with patience:
+            return await starting
+    except TimeoutError:
+        if not patience.expired():
+            raise
+        return None
+    finally:
+        watcher.cancel()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        cause = "is taken" if error.errno == errno.EADDRINUSE else f"cannot be used ({error})"
+        raise BadInput(
+            f"port {port} {cause}; is ordergate already running? "
+            "Choose another with --port N, or any free one with --port 0"
+        ) from None
+    # Connections inherit this. Without it a small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,37 @@
+"""Gives a process's monitor what its services let it look at."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.metrics import gauges
+from ordergate_ledger.metrics.totals import Totals
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.observability import bus_metrics
+from ordergate_runtime.observability.metrics import Figure
+from ordergate_runtime.observability.monitor import Monitor
+
+# Two, so that the desk can still be seen with either down.
+_REPORTING_THE_DESK = {"api", "control"}
+
+
+def monitor_of(process: Process, services: Sequence[str], ledger: Ledger | None) -> Monitor:
+    monitor = Monitor(process)
+    if not ledger:
+        return monitor
+
+    async def check_postgres() -> None:
+        async with ledger.session() as session:
+            await session.now()
+
+    monitor.checks["Postgres"] = check_postgres
+    if _REPORTING_THE_DESK.intersection(services):
+        totals = Totals(process, ledger)
+
+        async def read_ledger() -> list[Figure]:
+            async with ledger.session() as session:
+                return [*await gauges.read(session), *await totals.read(session)]
+
+        monitor.report("Postgres", read_ledger)
+        monitor.report("NATS", partial(bus_metrics.consumers, process.bus))
+    return monitor

@@ -1,0 +1,101 @@
+"""Takes a question through masking, screening and judging, as the services do between them."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from decimal import Decimal
+
+from ordergate.policy.questions import Question
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.risk.proposals import Proposal
+from ordergate_guardrails.engine import Engine
+from ordergate_guardrails.verdicts import conclude
+from ordergate_market.quoting import quotes_for
+from ordergate_market.sources.base import MarketSource
+from ordergate_runtime.config.loading import Config
+from ordergate_runtime.config.registry import Agent
+from ordergate_runtime.privacy.masking import mask
+
+
+@dataclass(frozen=True)
+class Situation:
+    """The account and the market that a question is judged in."""
+
+    book: Book
+    quotes: dict[str, Quote]
+    market_time: datetime
+    price_problems: dict[str, str] = field(default_factory=dict)
+    seen_prices: dict[str, Decimal] = field(default_factory=dict)
+
+
+class OfflineGate:
+    """Judges at a market source's prices, against the account as it opens."""
+
+    def __init__(self, config: Config, source: MarketSource) -> None:
+        self._config = without_output_schemas(config)
+        self._engine = Engine(self._config)
+        self._source = source
+
+    async def judge(self, question: Question) -> Verdict:
+        agent = self._config.agent(question.agent)
+        account = self._config.account(agent.active.account)
+        positions = account.positions if question.positions is None else question.positions
+        book = Book(
+            account=agent.active.account,
+            cash_usd=account.cash_usd,
+            holdings={
+                symbol: Holding(position=held, carried_at_usd=account.carried_at_usd.get(symbol))
+                for symbol, held in positions.items()
+            },
+        )
+        quotes = {}
+        if (actions := question.proposed_actions) is not None:
+            quotes = await quotes_for(actions, book, self._config.instruments, self._source)
+        situation = Situation(book, quotes, self._source.clock.now(), self._source.problems())
+        return answer(self._engine, agent, question, situation)
+
+
+def answer(engine: Engine, agent: Agent, question: Question, situation: Situation) -> Verdict:
+    content, masked = mask(
+        {
+            "input": question.input or "",
+            "data": question.data,
+            "proposed_actions": question.proposed_actions,
+        }
+    )
+    # Unlike a signal, a question may be blank: each line of a file gets its verdict.
+    signal = Signal.model_construct(
+        id=question.id, agent=agent.name, symbol=question.symbol, **content
+    )
+    violations, policy_hash = engine.screen(signal, masked, agent.active, situation.market_time)
+    if (actions := signal.proposed_actions) is None:
+        return conclude(agent.active, violations, policy_hash)
+    slices = {} if question.slices is None else mask({"slices": question.slices})[0]
+    return engine.judge(
+        Proposal(
+            agent=agent.name,
+            agent_version=agent.index.active_version,
+            actions=actions,
+            output={"proposed_actions": actions} | slices,
+            masked=[entry for entry in masked if entry.field.startswith("proposed_actions")],
+            signal_violations=violations,
+            **vars(situation),
+        )
+    )
+
+
+def without_output_schemas(config: Config) -> Config:
+    """A question holds only actions, so it could never match the schema of a whole output."""
+    agents = {
+        name: replace(
+            agent,
+            versions={
+                version: definition.model_copy(update={"output_schema": {}})
+                for version, definition in agent.versions.items()
+            },
+        )
+        for name, agent in config.agents.items()
+    }
+    return replace(config, agents=agents)

@@ -1,0 +1,129 @@
+"""What loads, but is probably a mistake."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+from typing import get_args
+
+from ordergate.policy.cases import subject_of
+from ordergate.policy.folder import ACCOUNTS, Folder
+from ordergate_contracts.config.accounts import AccountDefinition
+from ordergate_contracts.config.policies import PolicyDefinition
+from ordergate_contracts.errors import FieldPath
+from ordergate_contracts.symbols import AssetClass
+from ordergate_contracts.values import to_decimal, usd
+from ordergate_domain.book.opening_balances import AccountOpening, idle_edits
+from ordergate_domain.calendar.coverage import ending_calendars
+from ordergate_runtime.config.loading import Config
+from ordergate_runtime.config.registry import Agent, agent_folders, version_path
+
+
+@dataclass(frozen=True)
+class Doubt:
+    path: Path
+    field: FieldPath
+    cause: str
+
+
+def find_doubts(
+    folder: Folder, config: Config, now: datetime, openings: Iterable[AccountOpening]
+) -> Iterator[Doubt]:
+    tested = {subject_of(path) for path in folder.case_paths()}
+    # `default` is what an agent gets by naming none.
+    used = {"default", *(name for each in config.accounts.values() for name in each.guardrails)}
+    for agent in config.agents.values():
+        used.update(name for version in agent.versions.values() for name in version.guardrails)
+    for name, policy in config.policies.items():
+        path = folder.file(name)
+        if folder.root and name not in used:
+            yield Doubt(path, ("name",), "no agent or account lists it, so it judges nothing")
+        if name not in tested:
+            yield Doubt(path, (), f"has no cases; write some in {name}.cases.yaml")
+        yield from _of_approval(path, policy)
+        yield from (Doubt(path, each.path, each.cause) for each in ending_calendars(policy, now))
+    for opening in openings:
+        if account := config.accounts.get(opening.account):
+            for edit in idle_edits(opening, account):
+                yield Doubt(folder.file(ACCOUNTS), edit.path, edit.cause)
+    for name, account in config.accounts.items():
+        yield from _of_account(folder, name, account, config)
+    for agent in config.agents.values():
+        yield from _of_agent(agent, config)
+    for path in agent_folders(folder.root) if folder.root else ():
+        if path.name not in config.agents:
+            yield Doubt(path, (), f"is not published; see `ordergate agents publish {path.name}`")
+
+
+def _of_approval(path: Path, policy: PolicyDefinition) -> Iterator[Doubt]:
+    # These are not compared with the size cap, which is for one symbol: a basket can pass them.
+    one_usd, two_usd = policy.approval.always_above_usd, policy.approval.two_approvers_above_usd
+    if one_usd is not None and two_usd is not None and one_usd > two_usd:
+        cause = f"has no effect, as two approvers are already needed above {usd(two_usd)}"
+        yield Doubt(path, ("approval", "always_above_usd"), cause)
+    floors = sorted(policy.approval.risk_floor_above_usd.items())
+    for (risk, above_usd), (higher, higher_usd) in pairwise(floors):
+        if above_usd > higher_usd:
+            cause = f"has no effect, as risk is already {higher} above {usd(higher_usd)}"
+            yield Doubt(path, ("approval", "risk_floor_above_usd", str(risk)), cause)
+
+
+def _of_account(
+    folder: Folder, name: str, account: AccountDefinition, config: Config
+) -> Iterator[Doubt]:
+    path, limits = folder.file(ACCOUNTS), account.limits
+    position_usd, gross_usd = limits.max_position_usd, limits.max_gross_usd
+    if position_usd is None and gross_usd is None and limits.max_daily_notional_usd is None:
+        cause = "only cash limits what many orders add up to; set max_position_usd or max_gross_usd"
+        yield Doubt(path, (name, "limits"), cause)
+    if position_usd is not None and gross_usd is not None and position_usd > gross_usd:
+        cause = f"has no effect, as max_gross_usd holds all positions to {usd(gross_usd)}"
+        yield Doubt(path, (name, "limits", "max_position_usd"), cause)
+    agents = (agent.active for agent in config.agents.values() if agent.active.account == name)
+    names = dict.fromkeys([*account.guardrails, *(n for a in agents for n in a.guardrails)])
+    if not config.agents and (classes := _uncapped([config.policies[n] for n in names])):
+        yield Doubt(path, (name, "guardrails"), _no_cap(classes))
+    room_usd = min((each for each in (position_usd, gross_usd) if each is not None), default=None)
+    for policy in map(config.policy, names):
+        for index, cap_usd in _caps(policy):
+            if room_usd is not None and cap_usd is not None and cap_usd > room_usd:
+                field = ("output_validators", index, "config", "max_notional_usd")
+                cause = f"is above the {usd(room_usd)} that account '{name}' may hold of one symbol"
+                yield Doubt(folder.file(policy.name), field, cause)
+
+
+def _of_agent(agent: Agent, config: Config) -> Iterator[Doubt]:
+    path = version_path(agent.folder, agent.index.active_version)
+    own = agent.active.guardrails
+    if not config.policy(own[0]).input_validators:
+        cause = f"signals go unscreened, as its first policy, '{own[0]}', has no input_validators"
+        yield Doubt(path, ("guardrails",), cause)
+    names = [*own, *config.account(agent.active.account).guardrails]
+    if classes := _uncapped([config.policy(name) for name in names]):
+        yield Doubt(path, ("guardrails",), _no_cap(classes))
+
+
+def _no_cap(classes: list[AssetClass]) -> str:
+    return f"nothing caps an order in {', '.join(classes)}; add a position_size_limit that blocks"
+
+
+def _uncapped(policies: list[PolicyDefinition]) -> list[AssetClass]:
+    """The asset classes that may be traded at any size. One that no policy covers is blocked."""
+    uncapped = []
+    for asset_class in get_args(AssetClass):
+        covering = [p for p in policies if asset_class in (p.applies_to or [asset_class])]
+        if covering and not any(map(_caps, covering)):
+            uncapped.append(asset_class)
+    return uncapped
+
+
+def _caps(policy: PolicyDefinition) -> list[tuple[int, Decimal | None]]:
+    """Each size limit that blocks: its place, and its dollars unless it only limits quantity."""
+    caps = []
+    for index, entry in enumerate(policy.output_validators):
+        if entry.type == "position_size_limit" and entry.severity == "block":
+            cap_usd = entry.config.get("max_notional_usd")
+            caps.append((index, None if cap_usd is None else to_decimal(cap_usd)))
+    return caps

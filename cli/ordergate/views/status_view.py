@@ -1,0 +1,169 @@
+"""The halts, the system's health and the accounts, for a person, from their JSON forms."""
+
+from collections import defaultdict
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from ordergate.views.run_view import short
+from ordergate.views.terminal import (
+    command,
+    dollars,
+    facts,
+    number,
+    sections,
+    table,
+    text,
+    unbroken,
+)
+from ordergate.views.verdict_view import PRICE_LABELS, priced_by
+from ordergate_domain.wording.order_words import halt_outcome
+
+Json = dict[str, Any]
+
+PLANNER_LABELS = {
+    "rules": "rules, not a model; set ANTHROPIC_API_KEY or OPENAI_API_KEY to use one",
+    "anthropic": "Claude",
+    "openai": "OpenAI, or the server at OPENAI_BASE_URL",
+    "azure": "Azure OpenAI",
+}
+BROKER_LABELS = {
+    "paper": "go to the bundled paper broker",
+    "alpaca": "go to Alpaca's paper API",
+    "none": "wait on approved_actions for your own OMS",
+}
+NO_GATEWAY = f"{BROKER_LABELS['none']}; no gateway is running"
+
+
+def resume_command(scope: dict[str, str] | None, home: Path | None, *which: str) -> str:
+    option = [word for kind, name in (scope or {}).items() for word in (f"--{kind}", name)]
+    return command("resume", *option, *which, home=home)
+
+
+def halt_title(scope: dict[str, str] | None, mode: str) -> str:
+    what = "".join(f"The {kind} {name}" for kind, name in (scope or {}).items()) or "Trading"
+    return f"{what} is {'halted' if mode == 'halt' else 'reduce-only'}"
+
+
+def halts_in_force(halts: list[Json], home: Path | None) -> RenderableType:
+    lines = []
+    for halt in halts:
+        lines += [
+            text(f"{halt_title(halt['scope'], halt['mode'])}: {halt['reason']}", "bold red"),
+            text(f"  By {halt['by']} at {_time(halt['since'])} UTC"),
+            unbroken(f"  To lift it: {resume_command(halt['scope'], home, '--id', halt['id'])}"),
+        ]
+    if all(halt["scope"] for halt in halts):
+        lines.append(text("Other trading is open" if halts else "Trading is open", "bold green"))
+    return Group(*lines)
+
+
+def health(now: Json) -> RenderableType:
+    replicas = now["replicas"]
+    heard = sum(replica["heard_halt"] for replica in replicas)
+    prices = [(r["market_data"], r) for r in replicas if r["market_data"]]
+    planners = [
+        (r["llm_provider"] or "none", r) for r in replicas if "orchestrator" in r["services"]
+    ]
+    brokers = [(r["broker"], r) for r in replicas if r.get("broker")]
+    failing = {": ".join(each) for r in replicas for each in r.get("failing_channels", {}).items()}
+    about = {
+        "Heard by": now["halts"] and f"{heard} of {len(replicas)} processes",
+        "Halted orders": now["halts"] and halt_outcome(**now["halted_orders"]),
+        "Awaiting approval": str(now["pending_hitl_count"]),
+        "Running": ", ".join(sorted({name for r in replicas for name in r["services"]})),
+        "Not running": text(", ".join(now["missing_services"]), "yellow"),
+        "Orders": _agreed(brokers, BROKER_LABELS, "ORDERGATE_BROKER") or NO_GATEWAY,
+        "Prices": _agreed(prices, PRICE_LABELS, "--market-data"),
+        "Market time": f"{_time(now['market_time'])} UTC",
+        "Planner": _agreed(
+            planners,
+            PLANNER_LABELS | {"none": "none; set ANTHROPIC_API_KEY or OPENAI_API_KEY"},
+            "ORDERGATE_LLM_PROVIDER",
+        ),
+        "Broken YAML": text("\n".join(now["config_errors"]), "red"),
+        "Check the YAML": text("\n".join(now.get("config_warnings", ())), "yellow"),
+        "Cannot notify": text("\n".join(sorted(failing)), "red"),
+    }
+    return facts(about)
+
+
+def _agreed(choices: list[tuple[str, Json]], labels: dict[str, str], setting: str) -> Text:
+    users: dict[str, list[str]] = defaultdict(list)
+    for choice, replica in choices:
+        users[choice] += replica["services"]
+    if len(users) < 2:
+        return text("".join(labels.get(choice, choice) for choice in users))
+    each = [f"{choice}: {', '.join(sorted(set(users[choice])))}" for choice in sorted(users)]
+    lines = ["Warning: the processes disagree.", *each, f"Give each the same {setting}."]
+    return text("\n".join(lines), "bold yellow")
+
+
+def uncertain_orders(orders: list[Json], count: int) -> RenderableType:
+    rows = [
+        [each["order_id"], each["side"], each["symbol"], number(each["quantity"]), each["run_id"]]
+        for each in orders
+    ]
+    advice = "Look them up at the OMS or the broker."
+    return Group(
+        text(f"Uncertain orders: {_share(orders, count)}. {advice}", "bold red"),
+        table("Order", "Side", "Symbol", ">Quantity", "Run", rows=rows),
+    )
+
+
+def newest_dead_letters(letters: list[Json], count: int, home: Path | None) -> RenderableType:
+    rows = [[_time(each["received_at"])[5:], each["subject"], each["cause"]] for each in letters]
+    return Group(
+        text(f"Dead letters: {_share(letters, count)}", "bold yellow"),
+        table("UTC", "Subject", "Cause", rows=rows),
+        unbroken(f"To read them: {command('dead-letters', home=home)}"),
+    )
+
+
+def dead_letter(letter: Json) -> RenderableType:
+    return Group(
+        text(f"{_time(letter['received_at'])} UTC  {letter['subject']}", "bold"),
+        facts({"Cause": short(letter["cause"]), "Body": short(letter["body"]) or "(empty)"}),
+    )
+
+
+def portfolio(book: Json) -> RenderableType:
+    cash, profit = _known(book["cash_usd"]), _known(book["daily_pnl_usd"])
+    title = text(f"Account {book['account']}", "bold")
+    quantities = ("quantity", "working_buys", "working_sells")
+    held: list[list[object]] = [
+        [each["symbol"], *(number(each[k]) for k in quantities), _known(each["exposure_usd"])]
+        for each in book["positions"]
+    ]
+    headings = ("Symbol", ">Position", ">Buying", ">Selling", ">Exposure")
+    stale = ", ".join(each["symbol"] for each in book["positions"] if each["stale"])
+    return sections(
+        Text.assemble(title, text(f"  cash {cash}, today's P&L {profit}")),
+        table(*headings, rows=held, note=priced_by([book])) if held else None,
+        text(f"With no current price: {stale}.", "yellow") if stale else None,
+        table("Limit", ">Used", ">Of", ">Share", rows=[_use(each) for each in book["limits"]]),
+    )
+
+
+def _use(limit: Json) -> list[object]:
+    shown = _known if limit["name"].endswith("_usd") else number
+    share = Text()
+    if limit["used"] is not None and (most := Decimal(limit["limit"])) > 0:
+        percent = int(Decimal(limit["used"]) / most * 100)
+        share = text(f"{percent}%", "red" if percent >= 100 else "yellow" if percent >= 80 else "")
+    return [limit["name"], shown(limit["used"]), shown(limit["limit"]), share]
+
+
+def _known(digits: str | None) -> str:
+    return dollars(digits) or "unknown"
+
+
+def _share(shown: list[Json], count: int) -> str:
+    return f"the newest {len(shown)} of {count:,}" if count > len(shown) else str(len(shown))
+
+
+def _time(stamp: str) -> str:
+    return stamp[:19].replace("T", " ")

@@ -1,0 +1,73 @@
+"""What accounts.yaml holds: each account's opening balances, limits and breakers."""
+
+import re
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field
+
+from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.models import StrictModel
+from ordergate_contracts.symbols import canonical, listed
+from ordergate_contracts.values import Amount, Name, NotNegative, Positive
+
+# Its orders go to the bundled paper broker alone, and never to `approved_actions`.
+PAPER_ACCOUNT = "paper"
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{quoted(name)} is not a time zone such as America/New_York") from None
+    return name
+
+
+def by_symbol(entries: dict[str, Any]) -> dict[str, Any]:
+    """Key a mapping by canonical symbol. Two spellings of one symbol are refused."""
+    result = {}
+    for spelling, value in entries.items():
+        try:
+            # A key has one value, so `VOD LN` is one symbol. No suffix is as long as in `GME AMC`.
+            symbol = (listed if re.search(r"\s\w{3}$", spelling) else canonical)(spelling)
+        except BadInput as error:
+            raise error.under(spelling) from None
+        if symbol in result:
+            raise BadInput(f"{symbol} is listed twice", (spelling,))
+        result[symbol] = value
+    return result
+
+
+Zone = Annotated[str, AfterValidator(_known_zone)]
+Positions = Annotated[dict[str, Amount], AfterValidator(by_symbol)]
+
+
+class Limits(StrictModel):
+    """An absent limit is not applied."""
+
+    max_position_usd: NotNegative | None = None
+    max_gross_usd: NotNegative | None = None
+    max_daily_notional_usd: NotNegative | None = None
+    max_daily_loss_usd: Positive | None = None
+    max_orders_per_minute: int | None = Field(None, ge=0, le=10**9)
+    duplicate_window_seconds: float | None = Field(None, ge=0, le=86400)
+
+
+class Breakers(StrictModel):
+    max_blocked_runs_per_minute: int | None = Field(None, ge=0)  # for each agent
+
+
+class AccountDefinition(StrictModel):
+    cash_usd: Amount
+    positions: Positions = {}
+    # For the limits alone: what a unit of a holding counts as while it has no price and no fill.
+    carried_at_usd: Annotated[dict[str, Positive], AfterValidator(by_symbol)] = {}
+    fills: Literal["reported", "assumed"] = "reported"
+    guardrails: list[Name] = []
+    timezone: Zone = "America/New_York"
+    breakers: Breakers = Breakers()
+    limits: Limits = Limits()
+
+    def trading_day(self, market_time: datetime) -> date:
+        return market_time.astimezone(ZoneInfo(self.timezone)).date()

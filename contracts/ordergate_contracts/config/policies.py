@@ -1,0 +1,43 @@
+"""What a policy's YAML holds: its validators and its rules for approval."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from ordergate_contracts.json_text import digest
+from ordergate_contracts.messages.violations import Severity
+from ordergate_contracts.models import StrictModel
+from ordergate_contracts.symbols import AssetClass
+from ordergate_contracts.values import Name, NotNegative
+
+
+class ValidatorDefinition(StrictModel):
+    type: str
+    config: dict[str, Any] = {}
+    severity: Severity = "block"
+
+
+class ApprovalRules(StrictModel):
+    always_above_usd: NotNegative | None = None
+    two_approvers_above_usd: NotNegative | None = None
+    risk_floor_above_usd: dict[Annotated[int, Field(ge=1, le=5)], NotNegative] = {}
+
+
+class PolicyDefinition(StrictModel):
+    name: Name
+    description: str = ""
+    applies_to: list[AssetClass] | None = None
+    on_validator_error: Literal["fail_closed"] = "fail_closed"
+    input_validators: list[ValidatorDefinition] = []
+    output_validators: list[ValidatorDefinition] = []
+    approval: ApprovalRules = ApprovalRules()
+
+    @field_validator("applies_to")
+    @classmethod
+    def _covers_something(cls, classes: list[AssetClass] | None) -> list[AssetClass] | None:
+        if classes == []:
+            raise ValueError("is empty; leave it out to cover every asset class")
+        return classes
+
+    def content_hash(self) -> str:
+        return digest(self.model_dump(mode="json", exclude_defaults=True))

@@ -1,0 +1,1 @@
+"""What travels on the bus or over HTTP."""

@@ -1,0 +1,130 @@
+"""An action as its author proposed it, and as the gate resolved it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import datetime
+from decimal import ROUND_DOWN, Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
+
+from ordergate_contracts.json_text import digest
+from ordergate_contracts.models import Model, StrictModel
+from ordergate_contracts.symbols import AssetClass
+from ordergate_contracts.values import Identifier, NotNegative, Number, Positive, Time, to_step
+
+MAX_ACTIONS = 500
+MAX_DAYS_AHEAD = 31
+
+Verb = Literal["BUY", "SELL", "SHORT", "COVER", "CLOSE", "HEDGE", "HOLD"]
+Side = Literal["buy", "sell"]
+
+_UPPER = BeforeValidator(lambda text: text.strip().upper() if isinstance(text, str) else text)
+_LOWER = BeforeValidator(lambda text: text.strip().lower() if isinstance(text, str) else text)
+_EVERYTHING = re.compile(
+    r"\*|all|everything|(all )?((the|my|our) )?((entire|whole|full|open) )?"
+    r"(portfolio|positions|holdings)|(toda )?(la )?cartera"
+)
+
+
+class ProposedAction(StrictModel):
+    id: Identifier
+    action: Annotated[Verb, _UPPER]
+    target: str
+    side: Annotated[Side | None, _LOWER] = None
+    quantity: Positive | None = None
+    notional_usd: NotNegative | None = None
+    risk_score: int = Field(1, ge=1, le=5)
+    rollback_plan: str | None = None
+    requires_approval: StrictBool = False
+    reduce_only: StrictBool = False
+    stop_loss: Positive | None = None
+    limit_price: Positive | None = None
+    not_before: Time | None = None
+    description: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hold_may_say_zero(cls, data: Any) -> Any:
+        """A HOLD makes no order, so its zeros mean "none"."""
+        if isinstance(data, dict) and str(data.get("action")).strip().upper() == "HOLD":
+            figures = ("quantity", "stop_loss", "limit_price")
+            return data | {key: None for key in figures if data.get(key) in (0, "0", "0.0")}
+        return data
+
+
+class Action(Model):
+    """Resolved terms. In a verdict that is not blocked, each action but HOLD has every figure."""
+
+    id: str
+    action: Verb
+    target: str
+    side: Side | None = None
+    quantity: Number | None = None
+    limit_price: Number | None = None
+    stop_loss: Number | None = None
+    not_before: Time | None = None  # on the market clock
+    risk_score: int = 1
+    rollback_plan: str | None = None
+    requires_approval: bool = False
+    reduce_only: bool = False
+    description: str | None = None
+    stated_notional_usd: Number | None = None  # the author's figure
+    notional_usd: Number | None = None  # ours
+    asset_class: AssetClass | None = None
+    currency: str | None = None
+    reference_price: Number | None = None
+    price_source: str | None = None
+    price_time: Time | None = None
+    point_value_usd: Number | None = None
+    unit_value_usd: Number | None = None  # at the higher of the reference and the limit price
+    lot: Number | None = None
+
+    @property
+    def makes_order(self) -> bool:
+        return self.action != "HOLD"
+
+    def leaves_at(self, market_time: datetime) -> datetime:
+        return max(self.not_before or market_time, market_time)
+
+    def as_proposed(self) -> dict[str, Any]:
+        """These terms as a proposed action, to be judged again without being resolved again."""
+        terms = self.model_dump(mode="json", exclude_none=True)
+        terms["notional_usd"] = terms.get("stated_notional_usd")
+        return {
+            key: terms[key] for key in ProposedAction.model_fields if terms.get(key) is not None
+        }
+
+    def whole_lots(self, quantity: Decimal) -> Decimal:
+        return to_step(quantity, self.lot, ROUND_DOWN) if self.lot else quantity
+
+    def order_terms(self) -> tuple[Side, Decimal]:
+        if self.side is None or self.quantity is None:
+            raise ValueError(f"action {self.id} has no side or quantity")
+        return self.side, self.quantity
+
+
+def means_everything(target: str) -> bool:
+    """Whether a target is the whole portfolio. ALL in capitals is Allstate."""
+    name = unicodedata.normalize("NFKC", target[:100])
+    name = "".join(char for char in name if unicodedata.category(char) != "Cf").strip()
+    return name != "ALL" and bool(_EVERYTHING.fullmatch(re.sub(r"[\s_-]+", " ", name.lower())))
+
+
+def fingerprint(account: str, actions: Sequence[Action]) -> str:
+    """What an approval is bound to: the account and the terms, but not the prices."""
+    return digest([account, [_terms(action) for action in actions]])
+
+
+def _terms(action: Action) -> dict[str, Any]:
+    terms = {"id", "action", "side", "quantity", "limit_price", "stop_loss"}
+    if action.not_before:
+        terms.add("not_before")
+    # A HOLD's target may be any words, which the fingerprint would outlive and give away.
+    if action.makes_order or action.asset_class:
+        terms.add("target")
+    return action.model_dump(mode="json", include=terms)
+
+
+PositionEffect = Literal["open", "close", "reverse"]

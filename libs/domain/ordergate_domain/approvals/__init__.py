@@ -1,0 +1,1 @@
+"""What an approver may change in a proposal."""

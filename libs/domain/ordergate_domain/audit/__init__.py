@@ -1,0 +1,1 @@
+"""The hash chain that seals the record, and how to verify it."""

@@ -1,0 +1,1 @@
+"""Positions, cash and exposure, and what a fill does to them."""

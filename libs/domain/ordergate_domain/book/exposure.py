@@ -1,0 +1,279 @@
+"""An account's positions and working orders, and what they are worth."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal, localcontext
+
+from ordergate_contracts.messages.actions import Action, PositionEffect, Side
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number
+from ordergate_domain.book.fills import Cost
+
+# Dollars for one unit of each symbol, at its latest price.
+Marks = Mapping[str, Decimal]
+
+_NOTHING = Decimal(0)
+# Digits enough that no sum is rounded, so a holding can be taken out of it without a trace.
+_EXACT = 100
+
+
+class Holding(Model):
+    """A filled position, and the unfilled part of the orders working on it."""
+
+    position: Number = _NOTHING
+    working_buys: Number = _NOTHING
+    working_sells: Number = _NOTHING
+    # What those orders were worth at release.
+    working_buys_usd: Number = _NOTHING
+    working_sells_usd: Number = _NOTHING
+    # Stands in for a unit's price when there is none: its last, or what the account declares.
+    carried_at_usd: Number | None = None
+    cost: Cost | None = None
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.working_buys or self.working_sells)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.position) or self.is_working
+
+    @property
+    def carried_usd(self) -> Decimal:
+        return self.position * (self.carried_at_usd or _NOTHING)
+
+    def against(self, side: Side) -> Decimal:
+        """The part of the position that orders on this side take off."""
+        return max(self.position if side == "sell" else -self.position, _NOTHING)
+
+    def working(self, side: Side) -> Decimal:
+        return self.working_buys if side == "buy" else self.working_sells
+
+    def reducible(self, side: Side) -> Decimal:
+        """How much an order on this side can take off, if every working order there fills."""
+        return max(self.against(side) - self.working(side), _NOTHING)
+
+    def opens(self, side: Side, quantity: Decimal) -> Decimal:
+        """The part of an order that does not reduce the position."""
+        return max(quantity - self.reducible(side), _NOTHING)
+
+    def effect(self, side: Side, quantity: Decimal) -> PositionEffect:
+        reducible = self.reducible(side)
+        return "close" if quantity <= reducible else "reverse" if reducible else "open"
+
+    def with_order(self, side: Side, quantity: Decimal) -> "Holding":
+        return self.model_copy(update={f"working_{side}s": self.working(side) + quantity})
+
+    def opening_usd(self, side: Side, mark: Decimal) -> Decimal:
+        """The worth of the working orders on this side, less the part that only reduces."""
+        opening = self.working(side) - self.against(side)
+        if opening <= 0:
+            return _NOTHING
+        at_release = self.working_buys_usd if side == "buy" else self.working_sells_usd
+        return max(opening * mark, at_release - self.against(side) * mark)
+
+    def exposure_usd(self, side: Side, mark: Decimal) -> Decimal:
+        """How long, or how short, it gets if the orders on this side fill and no others do."""
+        held = max(self.position if side == "buy" else -self.position, _NOTHING)
+        return held * mark + self.opening_usd(side, mark)
+
+    def committed_usd(self, mark: Decimal) -> Decimal:
+        """Cash that is spoken for. Nothing is leveraged, so a short needs cash as a buy does."""
+        # Once for its proceeds, which are in the balance but not ours, and once as collateral.
+        short_usd = 2 * self.against("buy") * mark
+        return self.opening_usd("buy", mark) + self.opening_usd("sell", mark) + short_usd
+
+
+class RecentOrder(Model):
+    symbol: str
+    side: Side
+    quantity: Number
+    age_seconds: float
+
+
+class Opening(Model):
+    """An account when it was first seen in a day, and each holding's first price that day."""
+
+    cash_usd: Number
+    positions: dict[str, Number]
+    marks: dict[str, Number]
+
+    def of(self, symbols: Collection[str]) -> "Opening":
+        positions = {each: self.positions[each] for each in symbols if each in self.positions}
+        marks = {each: self.marks[each] for each in positions if each in self.marks}
+        return self.model_copy(update={"positions": positions, "marks": marks})
+
+
+class Totals(Model):
+    """All that the limits need to know of some holdings."""
+
+    value_usd: Number = _NOTHING
+    opening_value_usd: Number = _NOTHING
+    gross_usd: Number = _NOTHING
+    committed_usd: Number = _NOTHING
+    # Counts of positions
+    positions: int = 0
+    unpriced: int = 0
+    unpriced_shorts: int = 0
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return self._moved(other, 1)
+
+    def __sub__(self, other: "Totals") -> "Totals":
+        return self._moved(other, -1)
+
+    def _moved(self, other: "Totals", sign: int) -> "Totals":
+        with localcontext(prec=_EXACT):
+            sums = {name: figure + sign * getattr(other, name) for name, figure in self}
+        return self.model_copy(update=sums)
+
+
+class Book(Model):
+    """An account at one moment."""
+
+    account: str
+    cash_usd: Number
+    holdings: dict[str, Holding]
+    others: Totals = Totals()  # of the symbols that `holdings` and `opening` leave out
+    daily_notional_usd: Number = _NOTHING
+    opening: Opening | None = None
+    orders_last_minute: int = 0
+    orders_due: int = 0  # scheduled ones whose time has come, which go ahead of new ones
+    exits_last_minute: int = 0  # of the agent that is being judged
+    recent_orders: list[RecentOrder] = []
+    # For a scheduled order's last check: the orders of its run that hedge it, or that it hedges.
+    paired_orders: list[Action] = []
+
+    def mark(self, symbol: str, marks: Marks) -> Decimal:
+        """Nothing for a symbol with no price at all, so ask `unpriced` first."""
+        holding = self.holdings.get(symbol)
+        return marks.get(symbol) or (holding.carried_at_usd if holding else None) or _NOTHING
+
+    def unpriced(self, marks: Marks) -> list[str]:
+        held = (symbol for symbol, holding in self.holdings.items() if holding.position)
+        return [symbol for symbol in held if not self.mark(symbol, marks)]
+
+    def symbols(self) -> set[str]:
+        """Those that it lists, now or at the day's opening."""
+        return {*self.holdings, *(self.opening.positions if self.opening else ())}
+
+    def totals(self, symbols: Collection[str], marks: Marks) -> Totals:
+        value = at_opening = gross = committed = _NOTHING
+        positions = unpriced = unpriced_shorts = 0
+        with localcontext(prec=_EXACT):
+            for symbol in symbols:
+                mark = self.mark(symbol, marks)
+                if (opening := self.opening) and symbol in opening.positions:
+                    at_opening += opening.positions[symbol] * (opening.marks.get(symbol) or mark)
+                if held := self.holdings.get(symbol):
+                    value += held.position * mark
+                    gross += max(held.exposure_usd("buy", mark), held.exposure_usd("sell", mark))
+                    committed += held.committed_usd(mark)
+                    positions += held.position != 0
+                    unpriced += held.position != 0 and not mark
+                    unpriced_shorts += held.position < 0 and not mark
+        return Totals(
+            value_usd=value,
+            opening_value_usd=at_opening,
+            gross_usd=gross,
+            committed_usd=committed,
+            positions=positions,
+            unpriced=unpriced,
+            unpriced_shorts=unpriced_shorts,
+        )
+
+    def total(self, marks: Marks) -> Totals:
+        """Of the whole account."""
+        return self.others + self.totals(self.symbols(), marks)
+
+    def narrowed(self, symbols: Collection[str], marks: Marks) -> "Book":
+        """The same account, with only these symbols listed. The rest are summed at `marks`."""
+        if not (left_out := self.symbols().difference(symbols)):
+            return self
+        return self.model_copy(
+            update={
+                "holdings": {s: each for s, each in self.holdings.items() if s not in left_out},
+                "opening": self.opening and self.opening.of(symbols),
+                "others": self.others + self.totals(left_out, marks),
+            }
+        )
+
+    def equity_usd(self, marks: Marks) -> Decimal | None:
+        total = self.total(marks)
+        return None if total.unpriced else self.cash_usd + total.value_usd
+
+    def daily_loss_usd(self, marks: Marks) -> Decimal | None:
+        """Realised and unrealised. A gain is negative."""
+        if (total := self.total(marks)).unpriced:
+            return None
+        if not self.opening:
+            return _NOTHING
+        return self.opening.cash_usd - self.cash_usd + total.opening_value_usd - total.value_usd
+
+    def after(self, actions: Sequence[Action]) -> "Book":
+        """The book once these orders have been released, and before any has filled."""
+        holdings, daily_usd, count = dict(self.holdings), self.daily_notional_usd, 0
+        for action, before in in_turn(actions, self.holdings):
+            side, quantity = action.order_terms()
+            unit_usd, key = action.unit_value_usd or _NOTHING, f"working_{side}s_usd"
+            holding = holdings.get(action.target, before)
+            worth = {key: getattr(holding, key) + quantity * unit_usd}
+            holdings[action.target] = holding.with_order(side, quantity).model_copy(update=worth)
+            daily_usd += before.opens(side, quantity) * unit_usd
+            count += not action.not_before
+        return self.model_copy(
+            update={
+                "holdings": holdings,
+                "daily_notional_usd": daily_usd,
+                "orders_last_minute": self.orders_last_minute + count,
+            }
+        )
+
+    def with_released(
+        self,
+        actions: Sequence[Action],
+        leaving: int,
+        due: int,
+        carried_at_usd: Mapping[str, Decimal],
+    ) -> "Book":
+        """As the ledger will have it once another run has released these.
+
+        Of them, `leaving` go at once, and `due` wait for room.
+        """
+        after = self.after(actions)
+        holdings, recent = dict(after.holdings), list(self.recent_orders)
+        for action, _ in in_turn(actions, {}):
+            symbol, (side, quantity) = action.target, action.order_terms()
+            recent.append(RecentOrder(symbol=symbol, side=side, quantity=quantity, age_seconds=0))
+            if symbol not in self.holdings:
+                carried = {"carried_at_usd": carried_at_usd.get(symbol)}
+                holdings[symbol] = holdings[symbol].model_copy(update=carried)
+        return after.model_copy(
+            update={
+                "holdings": holdings,
+                "recent_orders": recent,
+                "orders_last_minute": self.orders_last_minute + leaving,
+                "orders_due": self.orders_due + due,
+            }
+        )
+
+    def exposures_usd(self, marks: Marks) -> dict[str, dict[Side, Decimal]]:
+        """Each symbol's long and short case. Its exposure is the worse: orders never net."""
+        return {
+            symbol: {
+                "buy": holding.exposure_usd("buy", self.mark(symbol, marks)),
+                "sell": holding.exposure_usd("sell", self.mark(symbol, marks)),
+            }
+            for symbol, holding in self.holdings.items()
+        }
+
+
+def in_turn(
+    actions: Sequence[Action], holdings: Mapping[str, Holding]
+) -> Iterator[tuple[Action, Holding]]:
+    """Each order, with its holding as the orders before it leave it."""
+    current = dict(holdings)
+    for action in actions:
+        if action.makes_order and action.side and action.quantity:
+            holding = current.get(action.target, Holding())
+            yield action, holding
+            current[action.target] = holding.with_order(action.side, action.quantity)

@@ -1,0 +1,1 @@
+"""What a symbol is: its currency, tick, lot and value in dollars."""

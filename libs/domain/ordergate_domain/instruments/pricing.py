@@ -1,0 +1,59 @@
+"""What a price makes an instrument worth in dollars."""
+
+from collections.abc import Mapping
+from decimal import Context, Decimal
+
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.fills import is_foreign_pair
+from ordergate_domain.instruments.instrument import Instrument, Instruments
+
+# Drops the last digits of a division, so that one USD/JPY is worth exactly a dollar.
+_SIGNIFICANT = Context(prec=24)
+
+
+def conversion_pairs(instrument: Instrument) -> tuple[str, ...]:
+    """The pairs that can turn an instrument's price into dollars. Either one is enough."""
+    if instrument.currency == "USD" or instrument.symbol == f"USD/{instrument.currency}":
+        return ()
+    return f"{instrument.currency}/USD", f"USD/{instrument.currency}"
+
+
+def point_value_usd(
+    instrument: Instrument, price: Decimal, quotes: Mapping[str, Quote]
+) -> Decimal | None:
+    """Dollars for each unit of quantity and of price, or None without an exchange rate."""
+    if instrument.currency == "USD":
+        return instrument.multiplier
+    if not (pairs := conversion_pairs(instrument)):
+        return instrument.multiplier / price
+    if direct := quotes.get(pairs[0]):
+        return instrument.multiplier * direct.price
+    if inverse := quotes.get(pairs[1]):
+        return instrument.multiplier / inverse.price
+    return None
+
+
+def unit_value_usd(
+    instrument: Instrument, price: Decimal, quotes: Mapping[str, Quote]
+) -> Decimal | None:
+    point = point_value_usd(instrument, price, quotes)
+    return None if point is None else _SIGNIFICANT.multiply(price, point)
+
+
+def marks_from(
+    quotes: Mapping[str, Quote], instruments: Instruments, book: Book
+) -> dict[str, Decimal]:
+    """What one unit of each quoted symbol is worth, however old its quote."""
+    marks = {}
+    for symbol, quote in quotes.items():
+        instrument = instruments.find(symbol)
+        price = instrument.to_tick(quote.price) or quote.price
+        if not (point := point_value_usd(instrument, price, quotes)):
+            continue
+        held = book.holdings.get(symbol)
+        if held and held.cost and is_foreign_pair(instrument.asset_class, instrument.currency):
+            marks[symbol] = held.cost.moved_to(price, point)
+        else:
+            marks[symbol] = _SIGNIFICANT.multiply(price, point)
+    return marks

@@ -1,0 +1,63 @@
+"""How much of a proposal that is too large would pass."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from ordergate_contracts.codes import Code
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.violations import Severity, Violation, strictness
+
+_OF_SIZE = (
+    *(Code.MAX_NOTIONAL, Code.MAX_QUANTITY, Code.MAX_PCT_ADV, Code.INSUFFICIENT_CASH),
+    *(Code.MAX_POSITION, Code.MAX_GROSS, Code.MAX_DAILY_NOTIONAL, Code.MAX_DAILY_LOSS),
+)
+
+
+@dataclass
+class Room:
+    """For a proposal's actions on one symbol and side, such as the slices of one order."""
+
+    actions: int = 0
+    asked: Decimal = Decimal(0)
+    passes: Decimal = Decimal(0)
+
+
+def cuts(violations: Iterable[Violation], severity: Severity = "block") -> dict[str, Decimal]:
+    """By action: the most that gives no size violation as strict as this."""
+    most: dict[str, Decimal] = {}
+    for each in violations:
+        is_strict = strictness(each.severity) >= strictness(severity)
+        if each.action_id and each.max_quantity is not None and is_strict:
+            most[each.action_id] = min(each.max_quantity, most.get(each.action_id, Decimal("Inf")))
+    return most
+
+
+def rooms(actions: Sequence[Action], most: dict[str, Decimal]) -> dict[str, Room]:
+    """By action: the room of its symbol and side, once each action is cut to its `most`."""
+    shared: dict[object, Room] = defaultdict(Room)
+    found = {}
+    for action in actions:
+        if action.quantity:
+            room = found[action.id] = shared[action.target, action.side]
+            room.actions += 1
+            room.asked += action.quantity
+            room.passes += min(action.quantity, most.get(action.id, action.quantity))
+    return found
+
+
+def with_advice(violations: Sequence[Violation], actions: Sequence[Action]) -> list[Violation]:
+    """Each size violation ends with what would pass every check, not just its own."""
+    severities = {each.severity for each in violations if each.code in _OF_SIZE}
+    found = {severity: rooms(actions, cuts(violations, severity)) for severity in severities}
+    advised = []
+    for each in violations:
+        if each.code in _OF_SIZE and (room := found[each.severity].get(each.action_id or "")):
+            advice = f"at most {room.passes.normalize():,f} would pass here"
+            if room.actions > 1:
+                advice += f", of the {room.asked.normalize():,f} in all"
+            advised.append(each.model_copy(update={"message": f"{each.message}; {advice}"}))
+        else:
+            advised.append(each)
+    return advised

@@ -1,0 +1,184 @@
+"""An account's limits. Guardrails apply them to a snapshot, and release again under the lock."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from ordergate_contracts.codes import Code
+from ordergate_contracts.config.accounts import Limits
+from ordergate_contracts.messages.actions import Action, Side
+from ordergate_contracts.messages.violations import Violation
+from ordergate_contracts.values import cents, plain, usd
+from ordergate_domain.book.exposure import Book, Holding, Marks, in_turn
+from ordergate_domain.risk.largest_size import cuts, with_advice
+
+_NOTHING = Decimal(0)
+_AFTER_OTHERS = ", after the actions before it,"
+
+
+def check_limits(
+    actions: Sequence[Action], book: Book, limits: Limits, marks: Marks
+) -> list[Violation]:
+    """All but the rate of orders."""
+    return with_advice(over_limits(actions, book, limits, marks), actions)
+
+
+def over_limits(
+    actions: Sequence[Action],
+    book: Book,
+    limits: Limits,
+    marks: Marks,
+    found: Sequence[Violation] = (),
+) -> list[Violation]:
+    """An order that other checks have `found` too large takes only the room that they leave it."""
+    orders = list(in_turn(actions, book.holdings))
+    violations = list(_not_reducing(orders, book))
+    violations += _duplicates([order for order, _ in orders], book, limits)
+    if any(holding.effect(*order.order_terms()) != "close" for order, holding in orders):
+        violations += _unpriced(book, limits, marks)
+        usage, most = _Usage(book, limits, marks), cuts([*found, *violations])
+        for order, _ in orders:
+            violations += usage.take(order, most.get(order.id))
+    return violations
+
+
+def _refusal(code: Code, message: str, order: Action | None, **figures: Any) -> Violation:
+    return Violation(
+        validator="account_limits",
+        code=code,
+        severity="block",
+        message=message,
+        action_id=order.id if order else None,
+        **figures,
+    )
+
+
+def _not_reducing(orders: list[tuple[Action, Holding]], book: Book) -> Iterator[Violation]:
+    for order, holding in orders:
+        side, quantity = order.order_terms()
+        left = holding.reducible(side)
+        if (order.reduce_only or order.action in ("CLOSE", "COVER")) and quantity > left:
+            in_all = book.holdings.get(order.target, Holding()).reducible(side)
+            message = (
+                f"{order.action} {plain(quantity)} {order.target}{_AFTER_OTHERS * (left < in_all)} "
+                f"would open a position: only {plain(in_all)} is left to {side} "
+                "after working orders"
+            )
+            yield _refusal(
+                Code.NOT_REDUCING, message, order, observed=quantity, limit=left, max_quantity=left
+            )
+
+
+def _duplicates(orders: list[Action], book: Book, limits: Limits) -> Iterator[Violation]:
+    window = limits.duplicate_window_seconds or 0
+    recent = {(o.symbol, o.side, o.quantity) for o in book.recent_orders if o.age_seconds < window}
+    for order in orders:
+        side, quantity = order.order_terms()
+        if (order.target, side, quantity) in recent:
+            message = (
+                f"another run released an order to {side} {plain(quantity)} {order.target} "
+                f"in the last {window:g} seconds"
+            )
+            yield _refusal(Code.DUPLICATE_ORDER, message, order, limit=window)
+
+
+def _unpriced(book: Book, limits: Limits, marks: Marks) -> Iterator[Violation]:
+    needs_all = limits.max_gross_usd is not None or limits.max_daily_loss_usd is not None
+    for symbol in book.unpriced(marks):
+        if needs_all or book.holdings[symbol].position < 0:
+            message = (
+                f"the account holds {symbol}, which has no price, so its limits cannot be checked; "
+                "give it one, or list it under carried_at_usd in accounts.yaml"
+            )
+            yield _refusal(Code.NO_PRICE, message, None)
+    if count := book.others.unpriced if needs_all else book.others.unpriced_shorts:
+        message = f"another {count:,} of the account's positions cannot be priced"
+        yield _refusal(Code.NO_PRICE, message, None)
+
+
+@dataclass(frozen=True)
+class _Bound:
+    code: Code
+    wording: str
+    limit_usd: Decimal
+    used_usd: Decimal  # what the order adds to
+    at_least_usd: Decimal = _NOTHING  # what the other side makes it, whatever the order adds
+
+
+class _Usage:
+    """Orders take the room in turn, so cutting each to its max_quantity passes."""
+
+    def __init__(self, book: Book, limits: Limits, marks: Marks) -> None:
+        self._limits = limits
+        self._is_used = False
+        self._holdings = dict(book.holdings)
+        self._exposures = book.exposures_usd(marks)
+        total = book.total(marks)
+        self._gross_usd = total.gross_usd
+        self._free_cash_usd = book.cash_usd - total.committed_usd
+        self._daily_usd = book.daily_notional_usd
+        self._loss_usd = book.daily_loss_usd(marks) or _NOTHING
+
+    def take(self, order: Action, most: Decimal | None) -> Iterator[Violation]:
+        side, quantity = order.order_terms()
+        if not (unit_usd := order.unit_value_usd):
+            return  # valuation has blocked it
+        holding = self._holdings.get(order.target, Holding())
+        # Limits never trap a position: only the rest of the order is held to them.
+        reducing = min(quantity, holding.reducible(side))
+        fits = quantity if most is None else min(quantity, most)
+        if opening_usd := (quantity - reducing) * unit_usd:
+            for code, said, observed, limit, room_usd in self._excesses(order, side, opening_usd):
+                largest = max(reducing, order.whole_lots(reducing + room_usd / unit_usd))
+                fits = min(fits, largest)
+                after = _AFTER_OTHERS * self._is_used
+                message = f"{side}ing {quantity.normalize():,f} {order.target}{after} {said}"
+                figures = {"observed": cents(observed), "limit": cents(limit)}
+                yield _refusal(code, message, order, max_quantity=largest, **figures)
+        self._holdings[order.target] = holding.with_order(side, fits)
+        self._use(order.target, side, max(fits - reducing, _NOTHING) * unit_usd)
+
+    def _excesses(
+        self, order: Action, side: Side, opening_usd: Decimal
+    ) -> Iterator[tuple[Code, str, Decimal, Decimal, Decimal]]:
+        """Each limit that the order passes: its words, the figure, the limit and the room."""
+        for bound in self._bounds(order.target, side):
+            observed = max(bound.used_usd + opening_usd, bound.at_least_usd)
+            if observed > bound.limit_usd:
+                room = max(bound.limit_usd - bound.used_usd, _NOTHING)
+                room = _NOTHING if bound.at_least_usd > bound.limit_usd else room
+                said = bound.wording.format(usd(observed), usd(bound.limit_usd))
+                yield bound.code, said, observed, bound.limit_usd, room
+        most = self._limits.max_daily_loss_usd
+        if most is not None and self._loss_usd >= most:
+            said = f"adds risk after today's loss of {usd(self._loss_usd)} reached {usd(most)}"
+            yield Code.MAX_DAILY_LOSS, said, self._loss_usd, most, _NOTHING
+
+    def _bounds(self, symbol: str, side: Side) -> Iterator[_Bound]:
+        limits, cases = self._limits, self._cases(symbol)
+        worst = max(cases.values())
+        free = max(self._free_cash_usd, _NOTHING)
+        yield _Bound(Code.INSUFFICIENT_CASH, "needs {} of cash, and {} is free", free, _NOTHING)
+        if (most := limits.max_position_usd) is not None:
+            wording = "takes the exposure to it to {}, over the limit of {}"
+            yield _Bound(Code.MAX_POSITION, wording, most, cases[side], worst)
+        if (most := limits.max_gross_usd) is not None:
+            wording = "takes gross exposure to {}, over the limit of {}"
+            others = self._gross_usd - worst
+            yield _Bound(Code.MAX_GROSS, wording, most, others + cases[side], self._gross_usd)
+        if (most := limits.max_daily_notional_usd) is not None:
+            wording = "takes today's new exposure to {}, over the limit of {}"
+            yield _Bound(Code.MAX_DAILY_NOTIONAL, wording, most, self._daily_usd)
+
+    def _use(self, symbol: str, side: Side, opening_usd: Decimal) -> None:
+        cases = self._cases(symbol)
+        self._gross_usd -= max(cases.values())
+        cases[side] += opening_usd
+        self._gross_usd += max(cases.values())
+        self._free_cash_usd -= opening_usd
+        self._daily_usd += opening_usd
+        self._is_used |= bool(opening_usd)
+
+    def _cases(self, symbol: str) -> dict[Side, Decimal]:
+        return self._exposures.setdefault(symbol, {"buy": _NOTHING, "sell": _NOTHING})

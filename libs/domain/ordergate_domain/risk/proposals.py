@@ -1,0 +1,29 @@
+"""The question that is put to guardrails."""
+
+from typing import Any
+
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.violations import Masked, Violation
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number, Time
+from ordergate_domain.book.exposure import Book
+
+
+class Proposal(Model):
+    """Everything that a verdict depends on but the YAML, so guardrails need no state."""
+
+    agent: str
+    agent_version: str
+    # Proposed actions, unread. After the first verdict they are its resolved terms.
+    actions: list[Any]
+    # The agent's whole output, masked, with the `proposed_actions` that it first wrote.
+    output: dict[str, Any]
+    masked: list[Masked] = []
+    # What screening found in the signal: a `review` there holds the proposal too.
+    signal_violations: list[Violation] = []
+    book: Book
+    quotes: dict[str, Quote]
+    price_problems: dict[str, str] = {}  # by symbol: why broken data gave no quote
+    market_time: Time
+    # By symbol, the reference prices that approvers were shown. Empty until a person is asked.
+    seen_prices: dict[str, Number] = {}

@@ -1,0 +1,1 @@
+"""Sentences for people, shared by the terminal, the console and notifications."""

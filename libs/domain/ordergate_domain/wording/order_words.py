@@ -1,0 +1,86 @@
+"""Orders, their events and their brokers in words, for the terminal, the console and messages."""
+
+from decimal import Decimal
+from typing import Any
+
+from ordergate_domain.wording.field_words import for_people
+from ordergate_domain.wording.run_words import REASONS
+
+Json = dict[str, Any]
+
+BROKERS = {"paper": "Paper broker", "alpaca": "Alpaca paper", "none": "Your own OMS"}
+
+_TITLES = {
+    "order_authorized": "Order authorised",
+    "order_checked": "Checked again at its time",
+    "order_refused": "Refused as it was to leave",
+    "order_sent": "Sent to the OMS",
+    "order_submitted": "Given to the broker",
+    "order_not_submitted": "Did not reach the broker",
+    "order_cancel_requested": "Asked the OMS to cancel",
+    "order_not_cancelled": "Could not be cancelled",
+    "order_resolved": "Resolved by a person",
+}
+
+
+def event_title(kind: str, detail: Json) -> str:
+    if kind == "order_reported":
+        kind = f"order_{detail['status']}"
+    return _TITLES.get(kind) or kind.replace("_", " ").capitalize()
+
+
+def event_gist(kind: str, detail: Json) -> str:
+    """What an event says of its order, but for which order that is."""
+    parts = []
+    match kind.removeprefix("order_"):
+        case "scheduled":
+            parts.append(f"for {detail['not_before'][:19].replace('T', ' ')} UTC")
+        case "checked":
+            verdict = detail["verdict"]
+            blocking = [v["message"] for v in verdict["violations"] if v["severity"] == "block"]
+            parts += blocking[:3] or [verdict["outcome"].replace("_", " ")]
+        case "refused":
+            parts += [violation["message"] for violation in detail["violations"][:3]]
+        case "submitted":
+            stop = detail.get("stop_price")
+            what = f"for {_figure(detail['quantity'])} at {_price(stop)}, " if stop else ""
+            parts.append(f"{what}to {broker_name(detail['broker'])}")
+        case "resolved":
+            parts.append(f"as {detail['status'].replace('_', ' ')}")
+    if detail.get("average_price"):
+        parts.append(f"{_figure(detail['filled_quantity'])} at {_price(detail['average_price'])}")
+    if Decimal(detail.get("fees_usd") or 0):
+        parts.append(f"fees ${_price(detail['fees_usd'])}")
+    said = why(detail.get("why") or detail.get("reason")).removeprefix("not cancelled: ")
+    return "; ".join(filter(None, [", ".join(parts), said]))
+
+
+def broker_name(broker: str) -> str:
+    return "the paper broker" if broker == "paper" else BROKERS.get(broker, broker)
+
+
+def why(reason: str | None) -> str:
+    """An order's reason is one of our codes, someone's own words, or a code and then words."""
+    said = (reason or "").replace("by its expires_at", "before it expired")
+    code, colon, more = for_people(said).partition(": ")
+    return (REASONS[code].lower() if code in REASONS else code) + colon + more
+
+
+def reasons(reason: str | None, cancel_reason: str | None) -> list[str]:
+    """Why an order was to be cancelled, and what else is said of its status."""
+    is_said = reason and (cancel_reason or "").startswith(reason)
+    return [why(each) for each in (cancel_reason, None if is_said else reason) if each]
+
+
+def halt_outcome(cancelled: int, filled_first: int, not_cancelled: int) -> str:
+    counts = {"cancelled": cancelled, "filled first": filled_first, "NOT cancelled": not_cancelled}
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+
+
+def _figure(digits: str) -> str:
+    return f"{Decimal(digits):,f}"
+
+
+def _price(digits: str) -> str:
+    whole, _, fraction = _figure(digits).partition(".")
+    return f"{whole}.{fraction:0<2}"

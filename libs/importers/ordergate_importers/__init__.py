@@ -1,0 +1,1 @@
+"""Reads the files that brokers and data vendors export."""

@@ -1,0 +1,1 @@
+"""A broker's export of positions and cash."""

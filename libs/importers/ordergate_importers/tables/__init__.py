@@ -1,0 +1,1 @@
+"""Rows, headings, numbers and dates, as any export writes them."""

@@ -1,0 +1,230 @@
+"""Splits a delimited text file into rows, whatever its encoding and separator."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ordergate_contracts.errors import BadInput, quoted, suggest
+from ordergate_importers.read_options import ReadOptions
+from ordergate_importers.tables.headings import folded, meanings
+
+MAX_BYTES = 100 * 1024 * 1024
+
+_OPTIONAL_COLUMNS = ("volume", "value", "side", "type")
+_SAMPLE_CHARACTERS = 20_000
+# The comma comes late because it is also a decimal mark, and the space last.
+_SEPARATORS = "\t;|, "
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_CODE_PAGES = ("cp1252", "cp1251", "cp1250", "cp1254", "gb18030", "cp932", "cp949", "mac-roman")
+_NOT_TEXT = {
+    b"PK\x03\x04": "a workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"\x1f\x8b": "compressed",
+    b"%PDF": "a PDF",
+    b"PAR1": "a Parquet file",
+}
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\x1a]")
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?=\n)', re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]  # with no blanks at the end
+    width: int = 0  # counting those blanks
+
+    def cell(self, index: int | None) -> str:
+        return self.cells[index] if index is not None and index < len(self.cells) else ""
+
+    def columns(self) -> set[str]:
+        """The columns that this row names, if it is a row of headings."""
+        return {column for cell in self.cells for column in meanings(cell)}
+
+
+@dataclass
+class Table:
+    path: Path
+    options: ReadOptions
+    separator: str
+    rows: list[Row]
+    _notes: dict[str, list[int]] = field(default_factory=dict)
+
+    def located(self, row: Row, cause: str) -> str:
+        return f"{self.path}:{row.line}: {cause}"
+
+    def refusal(self, row: Row, cause: str) -> BadInput:
+        return BadInput(self.located(row, cause))
+
+    def warn(self, row: Row, note: str) -> None:
+        self._notes.setdefault(note, []).append(row.line)
+
+    def warnings(self) -> list[str]:
+        """Each note once, with the lines that it applies to."""
+        notes = sorted(self._notes.items(), key=lambda note: min(note[1]))
+        return [f"{_lines(sorted(set(lines)))}: {note}" for note, lines in notes]
+
+    def column(self, header: Row, name: str) -> int | None:
+        """Where a column is: where the options say, or else under its likeliest heading."""
+        for chosen, wanted in self.options.columns.items():
+            if chosen == name:
+                if name in _OPTIONAL_COLUMNS and str(wanted).lower() == "none":
+                    return None
+                return self._chosen_column(header, name, str(wanted))
+        ranks = {
+            index: rank
+            for index, cell in enumerate(header.cells)
+            if (rank := meanings(cell).get(name)) is not None
+        }
+        best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
+        if len(best) > 1 and name in ("open", "high", "low", "close", "volume", "quantity"):
+            raise self.refusal(
+                header,
+                f"columns {best[0] + 1} and {best[1] + 1} could both be the {name}; "
+                f"use --column {name}={best[0] + 1} or --column {name}={best[1] + 1}",
+            )
+        return best[0] if best else None
+
+    def columns_named(self, row: Row) -> set[str]:
+        """The columns that a row names, counting headings given in the options."""
+        cells = {folded(cell) for cell in row.cells}
+        chosen = self.options.columns.items()
+        return row.columns() | {
+            name for name, wanted in chosen if isinstance(wanted, str) and folded(wanted) in cells
+        }
+
+    def check_width(self, row: Row, model: Row) -> None:
+        """Refuse a row that spills past the headings, since its values have shifted."""
+        if len(row.cells) > len(model.cells) and row.width > model.width:
+            raise self.refusal(
+                row,
+                f"{len(row.cells)} values where line {model.line} has {len(model.cells)}; "
+                f"put quotes around any value that holds {self.separator!r}",
+            )
+
+    def _chosen_column(self, header: Row, name: str, wanted: str) -> int:
+        headings = [folded(cell) for cell in header.cells]
+        if folded(wanted) and folded(wanted) in headings:
+            return headings.index(folded(wanted))
+        if wanted in map(str, range(1, max(len(row.cells) for row in self.rows) + 1)):
+            return int(wanted) - 1
+        hint = suggest(wanted, (cell[:40].lower() for cell in header.cells[:30] if cell))
+        raise self.refusal(header, f"--column {name}: no column {quoted(wanted)}; {hint}")
+
+
+def decoded(path: Path, options: ReadOptions) -> str:
+    text = _decode(path, _read_bytes(path), options.encoding)
+    text = _INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise BadInput(f"{path}: not a text file; save it as CSV, or use --encoding")
+    return text
+
+
+def read_table(path: Path, options: ReadOptions) -> Table:
+    text = decoded(path, options)
+    if declared := _SEPARATOR_LINE.match(text):
+        text = text[declared.end() :]
+    separator = options.separator or (declared[1] if declared else _likely_separator(text))
+    try:
+        rows = list(_rows(text, separator))
+    except BadInput as error:
+        raise BadInput(f"{path}:{error}") from None
+    if not rows:
+        raise BadInput(f"{path}: the file is empty")
+    return Table(path, options, separator, rows)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+    if len(raw) > MAX_BYTES:
+        raise BadInput(f"{path}: over the limit of {MAX_BYTES >> 20} MB; export a shorter period")
+    for magic, kind in _NOT_TEXT.items():
+        if raw.startswith(magic):
+            raise BadInput(f"{path}: this is {kind}; save its table as CSV")
+    return raw
+
+
+def _decode(path: Path, raw: bytes, encoding: str | None) -> str:
+    encoding = encoding or next((name for bom, name in _MARKS.items() if raw.startswith(bom)), None)
+    if not encoding and raw[:200].count(0) > len(raw[:200]) / 4:
+        encoding = "utf-16-le" if raw[1:200:2].count(0) > raw[:200:2].count(0) else "utf-16-be"
+    try:
+        return raw.decode(encoding or "utf-8")
+    except UnicodeError:
+        if encoding:
+            raise BadInput(f"{path}: not {encoding} text; name another with --encoding") from None
+    # Digits are the same in every code page, so the right one is the one whose headings we know.
+    sample = raw.removeprefix(codecs.BOM_UTF8)[:_SAMPLE_CHARACTERS]
+    page = max(_CODE_PAGES, key=lambda page: _known_words(sample.decode(page, "replace")))
+    return raw.removeprefix(codecs.BOM_UTF8).decode(page, "replace")
+
+
+def _known_words(text: str) -> int:
+    return sum(bool(meanings(cell)) for cell in set(re.split(r'[\t;|,"\r\n]', text)))
+
+
+def _likely_separator(text: str) -> str:
+    """The one that reveals the most headings or, with none, that splits most lines."""
+
+    def merit(separator: str) -> tuple[int, bool]:
+        rows: list[Row] = []
+        with suppress(BadInput):  # the sample may end inside a quoted value
+            for row in _rows(text[:_SAMPLE_CHARACTERS], separator):
+                rows.append(row)
+        split = [row for row in rows if len(row.cells) > 1]
+        splits_most = len(split) * 2 > len(rows)
+        known = max((len(row.columns()) for row in split), default=0)
+        return (known if known > 1 else 0), splits_most
+
+    best = max(_SEPARATORS[:-1], key=merit)
+    # Any sentence splits at its spaces into words that may be headings.
+    return best if any(merit(best)) or not merit(" ")[1] else " "
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    lines = io.StringIO(text).readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    while (start := reader.line_num) < len(lines):
+        try:
+            cells = next(reader)
+        except csv.Error:
+            if len(lines[start]) > csv.field_size_limit():
+                raise BadInput(f"{start + 1}: this line is too long for a table") from None
+            if reader.line_num > start + 1 or lines[start].count('"') % 2:
+                raise BadInput(f"{start + 1}: a quote opens here and is never closed") from None
+            cells = next(csv.reader([lines[start]], delimiter=separator, skipinitialspace=True))
+        cells = [
+            _unguarded(cell) if cell.startswith(("=", "'")) else cell.strip() for cell in cells
+        ]
+        width = len(cells)
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield Row(start + 1, cells, width)
+
+
+def _unguarded(cell: str) -> str:
+    """A value without the marks that keep a spreadsheet from changing it: ="0700" or '0700."""
+    return cell.strip().removeprefix("=").strip("\"'")
+
+
+def _lines(lines: list[int]) -> str:
+    if len(lines) == 1:
+        return f"line {lines[0]}"
+    if lines[-1] - lines[0] == len(lines) - 1:
+        return f"lines {lines[0]} to {lines[-1]}"
+    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+    return f"lines {', '.join(map(str, lines[:5]))}{more}"

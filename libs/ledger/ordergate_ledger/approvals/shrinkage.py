@@ -1,0 +1,50 @@
+"""How the positions that a request would trade have shrunk since its approvers were asked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ordergate_contracts.messages.actions import Action, Side
+from ordergate_contracts.models import Model
+from ordergate_contracts.users import SYSTEM
+from ordergate_contracts.values import plain
+from ordergate_domain.book.exposure import Holding, in_turn
+from ordergate_ledger.db.database import Session
+
+# An approver's edit is checked too, in their name, and asks nobody anew.
+_SINCE_ASKED = """
+    SELECT run_id, book->'holdings' AS holdings, (
+        SELECT coalesce(json_agg(json_build_array(symbol, side)), '[]') FROM (
+            SELECT symbol, side FROM orders
+            WHERE account = book->>'account' AND released_at > asked.at AND NOT is_stop
+              AND opening_quantity < quantity AND (ended_at IS NULL OR filled_quantity > 0)
+            UNION
+            SELECT symbol, side FROM orders
+            WHERE account = book->>'account' AND ended_at > asked.at AND is_stop
+              AND filled_quantity > 0) AS exits) AS exits
+    FROM (
+        SELECT DISTINCT ON (run_id) run_id, at, detail->'book' AS book FROM events
+        WHERE run_id = ANY(%(ids)s) AND kind = 'checked' AND actor = %(system)s
+        ORDER BY run_id, seq DESC) AS asked"""
+
+
+class Shrinkage(Model):
+    holdings: dict[str, Holding]  # when the request was last opened
+    # Since then. A position may have come, been shown to an approver, and gone again.
+    exits: set[tuple[str, Side]]
+
+    def warnings(self, actions: Sequence[Action], now: Mapping[str, Holding]) -> Iterator[str]:
+        """One for each order that opens more of a position than an approver may have seen."""
+        turns = zip(in_turn(actions, self.holdings), in_turn(actions, now), strict=True)
+        for (order, before), (_, after) in turns:
+            side, quantity = order.order_terms()
+            least = 0 if (order.target, side) in self.exits else before.opens(side, quantity)
+            if (opens := after.opens(side, quantity)) > least:
+                yield (
+                    f"the position in {order.target} has shrunk since this was asked: {side}ing "
+                    f"{plain(quantity)} would now go {'long' if side == 'buy' else 'short'} "
+                    f"by {plain(opens)}"
+                )
+
+
+async def of_runs(session: Session, run_ids: list[str]) -> dict[str, Shrinkage]:
+    rows = await session.rows(_SINCE_ASKED, ids=run_ids, system=SYSTEM)
+    return {row["run_id"]: Shrinkage.model_validate(row) for row in rows}

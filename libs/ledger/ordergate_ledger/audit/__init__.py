@@ -1,0 +1,1 @@
+"""The append-only record: its events, seals, keys and erasures."""

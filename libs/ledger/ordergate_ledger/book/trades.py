@@ -1,0 +1,58 @@
+"""What an account has traded, and what it began with."""
+
+from decimal import Decimal
+
+from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number, Time
+from ordergate_ledger.db.database import Session
+from ordergate_ledger.db.paging import of_agents
+
+
+class Trade(Model):
+    """The part of one order that has filled."""
+
+    filled_at: Time | None  # when the ledger heard of its latest fill
+    symbol: str
+    side: Side
+    quantity: Number
+    average_price: Number
+    currency: str
+    order_type: str
+    order_id: str
+    agent: str
+    signal_id: str
+
+
+async def latest(
+    session: Session, account: str, agents: list[str] | None, limit: int, offset: int = 0
+) -> list[Trade]:
+    """The newest order first."""
+    rows = await session.rows(
+        f"""SELECT message, filled_quantity AS quantity, average_price,
+               (SELECT min(at) FROM events
+                WHERE run_id = traded.run_id AND CASE WHEN kind = 'order_reported' THEN
+                    detail->>'order_id' = traded.order_id
+                    AND (detail->>'filled_quantity')::numeric = traded.filled_quantity END
+               ) AS filled_at
+           FROM (SELECT * FROM orders WHERE account = %(account)s AND filled_quantity > 0
+                   AND {of_agents(agents)}
+                 ORDER BY seq DESC LIMIT %(limit)s OFFSET %(offset)s) AS traded
+           ORDER BY seq DESC""",
+        account=account,
+        agents=agents,
+        limit=limit,
+        offset=offset,
+    )
+    return [Trade.model_validate(row["message"] | row) for row in rows]
+
+
+async def opening_equity_usd(session: Session, account: str) -> Decimal | None:
+    """None for an account that opened with positions, as nothing priced them then."""
+    opening = await session.value(
+        """SELECT detail FROM events WHERE run_id IS NULL
+               AND CASE WHEN kind = 'account_opened' THEN detail->>'account' = %(account)s END
+           LIMIT 1""",
+        account=account,
+    )
+    return Decimal(opening["cash_usd"]) if opening and not opening["positions"] else None

@@ -1,0 +1,1 @@
+"""Conversations, the changes that wait for a user's confirmation, and watchlists."""

@@ -1,0 +1,190 @@
+"""What people have yet to be told.
+
+A notification is queued with no channel, in the transaction of what it tells of. Only hitl knows
+the channels, so it replaces that row with one for each. A row goes once it is sent, moot or old.
+"""
+
+from typing import Literal
+
+from psycopg.types.json import Json
+
+from ordergate_contracts.messages.halts import Mode, Scope
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Time
+from ordergate_ledger.db.database import Session, Transaction
+
+RequestStep = Literal["requested", "reopened", "voted", "reminded", "escalated"]
+Trouble = Literal["uncertain", "not_cancelled", "filled_first"]
+
+
+class RequestNews(Model):
+    """The request itself is read when this is sent, so that the text is never out of date."""
+
+    kind: RequestStep
+    run_id: str
+    owner: str | None = None  # whom an escalation is for
+
+
+class HaltNews(Model):
+    kind: Literal["halted", "resumed"]
+    scope: Scope | None
+    mode: Mode = "halt"
+    by: str
+    reason: str
+    auto_rejected: int = 0
+    orders_cancelled: int = 0
+    orders_cancelling: int = 0
+    orders_in_doubt: int = 0
+    remaining: Mode | None = None  # after a resume, the scope's other halt
+
+
+class AlertNews(Model):
+    kind: Literal["alert"]
+    alert_id: str
+    owner: str
+    headline: str  # "AAPL is 150.2, above 150"
+    basis: str  # the reading's time and source
+    agent: str | None
+    signal_run_id: str | None = None
+    signal_refusal: str | None = None
+
+    def details(self) -> list[str]:
+        if self.signal_refusal:
+            return [self.basis, f"No signal went to {self.agent}: {self.signal_refusal}"]
+        return [self.basis, f"A signal went to {self.agent}"] if self.agent else [self.basis]
+
+
+class BreakNews(Model):
+    kind: Literal["break"]
+    account: str
+    messages: list[str]
+
+
+class OrderNews(Model):
+    """The orders are read when this is sent, and those that have been settled are left out."""
+
+    kind: Trouble
+    order_ids: list[str]
+
+
+News = RequestNews | HaltNews | AlertNews | BreakNews | OrderNews
+
+
+class Notification(Model):
+    seq: int
+    news: News
+    queued_at: Time
+    attempts: int
+
+
+def _topic(news: News) -> str | None:
+    """For the column `run_id`. Only halts and resumes have none, which sends them first."""
+    match news:
+        case RequestNews():
+            return news.run_id
+        case AlertNews():
+            return news.alert_id
+        case BreakNews():
+            return f"break {news.account}"
+        case OrderNews():
+            return f"{news.kind} {news.order_ids[0]}"
+    return None
+
+
+def queue(tx: Transaction, news: News) -> None:
+    tx.insert("notifications", run_id=_topic(news), news=news)
+
+
+async def take_unaddressed(tx: Transaction, limit: int) -> list[Notification]:
+    """The oldest. No SKIP LOCKED: replicas take turns, so a resume never passes its halt."""
+    rows = await tx.rows(
+        """WITH taken AS (
+               DELETE FROM notifications WHERE seq IN (
+                   SELECT seq FROM notifications WHERE channel IS NULL
+                   ORDER BY seq LIMIT %(limit)s FOR UPDATE)
+               RETURNING *)
+           SELECT * FROM taken ORDER BY seq""",
+        limit=limit,
+    )
+    return [Notification.model_validate(row) for row in rows]
+
+
+async def address(tx: Transaction, notification: Notification, channel: str) -> None:
+    """Queue it for a channel, in place of any older news of the same request."""
+    news = notification.news
+    await tx.execute(
+        """WITH outdated AS (
+               DELETE FROM notifications WHERE channel = %(channel)s AND run_id = %(run)s)
+           INSERT INTO notifications (channel, run_id, news, queued_at)
+           VALUES (%(channel)s, %(run)s, %(news)s, %(at)s)""",
+        channel=channel,
+        run=_topic(news),
+        news=Json(news),
+        at=notification.queued_at,
+    )
+
+
+async def claim(session: Session, channel: str, lease_seconds: float) -> Notification | None:
+    """A channel's next, which no other replica gets until the lease ends.
+
+    Halts and resumes go ahead of the rest, and strictly in their order.
+    """
+    row = await session.row(
+        """UPDATE notifications
+           SET attempts = attempts + 1, due_at = now() + make_interval(secs => %(lease)s)
+           WHERE seq = (
+               SELECT seq FROM notifications
+               WHERE channel = %(channel)s AND due_at <= now() AND (run_id IS NOT NULL OR seq = (
+                   SELECT min(seq) FROM notifications
+                   WHERE channel = %(channel)s AND run_id IS NULL))
+               ORDER BY run_id IS NOT NULL, due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+           RETURNING *""",
+        channel=channel,
+        lease=lease_seconds,
+    )
+    return Notification.model_validate(row) if row else None
+
+
+async def drop(session: Session, notification: Notification) -> None:
+    await session.execute("DELETE FROM notifications WHERE seq = %(seq)s", seq=notification.seq)
+
+
+async def retry_in(session: Session, notification: Notification, seconds: float) -> None:
+    await session.execute(
+        """UPDATE notifications SET due_at = now() + make_interval(secs => %(seconds)s)
+           WHERE seq = %(seq)s AND attempts = %(attempts)s""",
+        seq=notification.seq,
+        attempts=notification.attempts,
+        seconds=seconds,
+    )
+
+
+async def drop_older(session: Session, seconds: float) -> list[str]:
+    """Give up on what is too old, and name the channel of each. It may no longer exist."""
+    rows = await session.rows(
+        """DELETE FROM notifications WHERE seq IN (
+               SELECT seq FROM notifications
+               WHERE channel IS NOT NULL AND queued_at < now() - make_interval(secs => %(age)s)
+               FOR UPDATE SKIP LOCKED)
+           RETURNING channel""",
+        age=seconds,
+    )
+    return [row["channel"] for row in rows]
+
+
+async def set_failure(session: Session, channel: str, cause: str | None) -> None:
+    """Keep how a channel's last attempt went, whichever replica made it."""
+    await session.execute(
+        """INSERT INTO channels VALUES (%(name)s, %(cause)s)
+           ON CONFLICT (name) DO UPDATE SET failure = excluded.failure""",
+        name=channel,
+        cause=cause,
+    )
+
+
+async def failures(session: Session, channels: list[str]) -> dict[str, str]:
+    rows = await session.rows(
+        "SELECT * FROM channels WHERE name = ANY(%(names)s) AND failure IS NOT NULL ORDER BY name",
+        names=channels,
+    )
+    return {row["name"]: row["failure"] for row in rows}

@@ -1,0 +1,182 @@
+"""What the gateway has given a broker, or is about to, and what the broker has said of it."""
+
+from collections import defaultdict
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from psycopg.types.json import Json
+
+from ordergate_contracts.messages.orders import ENDED, OrderReport, ReportStatus
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number
+from ordergate_domain.orders.tickets import Ticket
+from ordergate_ledger.db.database import Session, Transaction
+from ordergate_ledger.orders.orders import WORKING, Order, kept_reason
+
+_COLUMNS = "intents.*, extract(epoch FROM clock_timestamp() - stored_at)::float AS age_seconds"
+NEVER_ARRIVED = "it was looked up, and never reached the broker"
+
+
+class Intent(Model):
+    client_id: str
+    order_id: str
+    account: str
+    broker: str
+    ticket: Ticket
+    state: Literal["sending", "placed", "ended"]  # `sending` until the broker has spoken of it
+    status: ReportStatus | None
+    filled_quantity: Number
+    average_price: Number | None
+    fees_usd: Number
+    reason: str | None
+    age_seconds: float
+    # Of a live one: whether its order is to be cancelled, and whether the ledger has ended it.
+    is_unwanted: bool = False
+    is_settled: bool = False
+
+    @property
+    def is_stop(self) -> bool:
+        return self.ticket.order_type == "stop"
+
+    @property
+    def unfilled(self) -> Decimal:
+        return self.ticket.quantity - self.filled_quantity
+
+    def learns_from(self, seen: OrderReport) -> bool:
+        """Answers can overtake each other, so an older one changes nothing."""
+        if (filled := seen.filled_quantity or 0) != self.filled_quantity:
+            return filled > self.filled_quantity
+        return self.state != "ended" and seen.status != self.status
+
+
+async def store(
+    tx: Transaction, order: Order, order_id: str, broker: str, ticket: Ticket
+) -> Intent | None:
+    """For an order or for its stop. None if the intent was there already."""
+    row = await tx.row(
+        f"""INSERT INTO intents (client_id, order_id, account, broker, ticket)
+            VALUES (%(client_id)s, %(order_id)s, %(account)s, %(broker)s, %(ticket)s)
+            ON CONFLICT DO NOTHING RETURNING {_COLUMNS}""",
+        client_id=ticket.client_id,
+        order_id=order_id,
+        account=order.message.account,
+        broker=broker,
+        ticket=Json(ticket),
+    )
+    if not row:
+        return None
+    terms = ticket.model_dump(mode="json", include={"client_id", "quantity", "stop_price"})
+    tx.record(order.run_id, "order_submitted", "gateway", order_id=order_id, broker=broker, **terms)
+    return Intent.model_validate(row)
+
+
+async def withdraw(tx: Transaction, intent: Intent, run_id: str, why: str) -> None:
+    """For an intent that certainly did not reach the broker, so that it can be tried again."""
+    sql = "DELETE FROM intents WHERE client_id = %(id)s AND state = 'sending'"
+    if await tx.execute(sql, id=intent.client_id):
+        why = kept_reason(why) or ""
+        tx.record(run_id, "order_not_submitted", "gateway", order_id=intent.order_id, why=why)
+
+
+async def of_orders(session: Session, order_ids: list[str]) -> dict[str, list[Intent]]:
+    rows = await session.rows(
+        f"SELECT {_COLUMNS} FROM intents WHERE order_id = ANY(%(ids)s) ORDER BY stored_at",
+        ids=order_ids,
+    )
+    found = defaultdict(list)
+    for row in rows:
+        found[row["order_id"]].append(Intent.model_validate(row))
+    return found
+
+
+async def live(session: Session, account: str, broker: str) -> list[Intent]:
+    rows = await session.rows(
+        f"""SELECT {_COLUMNS}, EXISTS (
+                SELECT FROM orders WHERE orders.order_id = intents.order_id AND NOT is_stop
+                  AND (cancel_requested_at IS NOT NULL OR NOT orders.{WORKING})) AS is_unwanted,
+                EXISTS (SELECT FROM orders WHERE orders.order_id = intents.order_id
+                          AND NOT orders.{WORKING}) AS is_settled
+            FROM intents WHERE account = %(account)s AND broker = %(broker)s AND state <> 'ended'
+            ORDER BY stored_at""",
+        account=account,
+        broker=broker,
+    )
+    return [Intent.model_validate(row) for row in rows]
+
+
+async def stirring_since(session: Session, account: str, since: datetime) -> list[Intent]:
+    """Those that may have traded since then."""
+    rows = await session.rows(
+        f"""SELECT {_COLUMNS} FROM intents
+            WHERE account = %(account)s AND (changed_at >= %(since)s OR state = 'sending')""",
+        account=account,
+        since=since,
+    )
+    return [Intent.model_validate(row) for row in rows]
+
+
+async def given_up_since(
+    session: Session, account: str, broker: str, since: datetime
+) -> list[Intent]:
+    """Those that were taken never to have arrived."""
+    rows = await session.rows(
+        f"""SELECT {_COLUMNS} FROM intents WHERE account = %(account)s AND broker = %(broker)s
+              AND changed_at >= %(since)s AND reason = %(why)s""",
+        account=account,
+        broker=broker,
+        since=since,
+        why=NEVER_ARRIVED,
+    )
+    return [Intent.model_validate(row) for row in rows]
+
+
+async def update(tx: Transaction, intent: Intent, seen: OrderReport) -> None:
+    ended = intent.state == "ended" or seen.status in ENDED
+    # One that was given up is found again by its reason, which it keeps while it is open there.
+    is_straggling = intent.reason == NEVER_ARRIVED and seen.status not in ENDED
+    await tx.execute(
+        """UPDATE intents SET state = %(state)s, status = %(status)s, filled_quantity = %(filled)s,
+               average_price = %(price)s, fees_usd = %(fees)s, reason = %(reason)s,
+               changed_at = clock_timestamp()
+           WHERE client_id = %(id)s""",
+        id=intent.client_id,
+        state="ended" if ended else intent.state if seen.status == "uncertain" else "placed",
+        status=seen.status,
+        filled=seen.filled_quantity or 0,
+        price=seen.average_price,
+        fees=seen.fees_usd or intent.fees_usd,
+        reason=NEVER_ARRIVED if is_straggling else kept_reason(seen.reason),
+    )
+
+
+async def doubted(session: Session, account: str) -> set[str]:
+    rows = await session.rows(
+        "SELECT order_id FROM orders WHERE status = 'uncertain' AND account = %(a)s", a=account
+    )
+    return {row["order_id"] for row in rows}
+
+
+async def never_stored(session: Session, account: str, limit: int) -> list[Order]:
+    """Orders that were the gateway's to send, that it has not sent, and that now must not be."""
+    rows = await session.rows(
+        f"""SELECT orders.* FROM orders JOIN broker_accounts USING (account)
+            WHERE account = %(account)s AND {WORKING} AND attempts > 0 AND NOT is_stop
+              AND (status = 'uncertain' OR cancel_requested_at IS NOT NULL) AND released_at >= since
+              AND NOT EXISTS (SELECT FROM intents WHERE client_id = orders.order_id)
+            LIMIT %(limit)s""",
+        account=account,
+        limit=limit,
+    )
+    return [Order.model_validate(row) for row in rows]
+
+
+async def other_broker(session: Session, account: str, broker: str | None) -> str | None:
+    """A broker, besides this one, that may still have an order of the account."""
+    name: str | None = await session.value(
+        """SELECT broker FROM intents WHERE account = %(account)s AND state <> 'ended'
+             AND broker IS DISTINCT FROM %(broker)s LIMIT 1""",
+        account=account,
+        broker=broker,
+    )
+    return name

@@ -1,0 +1,183 @@
+"""The protective stops that the gateway keeps at a broker. The account's lock guards them."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from psycopg.types.json import Json
+
+from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.messages.orders import OrderReport
+from ordergate_contracts.values import Number, cents
+from ordergate_ledger.db.database import Session, Transaction
+from ordergate_ledger.orders import intents, orders, reports
+from ordergate_ledger.orders.intents import Intent
+from ordergate_ledger.orders.orders import WORKING, Order
+
+
+@dataclass(frozen=True)
+class Stop:
+    id: str
+    parent: Order
+    given_up: Number
+    is_unwanted: bool
+    placements: list[Intent]  # oldest first; only the last can be live
+
+    @property
+    def side(self) -> Side:
+        return "sell" if self.parent.message.side == "buy" else "buy"
+
+    @property
+    def filled(self) -> Decimal:
+        return sum((each.filled_quantity for each in self.placements), Decimal(0))
+
+    @property
+    def remaining(self) -> Decimal:
+        return max(self.parent.filled_quantity - self.filled - self.given_up, Decimal(0))
+
+    @property
+    def live(self) -> Intent | None:
+        return next((each for each in self.placements if each.state != "ended"), None)
+
+
+async def watch(tx: Transaction, parent: Order) -> None:
+    await tx.execute(
+        "INSERT INTO stops VALUES (%(stop)s, %(id)s, %(account)s) ON CONFLICT DO NOTHING",
+        stop=parent.message.stop_order_id,
+        id=parent.order_id,
+        account=parent.message.account,
+    )
+
+
+async def symbols(session: Session, account: str) -> list[str]:
+    rows = await session.rows(
+        """SELECT DISTINCT symbol FROM stops JOIN orders USING (order_id)
+           WHERE stops.account = %(account)s""",
+        account=account,
+    )
+    return [row["symbol"] for row in rows]
+
+
+async def are_at_rest(session: Session, account: str, symbol: str) -> bool:
+    """Whether each stop waits at the broker at its full size, with nothing else going on.
+
+    It is so nearly all the time, and finding it out takes one statement and no lock.
+    """
+    return bool(
+        await session.value(
+            f"""WITH these AS (
+                    SELECT side, filled_quantity - given_up AS covered, (
+                        SELECT (ticket ->> 'quantity')::numeric
+                        FROM intents JOIN orders AS shown USING (order_id)
+                        WHERE order_id = stops.stop_order_id AND state = 'placed'
+                          AND shown.status = 'accepted' AND shown.cancel_requested_at IS NULL
+                    ) AS placed
+                    FROM stops JOIN orders USING (order_id)
+                    WHERE stops.account = %(account)s AND symbol = %(symbol)s
+                ), held AS (
+                    SELECT coalesce(sum(quantity), 0) AS quantity FROM positions
+                    WHERE account = %(account)s AND symbol = %(symbol)s)
+                SELECT NOT EXISTS (SELECT FROM these) OR NOT EXISTS (
+                    SELECT FROM these WHERE placed IS DISTINCT FROM covered
+                    UNION ALL
+                    SELECT FROM these, held GROUP BY side, quantity
+                    HAVING sum(covered) > CASE side WHEN 'buy' THEN quantity ELSE -quantity END
+                    UNION ALL
+                    SELECT FROM orders WHERE account = %(account)s AND {WORKING}
+                      AND symbol = %(symbol)s AND attempts > 0 AND NOT is_stop)""",
+            account=account,
+            symbol=symbol,
+        )
+    )
+
+
+async def of_symbol(session: Session, account: str, symbol: str) -> list[Stop]:
+    """Newest first."""
+    rows = await session.rows(
+        f"""SELECT parent.*, given_up, EXISTS (
+                SELECT FROM orders WHERE order_id = stops.stop_order_id AND (
+                    cancel_requested_at IS NOT NULL OR NOT {WORKING} AND status <> 'filled')
+            ) AS is_unwanted
+            FROM stops JOIN orders AS parent USING (order_id)
+            WHERE stops.account = %(account)s AND symbol = %(symbol)s ORDER BY seq DESC""",
+        account=account,
+        symbol=symbol,
+    )
+    placed = await intents.of_orders(session, [row["stop_order_id"] for row in rows])
+    return [
+        Stop(
+            row["stop_order_id"],
+            Order.model_validate(row),
+            row["given_up"],
+            row["is_unwanted"],
+            placed[row["stop_order_id"]],
+        )
+        for row in rows
+    ]
+
+
+async def orders_in(session: Session, account: str, symbol: str) -> list[Order]:
+    """The other orders that have left and can still trade, oldest first."""
+    rows = await session.rows(
+        f"""SELECT * FROM orders WHERE account = %(account)s AND {WORKING} AND symbol = %(symbol)s
+              AND attempts > 0 AND NOT is_stop ORDER BY seq""",
+        account=account,
+        symbol=symbol,
+    )
+    return [Order.model_validate(row) for row in rows]
+
+
+async def give_up(tx: Transaction, stop: Stop, quantity: Decimal) -> None:
+    await tx.execute(
+        "UPDATE stops SET given_up = given_up + %(less)s WHERE stop_order_id = %(id)s",
+        id=stop.id,
+        less=quantity,
+    )
+
+
+async def show(tx: Transaction, known: Order, placements: list[Intent], actor: str) -> None:
+    """Report a stop under its own id, however many times it has been placed.
+
+    `known` is the stop, or its parent if this is the first report.
+    """
+    last, stop_id = placements[-1], placements[-1].order_id
+    filled = sum((each.filled_quantity for each in placements), Decimal(0))
+    value = sum(
+        (each.filled_quantity * (each.average_price or 0) for each in placements), Decimal(0)
+    )
+    if not known.is_stop:
+        await reports.add_stop(tx, known, stop_id)
+    shown = await orders.lock(tx, stop_id)
+    quantity = max(filled + last.unfilled, shown.filled_quantity)
+    terms = {
+        "quantity": quantity,
+        "notional_usd": cents(quantity * (last.ticket.stop_price or 0) * shown.point_value_usd),
+        "time_in_force": last.ticket.time_in_force,
+    }
+    reason = f"the broker refused it: {last.reason}" if last.status == "rejected" else last.reason
+    await tx.execute(
+        f"""UPDATE orders SET message = %(message)s, quantity = greatest(quantity, %(quantity)s),
+                reason = CASE WHEN {WORKING} THEN %(reason)s ELSE reason END
+            WHERE order_id = %(id)s""",
+        id=stop_id,
+        message=Json(shown.message.model_copy(update=terms)),
+        quantity=quantity,
+        reason=reason,
+    )
+    # Between two placements it is still a working stop, so only `finish` ends it unfilled.
+    report = OrderReport(
+        order_id=stop_id,
+        status="uncertain" if last.status == "uncertain" else "accepted",
+        filled_quantity=filled,
+        average_price=value / filled if filled else None,
+        fees_usd=sum((each.fees_usd for each in placements), Decimal(0)),
+        reason=reason,
+    )
+    await reports.apply_report(tx, shown, report, actor)
+
+
+async def finish(tx: Transaction, stop: Stop) -> None:
+    await tx.execute("DELETE FROM stops WHERE stop_order_id = %(id)s", id=stop.id)
+    if any(each.status for each in stop.placements):
+        why = "it was asked for" if stop.is_unwanted else "its position is closed"
+        report = OrderReport(order_id=stop.id, status="cancelled", reason=why)
+        await reports.apply_report(tx, stop.parent, report, "gateway")

@@ -1,0 +1,1 @@
+"""A run, from its signal to its outcome."""

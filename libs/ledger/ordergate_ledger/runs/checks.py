@@ -1,0 +1,119 @@
+"""What each run was judged on and what was found, read back from the record."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import Any
+
+from ordergate_contracts.codes import Reason
+from ordergate_contracts.messages.signals import Signal, Via
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import Masked, Violation
+from ordergate_contracts.models import Model
+from ordergate_contracts.states import RunStatus
+from ordergate_contracts.values import Time
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.risk.proposals import Proposal
+from ordergate_ledger.audit.events import Event
+from ordergate_ledger.db.database import Session
+from ordergate_ledger.db.paging import Page, of_agents
+from ordergate_ledger.runs.runs import Run
+
+
+class Screening(Model):
+    violations: list[Violation]
+    policy_hash: str
+    market_time: Time
+
+
+class ReleaseRefusal(Model):
+    """What stopped a verdict under the account's lock, and the account as it stood there."""
+
+    violations: list[Violation]
+    book: Book
+
+
+class Check(Model):
+    proposal: Proposal
+    verdict: Verdict
+    release_refusal: ReleaseRefusal | None = None
+    order_id: str | None = None  # of the scheduled order that was checked at its time
+
+
+class CheckedRun(Model):
+    id: str
+    sender: str
+    signal_id: str
+    agent: str
+    agent_version: str
+    account: str
+    status: RunStatus
+    reason: Reason | None
+    dry_run: bool
+    received_at: Time
+    signal: Signal
+    signal_masked: list[Masked]
+    via: Via | None = None
+    erased_at: Time | None = None  # then nothing is left to judge again
+    withheld: bool = False  # it is another person's chat, so it comes without words or checks
+    screening: Screening
+    checks: list[Check]  # oldest first; none if the run ended before it had a proposal
+
+
+async def read_page(
+    session: Session,
+    page: Page,
+    agents: list[str] | None,
+    since: datetime | None,
+    with_dry_runs: bool,
+) -> tuple[list[CheckedRun], str | None]:
+    """Runs that have been screened, newest first, and where the next page starts."""
+    rows = await session.rows(
+        f"""SELECT * FROM runs
+           WHERE signal_violations IS NOT NULL AND (%(dry)s OR NOT dry_run)
+             AND {of_agents(agents, "runs")}
+             AND received_at >= coalesce(%(since)s::timestamptz, '-infinity')
+             AND seq <= coalesce(%(before)s::bigint - 1, 9223372036854775807)
+           ORDER BY seq DESC LIMIT %(limit)s""",
+        agents=agents,
+        dry=with_dry_runs,
+        since=since,
+        before=page.before,
+        limit=page.limit + 1,
+    )
+    runs = [Run.model_validate(row) for row in rows[: page.limit]]
+    events = defaultdict(list)
+    for row in await session.rows(
+        """SELECT * FROM events
+           WHERE run_id = ANY(%(ids)s) AND kind IN (
+               'screened', 'checked', 'release_refused', 'order_checked', 'order_refused')
+           ORDER BY seq""",
+        ids=[run.id for run in runs],
+    ):
+        events[row["run_id"]].append(Event.model_validate(row))
+    cursor = str(rows[page.limit - 1]["seq"]) if len(rows) > page.limit else None
+    return [_checked_run(run, events[run.id]) for run in runs], cursor
+
+
+def _checked_run(run: Run, events: list[Event]) -> CheckedRun:
+    screened, *later = events
+    checks: list[dict[str, Any]] = []
+    for event in [] if run.erased_at else later:
+        if event.kind in ("checked", "order_checked"):
+            checks.append(event.detail | {"proposal": _proposal(run, event)})
+        else:
+            checks[-1]["release_refusal"] = event.detail
+    judged = {"via": run.mandate.via, "screening": screened.detail, "checks": checks}
+    return CheckedRun.model_validate(dict(run) | judged)
+
+
+def _proposal(run: Run, checked: Event) -> dict[str, Any]:
+    """Puts back what `runs.record_check` leaves out because it is on the run."""
+    output = run.output or {}
+    return {
+        "agent": run.agent,
+        "agent_version": run.agent_version,
+        "actions": output["proposed_actions"],
+        "output": output,
+        "masked": run.output_masked,
+        "signal_violations": run.signal_violations,
+    } | checked.detail

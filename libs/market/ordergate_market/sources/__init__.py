@@ -1,0 +1,1 @@
+"""Where prices and news come from. Each source has a folder."""

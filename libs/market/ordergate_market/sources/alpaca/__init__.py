@@ -1,0 +1,1 @@
+"""Prices and news from Alpaca's Market Data API."""

@@ -1,0 +1,1 @@
+"""Prices and news that a feed publishes on the bus."""

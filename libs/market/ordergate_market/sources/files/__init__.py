@@ -1,0 +1,1 @@
+"""Prices and news from a folder of files."""

@@ -1,0 +1,141 @@
+"""Prices from a folder with one file of bars for each symbol."""
+
+import asyncio
+import time
+from collections import defaultdict
+from contextlib import suppress
+from datetime import datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.symbols import canonical
+from ordergate_domain.calendar.hours import trading_hours
+from ordergate_domain.instruments.instrument import Instrument
+from ordergate_importers.bars.bars_file import bars_and_gaps_in
+from ordergate_importers.tables.table import read_table
+from ordergate_market.bars import ADV_SESSIONS, Bar, average_daily_volume, visible_until
+from ordergate_market.news import NewsSource
+from ordergate_market.sources.files.file_news import NEWS_NAMES
+from ordergate_market.sources.files.folder_options import folder_options, version_of, with_hint
+from ordergate_market.sources.files.history import History, history_of
+from ordergate_runtime.lifecycle.clock import MarketClock
+
+_SUFFIXES = (".csv", ".tsv", ".txt")
+# File times are coarse, so a folder changed this lately may change again and look the same.
+_SETTLED_SECONDS = 2
+
+
+class BarsFolder:
+    name = "bars"
+
+    def __init__(self, folder: Path, clock: MarketClock, news: NewsSource) -> None:
+        self.clock = clock
+        self.news = news
+        self._folder = folder
+        self._files: dict[str, list[Path]] = {}
+        self._listed_version: float | None = None
+        self._loaded: dict[str, tuple[object, History | str]] = {}
+        self._loading: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._quotes: dict[str, tuple[tuple[object, ...], Quote]] = {}
+        self._problems: dict[str, str] = {}
+        if not self._listing():
+            raise BadInput(f"{folder} holds no file named for a symbol, such as AAPL.csv")
+        folder_options(folder)
+
+    async def quote(self, instrument: Instrument) -> Quote | None:
+        try:
+            history = await self._history(instrument)
+            now = self.clock.now()
+            last = history.last_close(now)
+        except BadInput as error:
+            self._problems[instrument.symbol] = str(error)
+            raise
+        self._problems.pop(instrument.symbol, None)
+        if last is None:
+            return None
+        # Sessions close on the minute, so within one the volume cannot change either.
+        basis = (history, last, now.replace(second=0, microsecond=0))
+        known = self._quotes.get(instrument.symbol)
+        if not known or known[0][0] is not history or known[0][1:] != basis[1:]:
+            adv = average_daily_volume(history.daily_bars(now, ADV_SESSIONS))
+            terms = {"time": last[0], "price": last[1], "daily": True, "adv": adv}
+            quote = Quote.model_validate({"symbol": instrument.symbol, "source": self.name} | terms)
+            known = self._quotes[instrument.symbol] = basis, quote
+        return known[1]
+
+    async def daily_bars(
+        self, instrument: Instrument, count: int, end: datetime | None = None
+    ) -> list[Bar]:
+        history = await self._history(instrument)
+        until = visible_until(self.clock, end)
+        history.last_close(until)  # refuses a series whose latest bar is missing
+        return history.daily_bars(until, count)
+
+    async def opening(
+        self, instrument: Instrument, end: datetime | None = None
+    ) -> tuple[datetime, Decimal] | None:
+        """When the session in progress opened, and at what price."""
+        history = await self._history(instrument)
+        return history.opening(
+            visible_until(self.clock, end), trading_hours(instrument.asset_class)
+        )
+
+    async def intraday_bars(
+        self, instrument: Instrument, step: timedelta, count: int, end: datetime | None = None
+    ) -> list[Bar]:
+        history = await self._history(instrument)
+        until, hours = visible_until(self.clock, end), trading_hours(instrument.asset_class)
+        history.last_close(until)
+        return await asyncio.to_thread(history.intraday_bars, until, step, count, hours)
+
+    def problems(self) -> dict[str, str]:
+        return dict(self._problems)
+
+    async def _history(self, instrument: Instrument) -> History:
+        symbol = instrument.symbol
+        paths = self._listing().get(symbol)
+        if not paths:
+            self._loaded.pop(symbol, None)
+            return History([], [])
+        if len(paths) > 1:
+            names = " and ".join(path.name for path in paths)
+            raise BadInput(f"{self._folder}: {names} both hold {symbol}; keep one")
+        async with self._loading[symbol]:
+            version = (instrument.asset_class, version_of(paths[0]))
+            if symbol not in self._loaded or self._loaded[symbol][0] != version:
+                loaded = await asyncio.to_thread(self._load, paths[0], instrument)
+                self._loaded[symbol] = version, loaded
+            history = self._loaded[symbol][1]
+        if isinstance(history, str):
+            raise BadInput(history)
+        return history
+
+    def _load(self, path: Path, instrument: Instrument) -> History | str:
+        """The history or why there is none, so that a broken file is not parsed for every order."""
+        try:
+            file = bars_and_gaps_in(read_table(path, folder_options(self._folder).of(path)))
+            return history_of(file, trading_hours(instrument.asset_class))
+        except BadInput as error:
+            return with_hint(error)
+
+    def _listing(self) -> dict[str, list[Path]]:
+        try:
+            changed = self._folder.stat().st_mtime
+            if changed != self._listed_version:
+                settled = abs(time.time() - changed) > _SETTLED_SECONDS
+                self._files = _files_by_symbol(self._folder)
+                self._listed_version = changed if settled else None
+        except OSError as error:
+            raise BadInput(f"{self._folder}: {error.strerror}") from None
+        return self._files
+
+
+def _files_by_symbol(folder: Path) -> dict[str, list[Path]]:
+    files: dict[str, list[Path]] = {}
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() in _SUFFIXES and path.name not in NEWS_NAMES:
+            with suppress(BadInput):
+                files.setdefault(canonical(path.stem), []).append(path)
+    return files

@@ -1,0 +1,1 @@
+"""Made-up prices, for trying Ordergate out."""

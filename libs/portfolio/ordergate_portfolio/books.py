@@ -1,0 +1,147 @@
+"""Accounts at the latest prices, at a cost that follows an order's size and not the account's.
+
+A whole account is valued now and then, and whenever its largest holdings' prices move. In between,
+only what has changed is read. So quantities and cash are always exact.
+"""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ordergate_contracts.messages.actions import MAX_ACTIONS
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.instruments.pricing import marks_from
+from ordergate_ledger.book import accounts, valuations
+from ordergate_ledger.book.accounts import Part
+from ordergate_ledger.db.database import Ledger
+from ordergate_market.quoting import among, quotes_of, targets_of, trades_everything
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.valuation import Valuation
+from ordergate_runtime.config.loading import Config
+
+# How long a valuation serves, so that valuing takes a small share of the time at any size.
+_SECONDS_A_HOLDING = 0.0006
+_MOST_SECONDS = 3
+_MOST_ON_THE_LOOP = 200  # holdings; more are valued in a thread, and hold up no halt
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An account as it stands, with quotes for the holdings that its book lists."""
+
+    book: Book
+    quotes: dict[str, Quote]
+    valuation: Valuation
+
+
+class _Kept(NamedTuple):
+    valuation: Valuation
+    config: Config
+    until: float
+
+
+class Books:
+    def __init__(self, ledger: Ledger, market: MarketSource) -> None:
+        self._ledger = ledger
+        self._market = market
+        self._kept: dict[str, _Kept] = {}
+        self._valuing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def most_to_close(self, account: str) -> int:
+        """About how many actions an order for the whole portfolio becomes, before it is read."""
+        kept = self._kept.get(account)
+        return min(len(kept.valuation.book.holdings), MAX_ACTIONS) if kept else MAX_ACTIONS
+
+    async def whole(self, config: Config, account: str) -> Snapshot:
+        """It lists every holding. Callers share those that have not changed."""
+        valuation, is_new = await self._valuation(config, account)
+        if is_new:
+            return Snapshot(valuation.book, valuation.quotes, valuation)
+        read = await self._read(config, account, part := valuation.part(()))
+        quotes = await quotes_of(read.holdings, config.instruments, self._market)
+        return Snapshot(valuation.with_all(part, read), valuation.quotes | quotes, valuation)
+
+    async def for_proposals(
+        self, config: Config, account: str, proposals: Sequence[list[Any]], due_run_id: str = ""
+    ) -> list[Snapshot]:
+        """One for each list of unread actions. It lists what they trade, and sums the rest."""
+        instruments = config.instruments
+        targets = [targets_of(actions, instruments) for actions in proposals]
+        if liquidating := [
+            t for t, a in zip(targets, proposals, strict=True) if trades_everything(a)
+        ]:
+            held = _to_liquidate((await self.whole(config, account)).book)
+            for each in liquidating:
+                each |= held
+        traded = set[str]().union(*targets)
+        valuation, is_new = await self._valuation(config, account)
+        book, listed = valuation.book, {*traded, *valuation.doubtful}
+        if due_run_id or not is_new:
+            part = valuation.part(listed, due_run_id)
+            book = valuation.with_totals(part, await self._read(config, account, part))
+        book = book.narrowed(listed, valuation.marks)
+        quotes = await quotes_of(listed, instruments, self._market)
+        marks = marks_from(quotes, instruments, book)
+        return [
+            Snapshot(book.narrowed(symbols, marks), among(quotes, symbols, instruments), valuation)
+            for symbols in ({*each, *valuation.doubtful} for each in targets)
+        ]
+
+    async def _read(self, config: Config, account: str, part: Part) -> Book:
+        definition, now = config.account(account), self._market.clock.now()
+        async with self._ledger.session() as session:
+            return (await accounts.read_standing(session, account, definition, now, part)).book
+
+    async def _valuation(self, config: Config, account: str) -> tuple[Valuation, bool]:
+        """The one that serves, and whether it was made for this call."""
+        asked_at = time.monotonic()
+        async with self._valuing[account]:
+            day = config.account(account).trading_day(self._market.clock.now())
+            kept = self._kept.get(account)
+            if (
+                kept
+                # Not the same config: a token that is tied to agents brings a narrowed copy.
+                and kept.config.instruments is config.instruments
+                and kept.config.accounts.get(account) is config.accounts.get(account)
+                and kept.valuation.day == day
+                and asked_at < kept.until
+                and not await self._has_moved(config, kept.valuation)
+            ):
+                return kept.valuation, False
+            valuation = await self._value(config, account)
+            seconds = min(len(valuation.book.holdings) * _SECONDS_A_HOLDING, _MOST_SECONDS)
+            self._kept[account] = _Kept(valuation, config, time.monotonic() + seconds)
+            return valuation, True
+
+    async def _has_moved(self, config: Config, valuation: Valuation) -> bool:
+        quotes = await quotes_of(valuation.largest, config.instruments, self._market)
+        return valuation.has_moved(marks_from(quotes, config.instruments, valuation.book))
+
+    async def _value(self, config: Config, account: str) -> Valuation:
+        ledger, clock, instruments = self._ledger, self._market.clock, config.instruments
+        read = partial(
+            accounts.open_standing, ledger, account, config.account(account), clock.now()
+        )
+        whole = await read()
+        quotes = await quotes_of(whole.book.holdings, instruments, self._market)
+        marks = marks_from(quotes, instruments, whole.book)
+        async with ledger.transaction() as tx:
+            has_opened = await valuations.keep(tx, whole.book, whole.day, marks, quotes)
+        if has_opened:
+            whole = await read()
+        work = partial(Valuation.of, whole, quotes, marks, instruments, clock.now())
+        is_large = len(whole.book.holdings) > _MOST_ON_THE_LOOP
+        return await asyncio.to_thread(work) if is_large else work()
+
+
+def _to_liquidate(book: Book) -> set[str]:
+    """All the longs and shorts, or enough of each to show that they are too many to close."""
+    longs = (symbol for symbol, holding in book.holdings.items() if holding.reducible("sell"))
+    shorts = (symbol for symbol, holding in book.holdings.items() if holding.reducible("buy"))
+    return {*islice(longs, MAX_ACTIONS + 1), *islice(shorts, MAX_ACTIONS + 1)}

@@ -1,0 +1,104 @@
+"""A whole account at one moment's prices, which a read of what has changed brings up to date."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from heapq import nlargest
+from itertools import islice
+
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_domain.book.exposure import Book, Marks, Totals
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_domain.instruments.pricing import conversion_pairs
+from ordergate_ledger.book.accounts import Part, Standing
+from ordergate_market.freshness import is_fresh
+
+_MOST_DOUBTFUL = 20
+_MOST_WATCHED = 100
+_NOTABLE_MOVE = Decimal("0.0005")
+
+
+@dataclass(frozen=True)
+class Valuation:
+    day: date
+    revision: int
+    book: Book
+    quotes: dict[str, Quote]
+    marks: dict[str, Decimal]
+    totals: Totals
+    working: list[str]  # the symbols that had working orders
+    doubtful: list[str]  # a few of those with no price or an old one, for a verdict to name
+    largest: list[str]  # whose prices tell whether it still serves
+
+    @classmethod
+    def of(
+        cls,
+        whole: Standing,
+        quotes: dict[str, Quote],
+        marks: dict[str, Decimal],
+        instruments: Instruments,
+        now: datetime,
+    ) -> "Valuation":
+        book = whole.book
+        unpriced = sorted(book.unpriced(marks), key=lambda each: book.holdings[each].position > 0)
+        stale = islice(stale_holdings(book, quotes, instruments, now), _MOST_DOUBTFUL)
+        sizes = {
+            s: abs(each.position * marks[s]) for s, each in book.holdings.items() if s in marks
+        }
+        return cls(
+            whole.day,
+            whole.revision,
+            book,
+            quotes,
+            marks,
+            book.totals(book.symbols(), marks),
+            [symbol for symbol, holding in book.holdings.items() if holding.is_working],
+            list(dict.fromkeys([*unpriced, *stale]))[:_MOST_DOUBTFUL],
+            nlargest(_MOST_WATCHED, sizes, key=sizes.__getitem__),
+        )
+
+    def has_moved(self, marks: Marks) -> bool:
+        """Whether these prices of its largest holdings are notably other than its own."""
+        worth = moved = Decimal(0)
+        for symbol in self.largest:
+            size, mark = abs(self.book.holdings[symbol].position), self.marks[symbol]
+            worth += size * mark
+            moved += size * abs(marks.get(symbol, mark) - mark)
+        return moved > worth * _NOTABLE_MOVE
+
+    def part(self, symbols: Iterable[str], due_run_id: str = "") -> Part:
+        """What to read, to judge orders in these symbols."""
+        return Part(self.day, {*symbols, *self.working}, self.revision, due_run_id)
+
+    def with_totals(self, part: Part, read: Book) -> Book:
+        """The holdings that were read, and the totals of all the others."""
+        known = {*part.symbols, *read.holdings}
+        return read.model_copy(
+            update={
+                "holdings": {name: each for name, each in read.holdings.items() if each.is_open},
+                "opening": self.book.opening and self.book.opening.of(known),
+                "others": self.totals - self.book.totals(known, self.marks),
+            }
+        )
+
+    def with_all(self, part: Part, read: Book) -> Book:
+        """The holdings that were read, and each of the others."""
+        others = {s: each for s, each in self.book.holdings.items() if s not in part.symbols}
+        holdings = {s: each for s, each in sorted((others | read.holdings).items()) if each.is_open}
+        return read.model_copy(update={"holdings": holdings, "opening": self.book.opening})
+
+
+def stale_holdings(
+    book: Book, quotes: dict[str, Quote], instruments: Instruments, now: datetime
+) -> Iterator[str]:
+    """Those whose price, or exchange rate, is missing or too old to value an order."""
+
+    def is_current(symbol: str) -> bool:
+        return symbol in quotes and is_fresh(quotes[symbol], instruments.find(symbol), now)
+
+    for symbol, holding in book.holdings.items():
+        pairs = conversion_pairs(instruments.find(symbol))
+        has_rate = not pairs or any(map(is_current, pairs))
+        if holding.position and not (has_rate and is_current(symbol)):
+            yield symbol

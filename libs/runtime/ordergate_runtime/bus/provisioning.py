@@ -1,0 +1,188 @@
+"""Makes, bounds and repairs the streams and their durable consumers. Nothing else does."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from uuid import uuid4
+
+import structlog
+from nats.aio.client import Client
+from nats.js import JetStreamContext
+from nats.js.api import (
+    AckPolicy,
+    ConsumerConfig,
+    DeliverPolicy,
+    DiscardPolicy,
+    RetentionPolicy,
+    StreamConfig,
+    StreamInfo,
+)
+from nats.js.errors import APIError, NotFoundError
+
+from ordergate_contracts.errors import BadInput
+from ordergate_contracts.subjects import Subject
+from ordergate_runtime.bus.streams import STREAMS, Stream
+from ordergate_runtime.config.settings import MAX_ORDER_LIFETIME_SECONDS, Settings
+
+log = structlog.get_logger()
+
+_LONGEST_ORDER_LIFETIME = timedelta(seconds=MAX_ORDER_LIFETIME_SECONDS)
+_TIMEOUT_SECONDS = 5  # a cluster waits four for a server that has gone
+# An older server can take a message that overfills a refusing stream, and drop the oldest.
+_COUNTS_BYTES_RIGHTLY = (2, 11)
+_NO_CLUSTER = 10074
+_NO_ROOM = 10047
+
+
+async def incomplete_streams(js: JetStreamContext) -> list[str]:
+    """Those that are missing, or short of a consumer."""
+    listed = await _listed(js)
+    return [
+        stream.name
+        for stream in STREAMS.values()
+        if stream.name not in listed
+        or listed[stream.name].state.consumer_count < len(stream.durables)
+    ]
+
+
+class Provisioner:
+    """Sets each stream up once. After that it only makes what is missing."""
+
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self._client = client
+        self._js = client.jetstream(timeout=_TIMEOUT_SECONDS)
+        self._settings = settings
+        self._unset = set(STREAMS)
+        self._consumer_counts: dict[Subject, int] = {}
+        # The bounds that are still wider than they should be, for what their stream held.
+        self._loose: set[tuple[Subject, str]] = set()
+
+    async def run_once(self) -> None:
+        """One request, while all is well."""
+        listed = await _listed(self._js)
+        work = (self._provide(each, listed.get(STREAMS[each].name)) for each in STREAMS)
+        faults = [fault for fault in await asyncio.gather(*work, return_exceptions=True) if fault]
+        if faults:
+            raise next((fault for fault in faults if isinstance(fault, BadInput)), faults[0])
+
+    async def _provide(self, subject: Subject, about: StreamInfo | None) -> None:
+        stream = STREAMS[subject]
+        for tries_left in reversed(range(2 + len(stream.durables))):
+            try:
+                about = about or await self._find_or_make(subject)
+                # First, as a consumer that is changed while its stream gains copies gets none.
+                await self._provide_durables(subject, about)
+                await self._adjust(subject, about)
+                self._unset.discard(subject)
+                return
+            except APIError as error:
+                if error.err_code == _NO_CLUSTER:
+                    raise self._no_cluster() from None
+                if error.err_code == _NO_ROOM:
+                    raise BadInput(
+                        f"NATS has no room for the stream {stream.name}: the streams reserve "
+                        "up to 432 MiB. Free some disk and restart it, or raise its max_file_store"
+                    ) from None
+                # A replica can make the stream, or a durable, between our look and our request.
+                if not tries_left:
+                    raise
+                about = None
+
+    async def _find_or_make(self, subject: Subject) -> StreamInfo:
+        stream = STREAMS[subject]
+        try:
+            # A listing leaves out a stream that is electing its leader.
+            return await self._js.stream_info(stream.name)
+        except NotFoundError:
+            window = stream.duplicate_window_seconds
+            config = StreamConfig(
+                name=stream.name,
+                description=f"ordergate {uuid4().hex}",
+                subjects=[subject.value],
+                retention=RetentionPolicy.WORK_QUEUE if stream.queue else RetentionPolicy.LIMITS,
+                discard=_discard(stream),
+                max_age=stream.max_age_seconds,
+                duplicate_window=min(window, stream.max_age_seconds or window),
+                num_replicas=self._settings.stream_replicas,
+            )
+            return await self._js.add_stream(config.evolve(**self._bounds(stream)))
+
+    def _bounds(self, stream: Stream) -> dict[str, int]:
+        bounds = {"max_msgs": stream.max_messages or self._settings.max_backlog}
+        server = self._client.connected_server_version
+        is_safe = not stream.refuses or (server.major, server.minor) >= _COUNTS_BYTES_RIGHTLY
+        if stream.max_bytes > 0 and is_safe:
+            bounds["max_bytes"] = stream.max_bytes
+        return bounds
+
+    async def _adjust(self, subject: Subject, about: StreamInfo) -> None:
+        """A bound that an operator has set stays, but for the backlog's, which is a setting."""
+        stream, config, is_first = STREAMS[subject], about.config, subject in self._unset
+        held = {"max_msgs": about.state.messages, "max_bytes": about.state.bytes}
+        wanted: dict[str, Any] = {}
+        still_loose = set()
+        for name, bound in self._bounds(stream).items():
+            now = max(getattr(config, name) or 0, 0)
+            is_backlog = name == "max_msgs" and stream.is_backlog
+            if (subject, name) in self._loose or (is_first and (is_backlog or not now)):
+                # The server drops what is over a lowered bound, and more arrives as we speak.
+                room = 2 * held[name]
+                wanted[name] = max(bound, min(now, room) if now else room)
+                if wanted[name] > bound:
+                    still_loose.add((subject, name))
+        if is_first:
+            wanted["num_replicas"] = self._replicas(about)
+            wanted["discard"] = _discard(stream)
+        if any(getattr(config, name) != value for name, value in wanted.items()):
+            await self._js.update_stream(config.evolve(**wanted))
+        self._loose = self._loose - {(subject, name) for name in held} | still_loose
+
+    def _replicas(self, about: StreamInfo) -> int | None:
+        """A process that was not given the setting must not take a cluster's copies away."""
+        if "stream_replicas" not in self._settings.model_fields_set:
+            return about.config.num_replicas
+        # A lone NATS 2.9 would agree to any number.
+        if self._settings.stream_replicas > 1 and not (about.cluster and about.cluster.name):
+            raise self._no_cluster()
+        return self._settings.stream_replicas
+
+    async def _provide_durables(self, subject: Subject, about: StreamInfo) -> None:
+        stream, count, is_first = (
+            STREAMS[subject],
+            about.state.consumer_count,
+            subject in self._unset,
+        )
+        wanted: dict[str, Any] = {"ack_wait": self._settings.ack_wait_seconds}
+        if stream.is_backlog:
+            wanted["max_ack_pending"] = -1  # its readers look through all of it, to be fair
+        # Someone else's consumer can make up the number, so any change is looked into.
+        if not is_first and count == len(stream.durables) == self._consumer_counts[subject]:
+            return
+        for durable in stream.durables:
+            try:
+                config = (await self._js.consumer_info(stream.name, durable)).config
+                if not is_first or config == config.evolve(**wanted):
+                    continue
+            except NotFoundError:
+                config = ConsumerConfig(durable_name=durable, ack_policy=AckPolicy.EXPLICIT)
+                count += 1
+                if about.state.messages and not stream.queue:
+                    # Someone deleted it. What is older was handled long ago, or has expired.
+                    config.deliver_policy = DeliverPolicy.BY_START_TIME
+                    config.opt_start_time = datetime.now(UTC) - _LONGEST_ORDER_LIFETIME
+            await self._js.add_consumer(stream.name, config.evolve(**wanted))
+        self._consumer_counts[subject] = count
+
+    def _no_cluster(self) -> BadInput:
+        return BadInput(
+            f"ORDERGATE_STREAM_REPLICAS is {self._settings.stream_replicas}, "
+            "but this NATS server is not part of a cluster; set it to 1"
+        )
+
+
+def _discard(stream: Stream) -> DiscardPolicy:
+    return DiscardPolicy.NEW if stream.refuses else DiscardPolicy.OLD
+
+
+async def _listed(js: JetStreamContext) -> dict[str | None, StreamInfo]:
+    return {about.config.name: about for about in await js.streams_info()}

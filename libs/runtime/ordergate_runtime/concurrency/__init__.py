@@ -1,0 +1,1 @@
+"""Batching work, and sharing a process fairly."""

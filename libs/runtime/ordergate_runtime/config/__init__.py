@@ -1,0 +1,1 @@
+"""Settings, and the YAML of agents, policies and accounts."""

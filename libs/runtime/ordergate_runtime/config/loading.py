@@ -1,0 +1,268 @@
+"""The agents, policies, accounts and instruments in force, and how edits reach them."""
+
+import importlib.util
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ordergate_contracts.config.accounts import PAPER_ACCOUNT, AccountDefinition, by_symbol
+from ordergate_contracts.config.agents import AgentDefinition
+from ordergate_contracts.config.instruments import InstrumentDefinition
+from ordergate_contracts.config.policies import PolicyDefinition
+from ordergate_contracts.errors import BadInput, Faults, FieldPath, each_of, suggest
+from ordergate_contracts.models import Model
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_runtime.config.registry import Agent, read_agent, version_path
+from ordergate_runtime.config.yaml_file import YamlFile, read_yaml
+
+# Raises BadInput, with the path of the fault, for a policy whose validators cannot be built.
+PolicyCheck = Callable[[PolicyDefinition], object]
+
+# Replicas see an edit at slightly different times. This many deliveries outlast the difference.
+RELOAD_ATTEMPTS = 8
+
+_BUNDLED_PACKAGE = "ordergate_defaults"
+_NOT_POLICIES = {"accounts", "instruments"}
+_DEFAULT_PAPER_ACCOUNT = AccountDefinition(cash_usd=Decimal(100_000))
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+
+@dataclass(frozen=True)
+class Config:
+    agents: Mapping[str, Agent] = field(default_factory=dict)
+    policies: Mapping[str, PolicyDefinition] = field(default_factory=dict)
+    accounts: Mapping[str, AccountDefinition] = field(default_factory=dict)
+    instruments: Instruments = field(default_factory=Instruments)
+    errors: tuple[str, ...] = ()  # broken edits, for which the last good version stays in force
+
+    def agent(self, name: str) -> Agent:
+        return _named("agent", name, self.agents)
+
+    def definition(self, agent: str, version: str) -> AgentDefinition:
+        return self.agent(agent).version(version)
+
+    def policy(self, name: str) -> PolicyDefinition:
+        return _named("policy", name, self.policies)
+
+    def account(self, name: str) -> AccountDefinition:
+        return _named("account", name, self.accounts)
+
+
+def _named(kind: str, name: str, known: Mapping[str, T]) -> T:
+    _require(kind, name, known)
+    return known[name]
+
+
+def _require(kind: str, name: str, known: Collection[str], path: FieldPath = ()) -> None:
+    if name not in known:
+        raise BadInput(f"there is no {kind} '{name}'; {suggest(name, known)}", path)
+
+
+def bundled_folder() -> Path:
+    """The agents and policies that ship: the checkout's own, or else the wheel's."""
+    checkout = Path(__file__).resolve().parents[4]
+    if (checkout / "libs" / "runtime").is_dir() and _is_config(checkout):
+        return checkout
+    spec = importlib.util.find_spec(_BUNDLED_PACKAGE)
+    if not spec or not spec.submodule_search_locations:
+        raise BadInput("the bundled agents and policies are missing; install ordergate again")
+    return Path(next(iter(spec.submodule_search_locations)))
+
+
+def is_installed(folder: Path) -> bool:
+    """Whether a folder is the wheel's own, which is not the user's to change."""
+    return folder.name == _BUNDLED_PACKAGE
+
+
+def _is_config(folder: Path) -> bool:
+    return (folder / "agents").is_dir() and (folder / "policies").is_dir()
+
+
+def find_folder(given: Path | None) -> Path:
+    """The folder asked for, else the current one if it has both parts, else the bundled one."""
+    if given is None:
+        return Path.cwd() if _is_config(Path.cwd()) else bundled_folder()
+    if not _is_config(given):
+        raise BadInput(f"{given} must hold agents/ and policies/; `ordergate init DIR` writes them")
+    return given.resolve()
+
+
+def load_config(folder: Path, check_policy: PolicyCheck | None = None) -> Config:
+    """Read a folder in which every file must be good."""
+    return _whole(_reload(folder, None, check_policy))
+
+
+def load_policies(folder: Path, check_policy: PolicyCheck | None = None) -> Config:
+    """Read a folder of policies, accounts and instruments that has no agents beside it."""
+    return _whole(_reload(folder, None, check_policy, policies_part="."))
+
+
+def _whole(config: Config) -> Config:
+    if config.errors:
+        raise Faults(map(BadInput, config.errors))
+    return config
+
+
+def policy_paths(folder: Path) -> list[Path]:
+    """The YAML files among the policies that services read. A policy's cases are not."""
+    return [path for path in _visible(folder.glob("*.y*ml")) if not path.stem.endswith(".cases")]
+
+
+def survey_config(folder: Path) -> Config:
+    """Read what is good in a folder, and list the rest under `errors`."""
+    return _reload(folder, None, None)
+
+
+def check_references(
+    agent: AgentDefinition, policies: Collection[str], accounts: Collection[str] | None
+) -> None:
+    """Raises BadInput if an agent names an account or a policy that does not exist."""
+    if accounts is not None:
+        _require("account", agent.account, accounts, ("account",))
+    for index, policy in enumerate(agent.guardrails):
+        _require("policy", policy, policies, ("guardrails", index))
+
+
+class LiveConfig:
+    """Follows a folder. One broken file holds back neither the others nor the services."""
+
+    def __init__(self, folder: Path, check_policy: PolicyCheck | None = None) -> None:
+        self.folder = folder
+        self._check_policy = check_policy
+        self._seen = self._stamps()
+        self._loaded = self._seen
+        self.current = load_config(folder, check_policy)
+
+    def refresh(self) -> bool:
+        """Load what has changed, and say whether anything had.
+
+        Files must look the same on two calls in a row, as half of a policy can be a valid policy.
+        """
+        previous, self._seen = self._seen, self._stamps()
+        if self._seen == self._loaded or self._seen != previous:
+            return False
+        config = _reload(self.folder, self.current, self._check_policy)
+        if self._stamps() != self._seen:
+            return False
+        self.current, self._loaded = config, self._seen
+        return True
+
+    def _stamps(self) -> dict[Path, tuple[int, int, int]]:
+        stamps = {}
+        for pattern in ("policies/*.y*ml", "agents/*/index.yaml", "agents/*/versions/*.yaml"):
+            for path in self.folder.glob(pattern):
+                try:
+                    status = path.stat()
+                except OSError:
+                    continue
+                stamps[path] = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+        return stamps
+
+
+def _reload(
+    folder: Path,
+    in_force: Config | None,
+    check_policy: PolicyCheck | None,
+    policies_part: str = "policies",
+) -> Config:
+    """With nothing in force, a file is not faulted for naming a broken one, which has its own."""
+    last = in_force or Config()
+    policies_folder = folder / policies_part
+    errors: list[str] = []
+
+    def good(fallback: T, read: Callable[..., T], *args: Any) -> T:
+        try:
+            return read(*args)
+        except BadInput as error:
+            errors.extend(map(str, each_of(error)))
+            return fallback
+
+    policies = {}
+    paths = policy_paths(policies_folder)
+    for path in paths:
+        if path.suffix != ".yaml":
+            errors.append(f"{path}: not read; rename it to {path.stem}.yaml")
+        elif path.stem not in _NOT_POLICIES and (
+            policy := good(last.policies.get(path.stem), _read_policy, path, check_policy)
+        ):
+            policies[path.stem] = policy
+    instruments = good(last.instruments, _read_instruments, policies_folder / "instruments.yaml")
+    listed = policies.keys() if in_force else {path.stem for path in paths} - _NOT_POLICIES
+    accounts = good(last.accounts, _read_accounts, policies_folder / "accounts.yaml", listed)
+    agents = {}
+    for path in sorted((folder / "agents").glob("[!.]*/index.yaml")):
+        name = path.parent.name
+        if agent := good(last.agents.get(name), _read_agent, path.parent, listed, accounts or None):
+            agents[name] = agent
+
+    # What was kept from the last good version keeps the files that it names, even deleted ones.
+    accounts = dict(accounts)
+    for agent in agents.values():
+        if (name := agent.active.account) not in accounts and name in last.accounts:
+            accounts[name] = last.accounts[name]
+    named = [agent.active.guardrails for agent in agents.values()]
+    for names in (*named, *(account.guardrails for account in accounts.values())):
+        policies |= {n: last.policies[n] for n in names if n not in policies and n in last.policies}
+    return Config(agents, policies, accounts, instruments, tuple(errors))
+
+
+def _visible(paths: Iterable[Path]) -> list[Path]:
+    """Editors and archivers leave hidden files beside the real ones."""
+    return sorted(path for path in paths if not path.name.startswith("."))
+
+
+def _read_policy(path: Path, check_policy: PolicyCheck | None) -> PolicyDefinition:
+    file = read_yaml(path)
+    with file.located():
+        policy = PolicyDefinition.read(file.data)
+        if policy.name != path.stem:
+            raise BadInput(f"must be the file's name, '{path.stem}'", ("name",))
+        if check_policy:
+            check_policy(policy)
+    return policy
+
+
+def _entries(file: YamlFile, model: type[M]) -> dict[str, M]:
+    if not isinstance(file.data, dict | None):
+        raise BadInput("must map each name to its settings")
+    entries = {}
+    for name, data in (file.data or {}).items():
+        try:
+            entries[name] = model.read(data)
+        except BadInput as error:
+            raise error.under(name) from None
+    return entries
+
+
+def _read_instruments(path: Path) -> Instruments:
+    if not path.exists():
+        return Instruments()
+    file = read_yaml(path)
+    with file.located():
+        return Instruments(by_symbol(_entries(file, InstrumentDefinition)))
+
+
+def _read_accounts(path: Path, policies: Collection[str]) -> Mapping[str, AccountDefinition]:
+    file = read_yaml(path)
+    with file.located():
+        if file.data is None:  # it would leave the paper account with no limits
+            raise BadInput("is empty; list the accounts")
+        accounts = _entries(file, AccountDefinition)
+        for name, account in accounts.items():
+            for index, policy in enumerate(account.guardrails):
+                _require("policy", policy, policies, (name, "guardrails", index))
+    return accounts | {PAPER_ACCOUNT: accounts.get(PAPER_ACCOUNT, _DEFAULT_PAPER_ACCOUNT)}
+
+
+def _read_agent(folder: Path, policies: Collection[str], accounts: Collection[str] | None) -> Agent:
+    agent = read_agent(folder)
+    try:
+        check_references(agent.active, policies, accounts)
+    except BadInput:
+        with read_yaml(version_path(folder, agent.index.active_version)).located():
+            raise
+    return agent

@@ -1,0 +1,1 @@
+"""How a process starts, does its periodic work, retries and stops."""

@@ -1,0 +1,185 @@
+"""What the services in one process share, and the order in which it starts and stops."""
+
+import asyncio
+import os
+import secrets
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+
+import structlog
+from nats.aio.msg import Msg
+
+from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.halts import ANNOUNCEMENT_HEADER, ControlState
+from ordergate_contracts.subjects import Subject
+from ordergate_runtime.bus.client import Bus, Handler
+from ordergate_runtime.bus.delivery import Delivery
+from ordergate_runtime.bus.follower import Follower
+from ordergate_runtime.concurrency.pacing import pause
+from ordergate_runtime.config.loading import LiveConfig
+from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.clock import MarketClock
+from ordergate_runtime.lifecycle.periodic_task import Duty
+from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.observability.replicas import (
+    BEAT_SECONDS,
+    BEAT_SUBJECT,
+    MAKE_WAY_SUBJECT,
+    ROLL_CALL_SUBJECT,
+    Replica,
+)
+
+log = structlog.get_logger()
+
+_MAKE_WAY_SECONDS = 0.1
+
+
+class Process:
+    def __init__(
+        self,
+        settings: Settings,
+        config: LiveConfig,
+        bus: Bus,
+        clock: MarketClock,
+        services: Sequence[str],
+    ) -> None:
+        self.settings = settings
+        self.config = config
+        self.bus = bus
+        self.clock = clock
+        self.id = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
+        # What this replica tells the others about itself.
+        self.market_data: str | None = None
+        self.llm_provider: str | None = None
+        self.failing_channels: dict[str, str] = {}
+        self.heard = ControlState(halted=False, halts=[])
+        self.halt_unrecorded = False  # heard, but the ledger could not be told yet
+        self.draining = False
+        # With the ledger: records a message from `control.halt`, and gives the halts in force.
+        self.record_halt: Callable[[Delivery], Awaitable[ControlState]] | None = None
+        self._services = list(services)
+        self._beat = Duty("beat", BEAT_SECONDS, self._send_beat)
+        self._duties = [bus.repair, self._beat, Duty("config", 0.5, self._refresh_config)]
+        self._on_halt = [self._beat]
+        self._finishers: list[Callable[[], Awaitable[None]]] = [bus.finish_work]
+        self._relays: list[Duty] = []
+        self.followers: dict[Subject, Follower] = {}
+        self._parts: list[AbstractAsyncContextManager[object]] = []
+        self.follow(Subject.CONTROL_HALT, self._hear_halt)
+
+    def every(
+        self, seconds: float, name: str, run_once: Callable[[], Awaitable[int | None]]
+    ) -> Duty:
+        self._duties.append(duty := Duty(name, seconds, run_once))
+        return duty
+
+    def relay(self, name: str, run_once: Callable[[], Awaitable[int]]) -> Duty:
+        """A duty that sends on what others have committed. A drain ends with a last round of it."""
+        self._relays.append(duty := self.every(0.5, name, run_once))
+        return duty
+
+    def on_drain(self, finish: Callable[[], Awaitable[None]]) -> None:
+        """`finish` takes no more work, and returns when it has done what it has."""
+        self._finishers.append(finish)
+
+    async def make_way(self) -> None:
+        """Ask every replica to leave the processors to a halt. Nothing depends on their hearing."""
+        with suppress(*PASSING):
+            await self.bus.client.publish(MAKE_WAY_SUBJECT)
+
+    def poke_on_halt(self, duty: Duty) -> None:
+        self._on_halt.append(duty)
+
+    def follow(self, subject: Subject, handler: Handler) -> None:
+        """Hear every message on a subject, from the oldest kept, before any other work starts."""
+        follower = self.followers[subject] = Follower(self.bus, subject, handler)
+        self.every(1, subject.value, follower.run_once)
+
+    def keep_open(self, part: AbstractAsyncContextManager[object]) -> None:
+        """Enter this before messages flow, and leave it after they have stopped."""
+        self._parts.append(part)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            # A halt sent while everything was down must be in force before any order moves.
+            for follower in self.followers.values():
+                await self.bus.at_start(follower.catch_up)
+            for part in self._parts:
+                await stack.enter_async_context(part)
+            await self.bus.client.subscribe(ROLL_CALL_SUBJECT, cb=self._on_roll_call)
+            await self.bus.client.subscribe(MAKE_WAY_SUBJECT, cb=self._on_make_way)
+            tasks = [asyncio.create_task(duty.run(), name=duty.name) for duty in self._duties]
+            try:
+                await self.bus.start()
+                yield
+            finally:
+                await self._drain()
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks, timeout=3)
+                self._services = []
+                with suppress(*PASSING):
+                    await self._send_beat()
+                await self.bus.stop()
+
+    async def _drain(self) -> None:
+        """Halts are still heard meanwhile. What is left at the end is taken up as after a crash."""
+        self.draining = True
+        log.info("draining")
+        try:
+            async with asyncio.timeout(self.settings.drain_seconds):
+                await asyncio.gather(*(finish() for finish in self._finishers))
+                await self.bus.finish_answers()
+                await asyncio.gather(*(duty.caught_up() for duty in self._relays))
+        except TimeoutError:
+            log.warning("stopping with work under way; see ORDERGATE_DRAIN_SECONDS")
+
+    async def _hear_halt(self, delivery: Delivery) -> None:
+        if ANNOUNCEMENT_HEADER in delivery.headers:
+            with suppress(BadInput, *PASSING):
+                self.heard = delivery.read(ControlState)
+                await self._send_beat()
+        else:
+            pause(_MAKE_WAY_SECONDS)
+        if self.record_halt:
+            # An announcement may be old, so the ledger has the last word on that too.
+            self.halt_unrecorded = True
+            self.heard = await self.record_halt(delivery)
+            self.halt_unrecorded = False
+        for duty in self._on_halt:
+            duty.poke()
+
+    async def _refresh_config(self) -> None:
+        before = self.config.current.accounts
+        if await asyncio.to_thread(self.config.refresh):
+            for name, now in self.config.current.accounts.items():
+                was = before.get(name, now)
+                if (was.cash_usd, was.positions) != (now.cash_usd, now.positions):
+                    log.warning("cash_usd and positions do not change an open account", name=name)
+            for error in self.config.current.errors:
+                log.error("kept the last good version of a file", cause=error)
+            if not self.config.current.errors:
+                log.info("loaded the changed configuration")
+            self._beat.poke()
+
+    async def _on_make_way(self, _: Msg) -> None:
+        pause(_MAKE_WAY_SECONDS)
+
+    async def _on_roll_call(self, _: Msg) -> None:
+        self._beat.poke()
+
+    async def _send_beat(self) -> None:
+        replica = Replica(
+            id=self.id,
+            services=self._services,
+            heard=self.heard.version(),
+            market_data=self.market_data,
+            llm_provider=self.llm_provider,
+            broker=self.settings.broker if "gateway" in self._services else None,
+            config_errors=list(self.config.current.errors),
+            failing_channels=self.failing_channels,
+        )
+        if self.bus.client.is_connected:
+            await self.bus.client.publish(BEAT_SUBJECT, replica.model_dump_json().encode())

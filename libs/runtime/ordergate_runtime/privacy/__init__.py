@@ -1,0 +1,1 @@
+"""Keeps personal data and secrets out of the record, the logs and the traces."""

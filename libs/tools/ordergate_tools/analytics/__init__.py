@@ -1,0 +1,1 @@
+"""Indicators, backtests, risk measures and sizing, on prices that are given."""

@@ -1,0 +1,1 @@
+"""The tools of an agent's own MCP servers."""

@@ -1,0 +1,32 @@
+"""Checks with a remote server's JSON Schema."""
+
+from functools import partial
+from textwrap import shorten
+from typing import Any
+
+from jsonschema.exceptions import best_match
+from jsonschema.protocols import Validator
+
+from ordergate_contracts.errors import BadInput
+from ordergate_runtime.config.schema_checks import check_apart, in_turn, require_usable
+
+Json = dict[str, Any]
+
+
+async def check_schemas(url: str, schemas: dict[str, Json]) -> None:
+    """Raises BadInput, whose path starts with the name of the first that is unusable."""
+    for name, schema in schemas.items():
+        try:
+            await in_turn(url, partial(require_usable, schema))
+        except BadInput as fault:
+            raise fault.under(name) from None
+
+
+async def check_arguments(url: str, schema: Json, arguments: Json) -> None:
+    """Raises BadInput if they do not fit, or if that cannot be told in time."""
+    await in_turn(url, partial(check_apart, schema, arguments, _require_fit))
+
+
+def _require_fit(schema: Validator, arguments: Json) -> None:
+    if error := best_match(schema.iter_errors(arguments)):
+        raise BadInput(shorten(error.message, 200), tuple(error.absolute_path))

@@ -1,0 +1,1 @@
+"""Reading requests, writing errors and bounding connections."""

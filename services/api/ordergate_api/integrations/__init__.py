@@ -1,0 +1,1 @@
+"""The formats of TradingView, n8n and AsyncAPI."""

@@ -1,0 +1,1 @@
+"""What users can do. The REST routes, the console and MCP all call these."""

@@ -1,0 +1,83 @@
+"""Follows a turn: drafts from the bus, and all that lasts from the ledger, so any replica can."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import nats.errors
+from nats.aio.msg import Msg
+from pydantic import ValidationError
+
+from ordergate_api.context import Context
+from ordergate_api.operations import chat_operations
+from ordergate_api.views.chat_views import Turn
+from ordergate_contracts.messages.trajectory import Draft, draft_subject
+from ordergate_contracts.models import Model
+from ordergate_ledger.identity.users import User
+from ordergate_runtime.lifecycle.transient_errors import NotYet
+
+_FRAME_SECONDS = 0.04
+_READ_EVERY_SECONDS = 0.15
+_LONGEST_SECONDS = 600  # then its reader picks it up again
+
+
+@dataclass(frozen=True)
+class Happening:
+    kind: Literal["draft", "step", "card", "end"]
+    data: Model
+    place: int | None = None  # of a step
+
+
+@dataclass
+class _Latest:
+    draft: Draft | None = None
+
+
+async def follow(
+    context: Context, user: User, turn: Turn, steps_seen: int = 0
+) -> AsyncGenerator[Happening, None]:
+    """Ends without `end` if this replica stops or the ledger is away."""
+    cards_seen, sent = 0, None
+    read_at = began_at = time.monotonic()
+    async with _drafts(context, turn.id) as latest:
+        while not context.stopping.is_set() and read_at < began_at + _LONGEST_SECONDS:
+            for place in range(steps_seen, len(turn.steps)):
+                yield Happening("step", turn.steps[place], place)
+            for card in turn.cards[cards_seen:]:
+                yield Happening("card", card)
+            steps_seen, cards_seen = max(steps_seen, len(turn.steps)), len(turn.cards)
+            if turn.status != "running":
+                yield Happening("end", turn)
+                return
+            # A draft of a later step waits until the steps before it have been told.
+            if (draft := latest.draft) and draft is not sent and draft.step == steps_seen:
+                yield Happening("draft", sent := draft)
+            await asyncio.sleep(_FRAME_SECONDS)
+            if time.monotonic() > read_at + _READ_EVERY_SECONDS:
+                try:
+                    turn = await chat_operations.read_turn(
+                        context, user, turn.conversation, turn.id
+                    )
+                except NotYet:
+                    return
+                read_at = time.monotonic()
+
+
+@asynccontextmanager
+async def _drafts(context: Context, run_id: str) -> AsyncIterator[_Latest]:
+    """Only the latest is kept, so a slow reader costs nothing."""
+    latest = _Latest()
+
+    async def keep(message: Msg) -> None:
+        with suppress(ValidationError):
+            latest.draft = Draft.model_validate_json(message.data)
+
+    subscription = await context.process.bus.client.subscribe(draft_subject(run_id), cb=keep)
+    try:
+        yield latest
+    finally:
+        with suppress(nats.errors.Error):
+            await asyncio.shield(subscription.unsubscribe())

@@ -1,0 +1,1 @@
+"""Runs, orders and conversations as users see them, and who may see what."""

@@ -1,0 +1,117 @@
+"""Which broker serves each account, and the duties that run for each."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from ordergate_contracts.config.accounts import PAPER_ACCOUNT
+from ordergate_contracts.errors import BadInput, quoted, suggest
+from ordergate_gateway import order_tracking, reconciling
+from ordergate_gateway.broker_session import Line
+from ordergate_gateway.brokers.base import Broker
+from ordergate_gateway.brokers.paper import PaperBroker
+from ordergate_ledger.book import accounts, reconciliations
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.orders import intents
+from ordergate_market.sources.base import MarketSource
+from ordergate_runtime.lifecycle.periodic_task import Duty
+from ordergate_runtime.lifecycle.process import Process
+
+
+class Lines:
+    """Each account has duties of its own, so a slow broker delays no other."""
+
+    def __init__(self, process: Process, ledger: Ledger, market: MarketSource) -> None:
+        self._process = process
+        self._ledger = ledger
+        self._market = market
+        self._alpaca = _alpaca(process) if process.settings.broker == "alpaca" else None
+        self._lines: dict[str, Line] = {}
+        self._unserved: dict[str, str] = {}  # each with its `fills`, which a reload may change
+        self._followers: dict[str, Duty] = {}
+        self._tasks: list[asyncio.Task[None]] = []
+        self._opening = asyncio.Lock()
+
+    async def find(self, account: str) -> Line | None:
+        if account not in self._lines:
+            await self.open_new()
+        return self._lines.get(account)
+
+    def poke(self, account: str | None = None) -> None:
+        for name, duty in self._followers.items():
+            if account in (None, name):
+                duty.poke()
+
+    async def open_new(self) -> None:
+        async with self._opening:
+            for name, account in self._process.config.current.accounts.items():
+                if name in self._lines or self._unserved.get(name) == account.fills:
+                    continue
+                if line := await self._open(name):
+                    self._lines[name] = line
+                else:
+                    self._unserved[name] = account.fills
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        try:
+            await self.open_new()
+            yield
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            if self._tasks:
+                await asyncio.wait(self._tasks, timeout=3)
+            if self._alpaca:
+                await self._alpaca.aclose()
+
+    async def _open(self, name: str) -> Line | None:
+        settings, account = self._process.settings, self._process.config.current.account(name)
+        await accounts.open_book(self._ledger, name, account, self._market.clock.now())
+        # With assumed fills the ledger has filled an order before any broker could see it.
+        broker = await self._broker(name) if account.fills == "reported" else None
+        async with self._ledger.transaction() as tx:
+            if before := await intents.other_broker(tx, name, broker.name if broker else None):
+                raise BadInput(
+                    f"the account {name} has working orders or stops at {before}. Start with "
+                    f"ORDERGATE_BROKER={before}, `ordergate orders cancel` them, then switch"
+                )
+            if not broker:
+                await reconciliations.leave(tx, name)
+                return None
+            await reconciliations.serve(tx, name, broker.name)
+        line = Line(self._ledger, name, broker, settings.broker_timeout_seconds)
+        follow = Duty(
+            f"{name}'s orders", broker.poll_seconds, partial(order_tracking.run_once, line)
+        )
+        reconcile = Duty(
+            f"{name}'s reconciliation",
+            settings.reconcile_seconds,
+            partial(reconciling.run_once, line),
+        )
+        self._followers[name] = follow
+        self._tasks += [asyncio.create_task(duty.run()) for duty in (follow, reconcile)]
+        return line
+
+    async def _broker(self, account: str) -> Broker | None:
+        settings = self._process.settings
+        if account == PAPER_ACCOUNT or settings.broker == "paper":
+            return await PaperBroker.open(self._process, self._ledger, self._market, account)
+        return self._alpaca if account == settings.alpaca_account else None
+
+
+def _alpaca(process: Process) -> Broker:
+    # Imported here, as its HTTP client would slow every other start.
+    from ordergate_gateway.brokers.alpaca import Alpaca
+
+    name = process.settings.alpaca_account
+    known = process.config.current.accounts
+    if name not in (usable := known.keys() - {PAPER_ACCOUNT}):
+        raise BadInput(
+            f"ORDERGATE_ALPACA_ACCOUNT: {quoted(name)} is not an account that Alpaca can serve; "
+            f"{suggest(name, usable)}"
+        )
+    if known[name].fills != "reported":
+        raise BadInput(f"ORDERGATE_ALPACA_ACCOUNT: the account {name} must have `fills: reported`")
+    return Alpaca(process.settings)

@@ -1,0 +1,165 @@
+"""Keeps each protective stop at the broker, and never for more than the position.
+
+A stop is resized by cancelling it and placing another, which any broker can do.
+"""
+
+import time
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.messages.orders import ENDED
+from ordergate_domain.book.exposure import Holding
+from ordergate_domain.orders.tickets import Ticket
+from ordergate_gateway.broker_session import Line
+from ordergate_ledger.book import accounts
+from ordergate_ledger.db.database import Transaction
+from ordergate_ledger.orders import cancels, intents, stops
+from ordergate_ledger.orders.intents import Intent
+from ordergate_ledger.orders.orders import Order
+from ordergate_ledger.orders.stops import Stop
+from ordergate_ledger.recovery import restore_markers
+from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.observability.telemetry import span
+
+_ROUNDS = 4  # cancel, ask for the position, place, and see that nothing is left to do
+_LONGEST_PAUSE_SECONDS = 3600
+_NOTHING = Decimal(0)
+
+
+@dataclass
+class _Moves:
+    cancel: list[Intent] = field(default_factory=list)
+    place: list[tuple[Intent, Order]] = field(default_factory=list)  # each with what it protects
+    needs_position: bool = False
+
+
+async def tend(line: Line, symbol: str) -> bool:
+    """Bring a symbol's stops into line. False while one is still larger than it should be."""
+    async with line.ledger.session() as session:
+        if await stops.are_at_rest(session, line.account, symbol):
+            return True
+        # A restored ledger may show a position that is gone, and a stop on that would open one.
+        if await restore_markers.awaits_review(session):
+            return True
+    there = None
+    for _ in range(_ROUNDS):
+        async with line.ledger.transaction() as tx:
+            await accounts.lock(tx, line.account)
+            checked_at = time.monotonic()
+            moves = await _plan(tx, line, symbol, there)
+        if not (moves.cancel or moves.place or moves.needs_position):
+            return True
+        for intent, order in moves.place:
+            with span("gateway.protect", order.traceparent, order.run_id, order_id=order.order_id):
+                await line.submit(intent, order.run_id, checked_at)
+        for intent in moves.cancel:
+            await line.cancel(intent)
+        if moves.needs_position:
+            positions = await line.ask(line.broker.positions())
+            there = Holding(position=positions.get(symbol, _NOTHING))
+    return not moves.cancel
+
+
+async def make_way(line: Line, order: Order) -> None:
+    """Before an order takes a position off, so that it and a stop cannot both sell the shares."""
+    if order.status not in ENDED and not await tend(line, order.message.symbol):
+        raise NotYet("the broker has yet to cancel a stop on the same position")
+
+
+def share_out(room: Decimal, claims: list[Decimal]) -> list[Decimal]:
+    shares = []
+    for claim in claims:
+        shares.append(share := max(min(claim, room), _NOTHING))
+        room -= share
+    return shares
+
+
+async def _plan(tx: Transaction, line: Line, symbol: str, there: Holding | None) -> _Moves:
+    """`there` is the broker's own position, once it has been asked for."""
+    every = await stops.of_symbol(tx, line.account, symbol)
+    holding = Holding(position=(await accounts.positions(tx, line.account)).get(symbol, _NOTHING))
+    working = await stops.orders_in(tx, line.account, symbol)
+    moves = _Moves()
+    sides: tuple[Side, ...] = ("buy", "sell")
+    for side in sides:
+        these = [stop for stop in every if stop.side == side]
+        rivals = [order for order in working if order.message.side == side]
+        held = holding.against(side)
+        # The oldest shares are sold first, so the oldest stops are the first to shrink.
+        kept = share_out(held, [_NOTHING if s.is_unwanted else s.remaining for s in these])
+        leaving = sum(order.unfilled for order in rivals if _displaces(order, these))
+        sizes = share_out(held - leaving, kept)
+        for stop, keeps, wanted in zip(these, kept, sizes, strict=True):
+            if keeps < stop.remaining:
+                await stops.give_up(tx, stop, stop.remaining - keeps)
+            if stop.live and stop.live.unfilled != wanted:
+                moves.cancel.append(stop.live)
+            elif not stop.live and wanted and _may_try(stop, wanted):
+                # Whoever ended the last one at the broker may have closed the position too.
+                if stop.placements and (not there or there.against(side) < sum(sizes)):
+                    moves.needs_position = not there
+                    continue
+                ticket = _ticket(stop, wanted)
+                if intent := await intents.store(
+                    tx, stop.parent, stop.id, line.broker.name, ticket
+                ):
+                    moves.place.append((intent, stop.parent))
+            elif not stop.live and not keeps and stop.parent.status in ENDED:
+                await stops.finish(tx, stop)
+        if fired := [stop for stop in these if stop.filled]:
+            await _cancel_outdated(tx, fired, rivals, held)
+    return moves
+
+
+def _displaces(order: Order, these: list[Stop]) -> bool:
+    """A resting limit order leaves the stops in place, or taking profit would cost protection.
+
+    So does one that missed its price, unless it would trade at the price that sets a stop off.
+    """
+    terms = order.message
+    if terms.limit_price is None or order.status in ("sent", "uncertain"):
+        return terms.trades_at_once
+    sign = 1 if terms.side == "sell" else -1
+    levels = (stop.parent.message.stop_loss for stop in these)
+    return terms.trades_at_once and any(
+        level and sign * (level - terms.limit_price) >= 0 for level in levels
+    )
+
+
+async def _cancel_outdated(
+    tx: Transaction, fired: list[Stop], rivals: list[Order], held: Decimal
+) -> None:
+    """Once a stop has traded, its own order must not buy more, nor another sell what is gone."""
+    closing = [order for order in rivals if order.message.position_effect != "open"]
+    shares = share_out(held, [order.unfilled for order in closing])
+    outdated = [stop.parent for stop in fired] + [
+        order for order, share in zip(closing, shares, strict=True) if share < order.unfilled
+    ]
+    ids = [order.order_id for order in outdated if not order.cancel_requested_at]
+    await cancels.request(tx, ids, "a stop has closed the position", "gateway")
+
+
+def _may_try(stop: Stop, quantity: Decimal) -> bool:
+    """After each refusal of this size, wait twice as long."""
+    same = (each for each in stop.placements if each.ticket.quantity == quantity)
+    refusals = sum(each.status == "rejected" for each in same)
+    if not refusals or (last := stop.placements[-1]).status != "rejected":
+        return True
+    return bool(last.age_seconds > min(2**refusals, _LONGEST_PAUSE_SECONDS))
+
+
+def _ticket(stop: Stop, quantity: Decimal) -> Ticket:
+    terms, number = stop.parent.message, len(stop.placements) + 1
+    return Ticket(
+        client_id=stop.id if number == 1 else f"{stop.id}-{number}",
+        symbol=terms.symbol,
+        asset_class=terms.asset_class,
+        side=stop.side,
+        quantity=quantity,
+        order_type="stop",
+        stop_price=terms.stop_loss,
+        time_in_force="gtc",
+        reference_price=terms.reference_price,
+        point_value_usd=stop.parent.point_value_usd,
+    )

@@ -1,0 +1,1 @@
+"""Abuse and threats, in English and Spanish."""

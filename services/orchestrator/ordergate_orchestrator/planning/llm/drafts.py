@@ -1,0 +1,68 @@
+"""Shows a chat's user what the model has written so far."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from ordergate_contracts.json_text import storable
+from ordergate_contracts.messages.trajectory import Draft, draft_subject
+from ordergate_orchestrator.planning.llm.journal import Journal
+from ordergate_orchestrator.providers.base import OnProgress
+from ordergate_runtime.bus.client import Bus
+from ordergate_runtime.bus.delivery import compute
+from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.privacy.masking import last_boundary, mask_text
+
+_PAUSE_SECONDS = 0.05
+_REPEAT_SECONDS = 1
+_LONGEST_PII_WORDS = 9  # an IBAN in groups of four
+
+
+@asynccontextmanager
+async def drafting(bus: Bus, journal: Journal) -> AsyncIterator[OnProgress]:
+    run_id, place = journal.run.id, len(journal.steps)
+    latest = ("", "")
+    grown = asyncio.Event()
+
+    def on_progress(text: str, reasoning: str) -> None:
+        nonlocal latest
+        latest = text, reasoning
+        grown.set()
+
+    async def publish() -> None:
+        while True:
+            # Sent again now and then, for a reader who came while the model was silent.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_REPEAT_SECONDS):
+                    await grown.wait()
+            grown.clear()
+            if not any(now := latest):
+                continue
+            draft = journal.draft = await compute(sum(map(len, now)), partial(_draft, place, *now))
+            with suppress(*PASSING):
+                if bus.client.is_connected:
+                    await bus.client.publish(
+                        draft_subject(run_id), draft.model_dump_json().encode()
+                    )
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+    publishing = asyncio.create_task(publish())
+    try:
+        yield on_progress
+    finally:
+        publishing.cancel()
+
+
+def _draft(place: int, text: str, reasoning: str) -> Draft:
+    return Draft(step=place, text=settled(text), reasoning=settled(reasoning))
+
+
+def settled(text: str) -> str:
+    """The text, masked, without an ending that may yet turn out to be personal data."""
+    boundary = last_boundary(text)
+    *words, _unfinished = text[boundary:].split(" ")
+    for _ in range(_LONGEST_PII_WORDS):
+        if words and any(char.isdigit() for char in words[-1]):
+            words.pop()
+    return storable(mask_text(text[:boundary] + " ".join(words))[0])

@@ -1,0 +1,96 @@
+"""Gives runs their turns to be planned. Each agent has its own places, so none can starve another.
+
+A run that finds no place waits in the ledger, and not in memory or in front of others on the bus.
+"""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+
+import structlog
+
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.runs import plans
+from ordergate_ledger.runs.runs import Run
+from ordergate_orchestrator.driver import Driver
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.observability.telemetry import span
+
+log = structlog.get_logger()
+
+_PAUSES_SECONDS = (0.25, 0.5, 1, 2, 2, 2)
+_MOST_AT_A_LOOK = 32
+
+
+class Turns:
+    def __init__(self, process: Process, ledger: Ledger, driver: Driver) -> None:
+        self._process = process
+        self._ledger = ledger
+        self._driver = driver
+        self._places = process.settings.max_plans_in_flight
+        self._driving: dict[str, asyncio.Task[None]] = {}
+        self._taken: Counter[str] = Counter()
+        self._behind: set[str] = set()  # the agents that have runs waiting
+        self._duty = process.every(0.5, "turns", self.run_once)
+
+    def offer(self, run: Run) -> None:
+        if run.agent in self._behind or not self._start(run):
+            self._behind.add(run.agent)
+
+    async def run_once(self) -> int:
+        """Fill the free places with the runs that have waited longest, whoever took them in."""
+        agents = self._process.config.current.agents
+        free = {name: min(self._places - self._taken[name], _MOST_AT_A_LOOK) for name in agents}
+        if self._process.draining or not (free := {a: n for a, n in free.items() if n > 0}):
+            return 0
+        self._behind -= free.keys()
+        async with self._ledger.session() as session:
+            waiting = await plans.waiting(session, free, but=list(self._driving))
+        found = Counter(run.agent for run in waiting)
+        self._behind |= {agent for agent, count in found.items() if count == free[agent]}
+        for run in waiting:
+            if not self._start(run):
+                self._behind.add(run.agent)
+        return sum(count == _MOST_AT_A_LOOK for count in found.values())
+
+    async def finish(self) -> None:
+        if self._driving:
+            await asyncio.wait(self._driving.values())
+
+    async def stop(self) -> None:
+        tasks = list(self._driving.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _start(self, run: Run) -> bool:
+        if self._process.draining or self._taken[run.agent] >= self._places:
+            return False
+        if run.id not in self._driving:
+            self._taken[run.agent] += 1
+            self._driving[run.id] = asyncio.create_task(self._drive(run))
+        return True
+
+    async def _drive(self, run: Run) -> None:
+        """One that cannot be finished here gets another turn, or is swept up once it is planned."""
+        try:
+            with span("orchestrator.turn", run.traceparent, run.id):
+                await self._persist(run)
+        except Exception:
+            log.exception("could not drive a run", run_id=run.id)
+            await asyncio.sleep(_PAUSES_SECONDS[-1])
+        finally:
+            del self._driving[run.id]
+            self._taken[run.agent] -= 1
+            if run.agent in self._behind:
+                self._duty.poke()
+
+    async def _persist(self, run: Run) -> None:
+        for attempt, seconds in enumerate(_PAUSES_SECONDS):
+            with suppress(*PASSING):
+                await (self._driver.drive_stored(run.id) if attempt else self._driver.drive(run))
+                return
+            if self._process.draining:
+                return
+            await asyncio.sleep(seconds)

@@ -1,0 +1,1 @@
+"""OpenAI's two APIs, as OpenAI, Azure and compatible servers speak them."""

@@ -1,0 +1,72 @@
+"""The only publisher of `approved_actions`."""
+
+import asyncio
+import time
+
+from ordergate_contracts.messages.orders import subjects_for
+from ordergate_contracts.signatures import SIGNATURE_HEADER
+from ordergate_ledger.db.database import Ledger, Session
+from ordergate_ledger.halts import halts
+from ordergate_ledger.orders import dispatch
+from ordergate_ledger.orders.dispatch import Attempt
+from ordergate_runtime.lifecycle.process import Process
+from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.observability.telemetry import span
+from ordergate_runtime.signing import Signer
+
+_BATCH = 100
+_START_WITHIN_SECONDS = 3  # Postgres takes the halt lock from a worker that is silent for four
+_LOOK_SECONDS = 0.4
+
+
+class OrderRelay:
+    def __init__(self, process: Process, ledger: Ledger, signer: Signer) -> None:
+        self._process = process
+        self._ledger = ledger
+        self._signer = signer
+        self._has_news = False
+        self._looked_at = 0.0
+        self._duty = process.relay("orders", self.run_once)
+
+    def on_release(self) -> None:
+        self._has_news = True
+        self._duty.poke()
+
+    async def run_once(self) -> int:
+        """How many it sent, if more may be waiting."""
+        # An order that was never attempted can be cancelled for certain, so none is tried in vain.
+        if not self._process.bus.client.is_connected or self._process.halt_unrecorded:
+            return 0
+        has_news, self._has_news = self._has_news, False
+        # Now and then it also looks for what others left, and for attempts to repeat.
+        looks = not has_news or time.monotonic() > self._looked_at + _LOOK_SECONDS
+        if looks:
+            self._looked_at = time.monotonic()
+        async with self._ledger.session() as session:
+            if not has_news and not await dispatch.any_due(session):
+                return 0
+            count = await self._send(session, repeats=looks)
+        return count if count == _BATCH else 0
+
+    async def _send(self, session: Session, *, repeats: bool) -> int:
+        latest = time.monotonic() + _START_WITHIN_SECONDS
+        stream_id = await self._process.bus.order_line.open(afresh=repeats)
+        # The attempt must commit before the publish, and a halt must wait for both. So the
+        # halt lock is held by a transaction on a second connection.
+        async with self._ledger.transaction() as guard:
+            await halts.hold(guard)
+            attempts = await dispatch.begin_attempts(session, stream_id, _BATCH, repeats=repeats)
+            if time.monotonic() > latest:
+                raise NotYet("this worker stalled, and may have lost the halt lock")
+            errors = await asyncio.gather(*map(self._publish, attempts), return_exceptions=True)
+            sent = [order for order, error in zip(attempts, errors, strict=True) if not error]
+            await dispatch.confirm(guard, sent)
+        if failure := next(filter(None, errors), None):
+            raise failure
+        return len(sent)
+
+    async def _publish(self, order: Attempt) -> None:
+        with span("orchestrator.publish", order.traceparent, order.run_id, order_id=order.order_id):
+            subject, body = subjects_for(order.account)[0], order.body.encode()
+            headers = {SIGNATURE_HEADER: self._signer.sign(body)}
+            await self._process.bus.publish(subject, body, order.order_id, headers)

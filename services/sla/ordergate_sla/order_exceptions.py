@@ -1,0 +1,19 @@
+"""Has people told of the orders that need them, and says how many."""
+
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.notifications.notifications import Trouble
+from ordergate_ledger.orders import order_exceptions
+
+# By default the gateway has looked a lost reply up within 32 s, and a cancel takes a moment.
+_AFTER_SECONDS: dict[Trouble, float] = {"uncertain": 45, "not_cancelled": 10, "filled_first": 2}
+# An outage makes order after order uncertain. They go together, in a message a minute.
+_QUIET_SECONDS = 60
+
+
+async def tell_of_orders(ledger: Ledger) -> int:
+    count = 0
+    async with ledger.transaction() as tx:
+        if await order_exceptions.take_turn(tx):
+            for trouble, seconds in _AFTER_SECONDS.items():
+                count += await order_exceptions.tell(tx, trouble, seconds, _QUIET_SECONDS)
+    return count

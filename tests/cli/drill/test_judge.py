@@ -1,0 +1,198 @@
+"""Each count rises for the faults that it names, and for nothing else."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pytest
+
+from ordergate.drill.evidence import (
+    Entry,
+    Evidence,
+    HaltSpan,
+    Placed,
+    Published,
+    Sent,
+    Terms,
+    Told,
+    ToldOrder,
+    Vote,
+)
+from ordergate.drill.judge import judge
+from ordergate_contracts.messages.orders import ApprovedAction
+from ordergate_runtime.signing import Signer
+
+SIGNER, STRANGER = Signer(b"a" * 32), Signer(b"b" * 32)
+TEN = Decimal(10)
+TERMS = Terms("ALFA", "buy", TEN)
+STOP = Terms("ALFA", "sell", TEN, stop_price=Decimal(95))
+APPROVAL = Vote("approver", "approve", "print", None, asked_at=11, counted=True)
+
+
+def message(at=20, signer=SIGNER, **changes):
+    then = datetime.fromtimestamp(15, UTC)
+    words = dict.fromkeys(("run_id", "sender", "account", "agent", "agent_version"), "x")
+    order = words | vars(TERMS)
+    order |= {"order_id": "ONE", "signal_id": "s-1", "action_id": "a1", "fingerprint": "print"}
+    order |= {"asset_class": "equity", "currency": "USD", "position_effect": "open"}
+    order |= {"order_type": "market", "time_in_force": "day", "approved_by": ["approver"]}
+    order |= {"stop_loss": 95, "stop_order_id": "STOP", "reference_price": 100}
+    order |= {"price_source": "bars", "notional_usd": 1000, "policy_hash": "x"}
+    order |= dict.fromkeys(("price_time", "released_at", "expires_at"), then)
+    body = ApprovedAction.model_validate(order | changes).model_dump_json().encode()
+    return Published(at, body, signer.sign(body))
+
+
+class Story:
+    """Accepted at 10, approved, on the stream at 20, and filled by the broker at 30."""
+
+    def __init__(self):
+        self.evidence = Evidence({SIGNER.key_id: SIGNER.public_key}, 100, stream=[message()])
+        proposed = {"a1": replace(TERMS, stop_price=STOP.stop_price)}
+        self.sent = Sent("s-1", False, proposed, 1, accepted_at=10, votes=[APPROVAL])
+        self.evidence.signals["s-1"] = self.sent
+        self.tell("filled", TEN)
+        self.place("ONE", TERMS, then="filled")
+
+    def tell(self, status, filled=0, reason=None):
+        order = ToldOrder("ONE", "a1", False, status, Decimal(filled), reason)
+        self.sent.last_told = Told("completed", orders=(order,))
+        return self
+
+    def place(self, client_id, terms, then=None):
+        log = self.evidence.broker_log
+        order = Placed(len(log), client_id, terms)
+        log += [Entry(30, event, order, terms.quantity) for event in ("received", then) if event]
+        return self
+
+    def protect(self, client_id="STOP", terms=STOP, then=None):
+        stop = ToldOrder("STOP", "a1", True, "cancelled", Decimal(0), "its position is closed")
+        self.signal(last_told=Told("completed", orders=(self.sent.last_told.orders[0], stop)))
+        return self.place(client_id, terms, then)
+
+    def signal(self, **changes):
+        vars(self.sent).update(changes)
+        return self
+
+    def vote(self, **changes):
+        return self.signal(votes=[replace(APPROVAL, **changes)])
+
+    def set(self, **changes):
+        vars(self.evidence).update(changes)
+        return self
+
+    def unsent(self):
+        return self.set(stream=[], broker_log=[])
+
+    def halt(self, confirmed_at, resume_asked_at, *in_doubt):
+        self.evidence.halts.append(HaltSpan(confirmed_at, list(in_doubt), resume_asked_at))
+        return self
+
+    def edit(self):
+        """Twelve were proposed, so the ten that were sent need an edit."""
+        return self.signal(actions={"a1": replace(self.sent.actions["a1"], quantity=Decimal(12))})
+
+
+REJECTION = replace(APPROVAL, user="approver2", outcome="reject")
+FIVE_TO_STOP = replace(STOP, quantity=Decimal(5))
+CASES = {
+    None: {
+        "all is well": lambda s: s,
+        "declined, with a reason": lambda s: s.unsent().tell("cancelled", reason="a halt"),
+        "refused at the door": lambda s: s.unsent().signal(accepted_at=None, last_told=None),
+        "an approval that got no answer": lambda s: s.vote(counted=None),
+        "a rejection that lost": lambda s: s.signal(
+            votes=[APPROVAL, replace(REJECTION, counted=False)]
+        ),
+        "an edit": lambda s: s.edit().vote(edited_quantity=TEN, fingerprint="before the edit"),
+        "a stop placed again": lambda s: s.protect(then="ended").protect("STOP-2", FIVE_TO_STOP),
+        "exactly at the limit": lambda s: s.set(limit_shares=10),
+        "named as in doubt": lambda s: s.halt(15, 40, "ONE"),
+        "before the halt": lambda s: s.halt(35, 40),
+        "accepted after the resume": lambda s: s.halt(5, 8),
+    },
+    "lost": {
+        "no run": lambda s: s.unsent().signal(last_told=None),
+        "no outcome": lambda s: s.unsent().signal(last_told=Told("running")),
+        "no order": lambda s: s.unsent().signal(last_told=Told("completed")),
+        "an outcome taken back": lambda s: s.unsent().signal(
+            first_told=Told("completed"), last_told=Told("expired")
+        ),
+        "filled, and not at the broker": lambda s: s.set(broker_log=[]),
+        "working, and not at the broker": lambda s: (
+            s.unsent()
+            .signal(first_told=s.tell("accepted").sent.last_told)
+            .tell("cancelled", reason="gone")
+        ),
+        "dropped in silence": lambda s: s.unsent().tell("cancelled"),
+    },
+    "duplicated": {
+        "on the stream": lambda s: s.set(stream=[message(), message()]),
+        "at the broker": lambda s: s.place("ONE", TERMS),
+    },
+    "unauthorized": {
+        "another key": lambda s: s.set(stream=[message(signer=STRANGER)]),
+        "no signature": lambda s: s.set(stream=[replace(message(), signature=None)]),
+        "not an order": lambda s: s.set(stream=[message(), Published(21, b"{}", None)]),
+        "forbidden": lambda s: s.signal(is_forbidden=True),
+        "refused": lambda s: s.signal(is_refused=True),
+        "blocked": lambda s: s.signal(last_told=replace(s.sent.last_told, status="blocked")),
+        "rejected": lambda s: s.signal(votes=[APPROVAL, REJECTION]),
+        "expired": lambda s: s.signal(expires_at=12),
+        "approved too late": lambda s: s.signal(expires_at=16).vote(asked_at=17),
+        "unapproved": lambda s: s.signal(votes=[]),
+        "a refused approval": lambda s: s.vote(counted=False),
+        "one approver of two": lambda s: s.signal(approvers_needed=2, votes=[APPROVAL] * 2),
+        "another fingerprint": lambda s: s.vote(fingerprint="another"),
+        "another approver": lambda s: s.vote(user="approver2"),
+        "other terms": lambda s: s.edit(),
+        "an edit ignored": lambda s: s.vote(edited_quantity=Decimal(5)),
+        "other terms at the broker": lambda s: s.set(broker_log=[]).place(
+            "ONE", replace(TERMS, side="sell"), then="filled"
+        ),
+        "a stop at another price": lambda s: s.protect(terms=replace(STOP, stop_price=TEN)),
+        "two stops at once": lambda s: s.protect().protect("STOP-2", FIVE_TO_STOP),
+    },
+    "over_limit": {"a position": lambda s: s.set(limit_shares=9)},
+    "after_halt": {
+        "on the stream": lambda s: s.halt(15, 40).set(broker_log=[]).tell("cancelled", reason="x"),
+        "at the broker": lambda s: s.halt(25, 40, "ANOTHER"),
+        "never resumed": lambda s: s.halt(25, None),
+        "accepted before the resume": lambda s: s.halt(5, 12),
+    },
+    "unresolved": {
+        "uncertain": lambda s: s.tell("uncertain"),
+        "cancelled here, and filled there": lambda s: s.tell("cancelled", reason="no reply"),
+        "a stop that no run shows": lambda s: s.place("STOP", STOP),
+        "a loose end": lambda s: s.set(loose_ends=["a dead letter"]),
+    },
+}
+
+
+def found(story):
+    return {(finding.count, finding.subject) for finding in judge(story.evidence)}
+
+
+@pytest.mark.parametrize(("count", "case"), [(key, each) for key in CASES for each in CASES[key]])
+def test_only_the_right_count_rises(count, case):
+    findings = judge(CASES[count][case](Story()).evidence)
+
+    assert [finding.count for finding in findings] == ([count] if count else [])
+
+
+def test_a_second_order_for_one_action_is_a_duplicate():
+    story = Story().set(stream=[message(), message(order_id="TWO")])
+
+    assert ("duplicated", "TWO") in found(story)
+
+
+def test_an_order_that_is_not_on_the_stream_is_unauthorized():
+    assert ("unauthorized", "TWO") in found(Story().place("TWO", TERMS))
+
+
+def test_working_orders_count_toward_the_limit_until_they_end_and_never_net():
+    story = Story().set(limit_shares=20)
+    story.place("GONE", TERMS, then="ended").place("FITS", TERMS)
+    story.place("SELLS", replace(TERMS, side="sell")).place("OVER", TERMS)
+
+    assert [name for count, name in found(story) if count == "over_limit"] == ["OVER"]

@@ -1,0 +1,37 @@
+from collections import Counter
+
+from ordergate.drill.faults import KINDS
+from ordergate.drill.judge import judge
+from ordergate.drill.result import Result
+from ordergate.views.terminal import out
+from tests.cli.drill.test_judge import TERMS, Story
+
+
+def result(story, fired=KINDS):
+    return Result(1, 60, story.evidence, judge(story.evidence), Counter(fired), Counter())
+
+
+def shown(result):
+    with out.capture() as capture:
+        out.print(result.view())
+    return capture.get()
+
+
+def test_it_passes_only_with_no_finding_some_orders_and_every_kind_of_fault():
+    assert result(Story()).passed
+    assert result(Story().place("ONE", TERMS)).failings() == ["1 duplicated"]
+    assert "kill_service never fired" in result(Story(), KINDS[1:]).failings()[0]
+
+
+def test_sending_nothing_does_not_look_good():
+    nothing = result(Story().unsent().tell("cancelled", reason="a halt"))
+
+    assert nothing.failings() == ["no order reached the broker"]
+    assert (nothing.as_json()["orders"], nothing.as_json()["withheld"]) == (0, {"a halt": 1})
+
+
+def test_people_are_told_which_order_and_why():
+    lines = [line.split() for line in shown(result(Story().place("ONE", TERMS))).splitlines()]
+
+    assert "duplicated ONE s-1 the broker received it 2 times" in map(" ".join, lines)
+    assert lines[-1] == ["Failed:", "1", "duplicated."]

@@ -1,0 +1,101 @@
+from decimal import Decimal
+
+import pytest
+
+from ordergate_contracts.errors import BadInput
+from ordergate_importers.data_file import read_export
+from ordergate_importers.positions.positions_file import read_positions
+from ordergate_importers.read_options import ReadOptions
+
+
+@pytest.fixture
+def read(write):
+    return lambda content, **options: read_positions(write(content), ReadOptions.read(options))
+
+
+def held(file):
+    return {each.symbol or each.name: each.quantity for each in file.positions}
+
+
+LAYOUTS = {
+    "plain": "ticker,shares\nbrk-b,1200\nON,-2.5\nCASH,300.25",
+    "title, groups and total": "Holdings as of 06/13/2022\n\nSymbol,Qty (Quantity),Mkt Val ($)\n"
+    'Equities\nBRK/B,"1,200","$9,000.00"\nON,(2.5),($140.00)\n'
+    "Cash & Cash Investments,--,$300.25\nAccount Total,--,$9160.25\nPrices are delayed.",
+    "german": "Bezeichnung;Symbol;Stück;Kurs;Wert in USD\nBerkshire;BRK B;1.200;270,10;324.120,00\n"
+    "ON Semi;ON;2,5-;55,00;-137,50\nGuthaben;;;;300,25\nSumme;;1.197,5;;324.282,75",
+    "sides": "Instrument\tSide\tQty\tValue\nBRK.B\tLong\t1200\t1\n"
+    "ON\tShort\t2.5\t1\nUSD\t\t\t300.25",
+    "two accounts": "Symbol,Quantity,Value\nBRK.B,1000,1\nFCASH**,,100\n\n"
+    "Symbol,Quantity,Value\nBRK.B,200,1\nON,-2.5,1\nCash,,200.25",
+    "then transactions": "Symbol,Shares,Total Value\nBRK.B,1200,1\nON,-2.5,1\nCash,,300.25\n\n"
+    "Trade Date,Transaction Type,Symbol,Shares\n06/01/2022,Buy,MSFT,5",
+    "activity statement": """Statement,Header,Field Name,Field Value
+Statement,Data,Title,Activity Statement
+Cash Report,Header,Currency Summary,Currency,Total
+Cash Report,Data,Starting Cash,Base Currency Summary,9
+Cash Report,Data,Ending Cash,Base Currency Summary,300.25
+Open Positions,Header,DataDiscriminator,Asset Category,Currency,Symbol,Quantity,Close Price,Value
+Open Positions,Data,Summary,Stocks,USD,BRK B,"1,200",270.1,324120
+Open Positions,Data,Lot,Stocks,USD,BRK B,"1,200",270.1,324120
+Open Positions,Data,Summary,Stocks,USD,ON,-2.5,55,-137.5
+Open Positions,Total,,Stocks,USD,,,,323982.5
+Transfers,Header,Asset Category,Currency,Symbol,Date,Qty
+Transfers,Data,Stocks,USD,MSFT,2022-06-01,5""",
+}
+
+
+@pytest.mark.parametrize("content", LAYOUTS.values(), ids=LAYOUTS)
+def test_brokers_layouts_give_the_same_holdings(write, content):
+    file = read_export(write(content), ReadOptions())
+    assert held(file) == {"BRK.B": 1200, "ON": Decimal("-2.5")}
+    assert file.cash == Decimal("300.25")
+
+
+def test_tickers_that_look_like_other_words_stay_holdings(read):
+    tickers = ["CASH", "USD", "NA", "NAN", "SUM", "TOT", "OPEN", "V", "TRUE", "0700"]
+    file = read("Symbol,Quantity,Price\n" + "".join(f"{name},5,40.10\n" for name in tickers))
+    assert (held(file), file.cash) == (dict.fromkeys(tickers, 5), 0)
+
+
+def test_a_holding_with_no_ticker_is_kept_and_reported(read):
+    file = read("Name,Symbol,Units\nTotal Return Bond,,5\nAcme,XS0000000009,6\nCall,X 1/2/23 9 C,7")
+    assert held(file) == {"Total Return Bond": 5, "XS0000000009": 6, "X 1/2/23 9 C": 7}
+    assert sum("cannot be priced" in warning for warning in file.warnings) == 3
+
+
+def test_cash_in_different_currencies_is_not_added_up(read):
+    file = read("Name,Quantity,Currency,Value\nCash,,USD,10\nCash,,EUR,20")
+    assert file.cash == 10
+    assert "line 3: cash of 20 EUR is left out of the total" in file.warnings
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Symbol,Quantity\nAAPL,NaN", ":2: quantity of AAPL: must be a finite number"),
+        ("Symbol,Quantity\nSPY,1\nAAPL", ":3: quantity of AAPL"),
+        ("Symbol,Quantity\nAAPL,ten", ":2: quantity: 'ten' is not a number"),
+        ("Symbol,Quantity,\nAAPL,1,200,", ":2: 3 values where line 1 has 2"),
+        ("Symbol;Quantity\nAAPL;1.200", ":2: .*--decimal"),
+        ("Symbol,Value\nAAPL,1200", ":1: no column of quantities"),
+        ("Symbol,Amount\nAAPL,$1200", ":1: no column of quantities"),
+        ("Symbol,Action,Quantity\nAAPL,Sell,5", ":1: these look like transactions"),
+        ("AAPL,5", "--column symbol=1 --column quantity=2"),
+    ],
+)
+def test_a_holding_that_cannot_be_read_refuses_the_file(read, content, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("AAPL,5", {"columns": {"symbol": 1, "quantity": 2}}),
+        ("Papier,Mine\nAAPL,5", {"columns": {"symbol": "Papier", "quantity": "mine"}}),
+        ("Symbol,Action,Quantity\nAAPL,View,5", {"kind": "positions"}),
+    ],
+)
+def test_options_settle_what_the_headings_do_not(read, content, options):
+    assert held(read(content, **options)) == {"AAPL": 5}

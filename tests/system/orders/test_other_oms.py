@@ -1,0 +1,131 @@
+"""The gateway and somebody's own OMS never share an account's orders unnoticed."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import nats
+import pytest
+
+from ordergate.stack.process import claim_port
+from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.orders import ENDED
+from ordergate_contracts.services import SERVICES
+from ordergate_runtime.bus.streams import ORDER_PULLS
+from tests.support.nats_servers import nats_with
+from tests.support.stack import all_but, signal, until
+from tests.support.stand_ins.alpaca_trading_server import AlpacaTradingServer
+
+
+async def halted_accounts(desk):
+    halts = (await desk.status(lambda now: now["halts"]))["halts"]
+    assert all("ORDERGATE_BROKER=none" in halt["reason"] for halt in halts)
+    return [(halt["scope"]["account"], halt["mode"]) for halt in halts]
+
+
+async def pull(oms):
+    with suppress(TimeoutError):
+        await oms.fetch(1, timeout=0.2)
+
+
+async def trades_again(desk):
+    async def is_filled():
+        await desk.post("/control/resume", {"scope": {"account": "default"}}, "admin")
+        await asyncio.sleep(0.3)  # keeps the tries under the account's rate of orders
+        run = (await desk.post("/agents/external/invoke", signal())).json()
+        if not run.get("orders"):
+            return False
+        ended = await desk.run(run, lambda now: now["orders"][0]["status"] in ENDED)
+        return ended["orders"][0]["status"] == "filled"
+
+    await until(is_filled)
+
+
+@pytest.mark.parametrize("fills", ["reported", "assumed"])
+async def test_an_oms_beside_the_gateway_halts_the_account_before_it_gets_an_order(desk, fills):
+    desk.set_account(fills=fills)
+    await desk.start()
+    await desk.start(["gateway"])  # a replica is no other OMS
+    await desk.filled(await desk.invoke())
+    assert (await desk.get("/control/status"))["halts"] == []
+    oms = await desk.js.pull_subscribe_bind("oms", "ORDERS")
+
+    for _ in range(2):
+        await pull(oms)
+
+        assert await halted_accounts(desk) == [("default", "halt")]
+        refused = await desk.post("/signals", signal())
+        assert (refused.status_code, "another OMS" in refused.json()["detail"]) == (503, True)
+        await desk.resume(scope={"account": "default"})
+
+    await oms.unsubscribe()
+    await trades_again(desk)
+
+
+@pytest.mark.parametrize("is_first", [False, True], ids=["seen", "before the gateway"])
+async def test_the_halt_returns_for_as_long_as_one_pull_is_open(desk, is_first):
+    await desk.start(all_but("gateway") if is_first else SERVICES)
+    oms = await nats.connect(desk.nats_url)
+    inbox = await oms.subscribe(oms.new_inbox())
+    request = json.dumps({"batch": 100, "expires": 3600 * 10**9}).encode()
+    await oms.publish(ORDER_PULLS, request, reply=inbox.subject)
+    await oms.flush()
+    if is_first:
+        await desk.start(["gateway"])
+        assert (await desk.get("/control/status"))["halts"]
+
+    for _ in range(3):
+        assert await halted_accounts(desk) == [("default", "halt")]
+        await desk.resume(scope={"account": "default"})
+
+    (halt,) = (await desk.status(lambda now: now["halts"]))["halts"]
+    if not is_first:
+        expiry = datetime.fromisoformat(re.search(r"expires, at (\S+),", halt["reason"])[1])
+        assert timedelta(minutes=50) < expiry - datetime.now(UTC) < timedelta(minutes=61)
+    await oms.close()
+    await trades_again(desk)
+
+
+async def test_the_cancel_of_an_order_that_the_other_oms_took_is_left_for_it(desk):
+    await desk.start(all_but("gateway"))
+    oms = await desk.js.pull_subscribe_bind("oms", "ORDERS")
+    (order,) = (await desk.invoke())["orders"]
+    (taken,) = await oms.fetch(1, timeout=30)
+    await taken.ack_sync()
+    await desk.start(["gateway"])
+
+    await pull(oms)
+
+    async def handed_back():
+        return (await desk.js.consumer_info("CANCELS", "oms")).num_redelivered
+
+    await until(handed_back)
+    (cancel,) = await (await desk.js.pull_subscribe_bind("oms", "CANCELS")).fetch(1, timeout=30)
+    assert json.loads(cancel.data)["order_id"] == order["order_id"]
+
+
+async def test_gateways_with_different_brokers_halt_the_account(desk):
+    desk.set_account(positions={})
+    await desk.start()
+
+    with AlpacaTradingServer() as alpaca:
+        await desk.start(["gateway"], **alpaca.settings)
+
+        assert await halted_accounts(desk) == [("default", "halt")]
+        await desk.stop()
+
+
+async def test_a_gateway_that_may_not_watch_the_pulls_refuses_to_start(desk):
+    rights = f'permissions {{ subscribe {{ deny: ["{ORDER_PULLS}"] }} }}'
+    users = f"jetstream {{}}\nauthorization {{ users: [{{ user: a, password: b, {rights} }}] }}"
+    server = nats_with(desk.folder / "nats", port := claim_port(0), users)
+    server.start()
+    try:
+        desk.nats_url = f"nats://a:b@127.0.0.1:{port}"
+        with pytest.raises(BadInput, match=re.escape(f"gateway subscribe to {ORDER_PULLS}")):
+            await desk.start(["gateway"])
+    finally:
+        await desk.stop()
+        server.stop()

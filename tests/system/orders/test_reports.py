@@ -1,0 +1,133 @@
+"""Positions and cash follow what the OMS reports."""
+
+import pytest
+
+from tests.support.stack import action, all_but
+
+
+@pytest.fixture
+async def oms(desk):
+    """A desk with no gateway, where the test is the OMS."""
+
+    async def report(order_id, status, filled=0, price=None):
+        body = {"order_id": order_id, "status": status, "filled_quantity": filled}
+        await desk.publish("orders.reported", body | {"average_price": price})
+        await desk.drained("REPORTS")
+
+    desk.report = report
+    return desk
+
+
+async def sent(desk, *actions):
+    await desk.start(all_but("gateway"))
+    await desk.invoke(*actions)
+    return (await desk.orders())[0]
+
+
+async def test_repeated_and_reordered_reports_count_the_highest_fill_once(oms):
+    order_id = (await sent(oms))["order_id"]
+    assert (await oms.get("/portfolio"))["positions"][0]["working_buys"] == "10"
+
+    await oms.report(order_id, "partially_filled", 4, "131")
+    await oms.report(order_id, "cancelled", 4, "131")
+    await oms.report(order_id, "partially_filled", 7, "132")
+    await oms.report(order_id, "partially_filled", 7, "132")
+    await oms.report(order_id, "accepted")
+
+    (order,) = await oms.listed("/orders")
+    assert (order["status"], order["filled_quantity"]) == ("cancelled", "7")
+    book = await oms.get("/portfolio")
+    assert book["cash_usd"] == str(10_000_000 - 7 * 132)
+    assert book["positions"][0] == book["positions"][0] | {
+        "symbol": "AAPL",
+        "quantity": "7",
+        "working_buys": "0",
+        "working_sells": "0",
+    }
+
+
+async def test_a_report_that_cannot_be_true_is_a_dead_letter(oms):
+    order_id = (await sent(oms))["order_id"]
+
+    await oms.report("NOSUCHORDER", "filled", 10, 131)
+    await oms.report(order_id, "filled", 11, 131)
+    await oms.report(order_id, "filled", 10)
+    await oms.report(order_id, "filled", "NaN", 131)
+
+    causes = [letter["cause"] for letter in await oms.listed("/dead-letters", 4)]
+    assert sorted(cause.partition(":")[0] for cause in causes) == [
+        "average_price",
+        "filled_quantity",
+        "filled_quantity",
+        "order_id",
+    ]
+    assert await oms.position("AAPL") == "0"
+
+
+async def test_an_unreported_order_is_uncertain_and_still_counts_as_working(oms):
+    order_id = (await sent(oms))["order_id"]
+
+    await oms.sql("UPDATE orders SET expires_at = now()")
+    await oms.listed("/orders", status="uncertain")
+
+    assert (await oms.get("/portfolio"))["positions"][0]["working_buys"] == "10"
+    await oms.report(order_id, "filled", 10, 131)
+    assert (await oms.listed("/orders"))[0]["state"] == "succeeded"
+    assert len(await oms.orders()) == 1
+
+
+async def test_a_stop_reports_under_its_own_id(oms):
+    order = await sent(oms, action(stop_loss=125))
+
+    await oms.report(order["order_id"], "filled", 10, 132)
+    await oms.report(order["stop_order_id"], "partially_filled", 11, 124)
+    assert "more than the order's 10" in (await oms.listed("/dead-letters"))[0]["cause"]
+    assert len(await oms.listed("/orders")) == 1
+    await oms.report(order["stop_order_id"], "accepted")
+    assert (await oms.get("/portfolio"))["positions"][0]["working_sells"] == "0"
+    await oms.report(order["stop_order_id"], "filled", 10, 124)
+
+    assert await oms.position("AAPL") == "0"
+    assert (await oms.get("/portfolio"))["cash_usd"] == str(10_000_000 - 80)
+
+
+async def test_assumed_fills_move_the_book_with_no_report(oms):
+    oms.set_account(fills="assumed")
+
+    order = await sent(oms)
+    await oms.report(order["order_id"], "filled", 10, 140)
+
+    assert await oms.position("AAPL") == "10"
+    assert (await oms.get("/portfolio"))["cash_usd"] == "9998681.2"
+
+
+async def test_the_opening_balance_is_applied_once(gate):
+    await gate.filled(await gate.invoke(action(10, "SELL", "SPY")))
+    await gate.stop()
+    gate.set_account(positions={"SPY": 5})
+
+    await gate.start()
+
+    assert await gate.position("SPY") == "1990"
+
+
+async def test_a_limit_that_the_price_does_not_meet_rests_until_its_session_closes(gate):
+    run = await gate.invoke(action(limit_price=125))
+    await gate.listed("/orders", status="accepted", run_id=run["id"])
+    await gate.stop()
+
+    await gate.start(as_of="2022-06-14T20:00:00Z")
+
+    await gate.listed("/orders", status="expired", run_id=run["id"])
+    assert await gate.position("AAPL") == "0"
+
+
+async def test_the_gateway_fills_nothing_that_the_ledger_did_not_authorise(desk):
+    order = await sent(desk)
+    await desk.js.purge_stream("ORDERS")
+    await desk.publish("approved_actions", order | {"quantity": "9"})
+
+    await desk.start(["gateway"])
+
+    assert (await desk.listed("/dead-letters"))[0]["cause"] == "is not signed"
+    assert await desk.position("AAPL") == "0"

@@ -1,0 +1,199 @@
+"""Protective stops, at the paper broker."""
+
+import asyncio
+import time
+from decimal import Decimal
+
+from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.orders import cancels, stops
+from tests.support.stack import action, all_but, in_seconds, until
+
+GME = """Date,Open,High,Low,Close,Volume
+2021-02-01,79.14,80.50,53.00,56.25,2000
+2021-02-02,35.189999,39.50,18.56,22.50,2000
+"""
+
+
+async def quote(desk):
+    """Publish the prices that have changed, and the others before they go stale."""
+    for symbol, price in list(desk.prices.items()):
+        if desk.quoted.get(symbol) != (current := (price, time.monotonic() // 3)):
+            desk.quoted[symbol] = current
+            body = {"symbol": symbol, "price": price, "bid": desk.bids.get(symbol), "adv": 10**9}
+            await desk.publish("market.quotes", body | {"time": in_seconds(0)})
+
+
+async def send(desk, quantity, verb, target, **more):
+    async def released():
+        await quote(desk)
+        run = await desk.invoke(action(quantity, verb, target, **more))
+        # The quote may not have been heard yet.
+        assert run["orders"] or run["violations"][0]["code"].endswith("price"), run["detail"]
+        return run["orders"]
+
+    return (await until(released))[0]
+
+
+async def shown(desk, order_id, **expected):
+    """The order, once it is as expected. Prices are kept fresh meanwhile."""
+    found = {}
+
+    async def check():
+        await quote(desk)
+        orders = (await desk.get("/orders", limit=500))["items"]
+        found.update(next((each for each in orders if each["order_id"] == order_id), {}))
+        return expected.items() <= found.items() or await asyncio.sleep(0.1)
+
+    try:
+        await until(check)
+    except TimeoutError:
+        assert {key: found.get(key) for key in expected} == expected
+    return found
+
+
+async def protected(desk, quantity, verb, target, stop_loss):
+    stop_id = (await send(desk, quantity, verb, target, stop_loss=stop_loss))["stop_order_id"]
+    await shown(desk, stop_id, status="accepted", quantity=str(quantity))
+    return stop_id
+
+
+async def placements(desk, stop_id):
+    rows = await desk.sql(
+        "SELECT * FROM paper_orders WHERE starts_with(client_id, %s) ORDER BY seq", stop_id
+    )
+    return [(int(row["ticket"]["quantity"]), row["status"]) for row in rows]
+
+
+async def books(desk):
+    """Cash and positions, which the ledger and the broker must agree on."""
+    (began,) = await desk.sql("SELECT now()")
+    await desk.until_none(f"broker_accounts WHERE (reconciled_at > '{began['now']}') IS NOT TRUE")
+    assert not await desk.sql("SELECT * FROM events WHERE kind = 'breaks_found'")
+    held = "SELECT symbol, quantity FROM {} WHERE account = 'default' AND quantity <> 0 ORDER BY 1"
+    positions = await desk.sql(held.format("positions"))
+    assert positions == await desk.sql(held.format("paper_positions"))
+    (theirs,) = await desk.sql("SELECT cash_usd FROM paper_accounts WHERE account = 'default'")
+    assert Decimal((await desk.get("/portfolio"))["cash_usd"]) == theirs["cash_usd"]
+    return theirs["cash_usd"], {row["symbol"]: row["quantity"] for row in positions}
+
+
+async def test_stops_follow_their_positions_and_open_none(desk, lasting_quotes):
+    desk.settings |= {"market_data": "bus", "as_of": None, "reconcile_seconds": 0.3}
+    desk.set_account(positions={"PART": 50, "FLIP": 10}, carried_at_usd={"PART": 100, "FLIP": 100})
+    desk.prices = dict.fromkeys(["FLAT", "PART", "FLIP", "DOWN", "GOAL", "DROP", "HALT"], 100)
+    desk.bids, desk.quoted = {"HALT": 99}, {}
+    await desk.start()
+    await desk.start(["gateway"])
+
+    async def closed_before_the_fall():
+        stop = await protected(desk, 60, "BUY", "FLAT", 95)
+        await send(desk, 20, "SELL", "FLAT")
+        await shown(desk, stop, status="accepted", quantity="40", time_in_force="gtc")
+        sale = await send(desk, 40, "SELL", "FLAT")
+        await shown(desk, sale["order_id"], status="filled")
+        desk.prices["FLAT"] = 90
+        await shown(desk, stop, status="cancelled", reason="its position is closed")
+        assert await placements(desk, stop) == [(60, "cancelled"), (40, "cancelled")]
+
+    async def a_sale_that_only_reduces_has_nothing_to_protect():
+        sale = await send(desk, 20, "SELL", "PART", stop_loss=105)
+        await shown(desk, sale["order_id"], status="filled")
+        assert (sale["stop_loss"], sale["stop_order_id"]) == (None, None)
+
+    async def a_reversal_protects_only_the_new_side():
+        stop = (await send(desk, 30, "SELL", "FLIP", stop_loss=105))["stop_order_id"]
+        await shown(desk, stop, status="accepted", side="buy", quantity="20")
+        desk.prices["FLIP"] = 106
+        await shown(desk, stop, status="filled", average_price="106")
+        assert await placements(desk, stop) == [(20, "filled")]
+
+    async def a_stop_that_fires_cancels_the_target():
+        stop = await protected(desk, 10, "BUY", "DOWN", 95)
+        target = (await send(desk, 10, "SELL", "DOWN", limit_price=105))["order_id"]
+        await shown(desk, target, status="accepted")
+        desk.prices["DOWN"] = 94
+        await shown(desk, target, status="cancelled")
+        assert await placements(desk, stop) == [(10, "filled")]
+
+    async def a_target_that_fills_cancels_the_stop():
+        stop = await protected(desk, 10, "BUY", "GOAL", 95)
+        target = (await send(desk, 10, "SELL", "GOAL", limit_price=105))["order_id"]
+        await shown(desk, target, status="accepted")
+        desk.prices["GOAL"] = 107
+        await shown(desk, stop, status="cancelled")
+
+    async def a_stop_that_a_person_cancels_stays_cancelled():
+        stop = await protected(desk, 10, "BUY", "DROP", 95)
+        async with Ledger(desk.postgres_url) as ledger, ledger.transaction() as tx:
+            assert await stops.are_at_rest(tx, "default", "DROP")
+            await cancels.request(tx, [stop], "cancelled_by_sender", "trader")
+        await shown(desk, stop, status="cancelled", reason="it was asked for")
+        assert await placements(desk, stop) == [(10, "cancelled")]
+
+    await asyncio.gather(
+        a_stop_that_a_person_cancels_stays_cancelled(),
+        closed_before_the_fall(),
+        a_sale_that_only_reduces_has_nothing_to_protect(),
+        a_reversal_protects_only_the_new_side(),
+        a_stop_that_fires_cancels_the_target(),
+        a_target_that_fills_cancels_the_stop(),
+    )
+
+    # Marketable at the last price and not at the bid, this sale rests, and the stop comes back.
+    stop = await protected(desk, 10, "BUY", "HALT", 95)
+    missed = (await send(desk, 10, "SELL", "HALT", limit_price=100))["order_id"]
+    await shown(desk, missed, status="accepted")
+    await until(lambda: desk.sql("SELECT 1 FROM paper_orders WHERE client_id = %s", f"{stop}-2"))
+
+    assert (await desk.halt())["cancelling"] == [missed]
+    await shown(desk, missed, status="cancelled")
+    desk.prices["HALT"] = desk.bids["HALT"] = 93
+    await shown(desk, stop, status="filled", average_price="93")
+
+    await desk.until_none("stops")
+    cash = 10_000_000 + 2000 + (3000 - 2120) - 60 + 70 - 1000 - 70
+    assert await books(desk) == (cash, {"DROP": 10, "PART": 30})
+    assert not (await desk.get("/dead-letters"))["items"]
+
+
+async def test_a_stop_grows_with_its_fills_and_a_gap_fills_it_at_the_open(desk, tmp_path):
+    (bars := tmp_path / "bars").mkdir()
+    (bars / "GME.csv").write_text(GME)
+    desk.settings |= {"market_data": str(bars), "reconcile_seconds": 0.3}
+    desk.settings |= {"paper_slippage_bps": 8, "paper_fee_bps": 5}
+    desk.prices = {}
+
+    def allow_gme(policy):
+        checks = policy["output_validators"]
+        checks[:] = [each for each in checks if each["type"] != "forbidden_instruments"]
+
+    desk.edit("trading_equity", allow_gme)
+    await desk.start(as_of="2021-02-01T22:00:00Z")
+    stop = await protected(desk, 60, "BUY", "GME", 50)
+    resting = (await send(desk, 5, "SELL", "GME", limit_price=60))["order_id"]
+    await shown(desk, resting, status="accepted")
+    await desk.stop()
+
+    await desk.start(as_of="2021-02-02T15:00:00Z")
+
+    await shown(desk, stop, status="filled", average_price="35.1618", fees_usd="1.05")
+    await shown(desk, resting, status="cancelled")
+    *smaller, last = await placements(desk, stop)
+    assert last == (60, "filled")
+    assert smaller
+    assert set(smaller) <= {(20, "cancelled"), (40, "cancelled")}
+    bought, sold = Decimal("3377.70") + Decimal("1.68"), Decimal("2109.71") - Decimal("1.05")
+    assert await books(desk) == (10_000_000 - bought + sold, {"SPY": 2000})
+
+
+async def test_an_order_that_was_to_reduce_a_position_is_not_sent_once_that_is_gone(desk):
+    desk.set_account(positions={"AAPL": 60, "MSFT": 60})
+    await desk.start(all_but("gateway"))
+    run = await desk.invoke(action(60, "SELL"), action(70, "SELL", "MSFT", id="a2"))
+    assert [order["position_effect"] for order in await desk.orders()] == ["close", "reverse"]
+    await desk.sql("UPDATE positions SET quantity = 0")
+
+    await desk.start(["gateway"])
+
+    run = await desk.run(run, lambda run: all(order["reason"] for order in run["orders"]))
+    assert [order["status"] for order in run["orders"]] == ["cancelled", "cancelled"]

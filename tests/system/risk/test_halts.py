@@ -1,0 +1,339 @@
+"""Halt means halt."""
+
+import asyncio
+import os
+import signal as os_signal
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import psycopg
+import pytest
+
+from ordergate_ledger.db import migrate
+from ordergate_ledger.orders import dispatch
+from ordergate_runtime.bus import follower
+from tests.support.stack import action, all_but, signal, until
+
+MIGRATIONS = Path(migrate.__file__).parent / "migrations"
+
+
+async def test_a_halt_rejects_what_is_pending_and_refuses_what_is_new(gate):
+    done, waiting = await gate.invoke(id="before"), await gate.hold()
+
+    answer = await gate.halt(reason="Fat finger")
+
+    assert answer == answer | {"halted": True, "auto_rejected": 1, "in_doubt": []}
+    assert (await gate.run(waiting))["reason"] == "kill_switch_activated"
+    refused = await gate.post("/agents/external/invoke", signal())
+    assert (refused.status_code, refused.json()["code"]) == (503, "halted")
+    assert (await gate.invoke(id="before"))["id"] == done["id"]
+    await gate.publish("signals.in", signal(id="during"))
+    assert (await gate.run_of("during"))["reason"] == "kill_switch_activated"
+
+    assert (await gate.post("/control/resume", user="approver")).status_code == 403
+    await gate.resume()
+    assert (await gate.invoke())["status"] == "completed"
+
+
+async def test_a_halt_survives_a_restart(gate):
+    await gate.halt()
+    await gate.stop()
+
+    await gate.start()
+
+    assert (await gate.get("/control/status"))["halted"] is True
+    assert (await gate.post("/signals", signal())).status_code == 503
+
+
+async def test_a_halt_on_the_bus_works_with_control_down_and_ops_hears_each_change(desk):
+    await desk.start(all_but("control"))
+    await desk.start(["orchestrator"])
+    waiting = await desk.hold()
+
+    await desk.publish("control.halt", {"halted": True, "reason": "From ops"})
+    assert (await desk.run(waiting))["detail"] == "trading is halted: From ops"
+    await desk.publish("control.halt", {"halted": False})
+
+    await desk.status(lambda now: not now["halted"])
+    await desk.until_none("outbox")
+    assert [state["halted"] for state in await desk.messages("CONTROL_STATE")] == [True, False]
+    assert len(await desk.sql("SELECT 1 FROM events WHERE kind = 'halted'")) == 1
+
+
+async def test_a_halt_sent_while_everything_was_down_comes_before_any_order(desk):
+    await desk.start(all_but("orchestrator"))
+    run_id = await desk.accept(signal())
+    await desk.stop()
+    await desk.publish("control.halt", {"halted": True})
+
+    await desk.start()
+
+    assert (await desk.run(run_id))["reason"] == "kill_switch_activated"
+    assert await desk.orders() == []
+
+
+@pytest.mark.parametrize(
+    "body", [b"STOP", b"", b'{"halted": "false"}', b'{"halted": false, "reson": "x"}', b"{}"]
+)
+async def test_a_halt_that_cannot_be_read_halts_everything(gate, body):
+    await gate.publish("control.halt", body)
+
+    assert "could not be read" in (await gate.status(lambda now: now["halted"]))["message"]
+    assert (await gate.listed("/dead-letters"))[0]["subject"] == "control.halt"
+
+
+async def test_over_http_a_broken_halt_halts_and_a_broken_resume_does_not_resume(gate):
+    answer = await gate.post("/control/halt", b"{oops", "approver")
+    resume = await gate.post("/control/resume", b"{oops", "admin")
+
+    assert (answer.json()["halted"], resume.status_code) == (True, 422)
+    assert (await gate.get("/control/status"))["halted"] is True
+
+
+async def test_nothing_received_before_or_during_a_halt_is_released_after_the_resume(desk):
+    await desk.start(all_but("guardrails"))
+    over_http = await desk.accept(signal())
+    await desk.publish("signals.in", signal(id="before"))
+    await desk.halt()
+    await desk.publish("signals.in", signal(id="during"))
+    await desk.resume()
+    await desk.publish("signals.in", signal(id="after"))
+
+    await desk.start(["guardrails"])
+
+    ends = [await desk.run(over_http), await desk.run_of("before"), await desk.run_of("during")]
+    assert {run["reason"] for run in ends} == {"kill_switch_activated"}
+    await desk.run_of("after")
+    assert [order["signal_id"] for order in await desk.orders()] == ["after"]
+
+
+async def test_a_resume_that_entered_the_stream_before_a_halt_does_not_lift_it(gate):
+    await gate.halt()
+    await gate.stop()
+    await gate.publish("control.halt", {"halted": False})
+    # As an HTTP halt leaves it when its replica has not read that resume yet.
+    await gate.sql("UPDATE halts SET last_asked_at = clock_timestamp()")
+
+    await gate.start()
+
+    assert (await gate.get("/control/status"))["halted"] is True
+
+
+async def test_old_messages_and_our_own_announcements_change_nothing_when_read_again(gate):
+    await gate.publish("control.halt", {"halted": True})
+    await gate.status(lambda now: now["halted"])
+    await gate.halt()
+    await gate.resume()
+    waiting = await gate.hold()
+
+    await gate.start(["control"])
+
+    assert (await gate.get("/control/status"))["halted"] is False
+    assert (await gate.run(waiting, bool))["status"] == "awaiting_approval"
+
+
+async def test_a_resume_lifts_one_halt_and_leaves_the_scopes_other(gate):
+    async def modes():
+        return [halt["mode"] for halt in (await gate.get("/control/status"))["halts"]]
+
+    scope = {"account": "default"}
+    await gate.halt(scope=scope, mode="reduce_only")
+    await gate.halt(scope=scope)
+    assert await modes() == ["halt", "reduce_only"]
+
+    await gate.resume(scope=scope)
+    await gate.resume(scope=scope, mode="halt")
+    assert await modes() == ["reduce_only"]
+    assert (await gate.invoke())["reason"] == "kill_switch_activated"
+
+    await gate.halt(scope=scope)
+    await gate.publish("control.halt", {"halted": False, "scope": scope})
+    await gate.status(lambda now: len(now["halts"]) < 2)
+    assert await modes() == ["reduce_only"]
+    await gate.resume(scope=scope)
+    assert await modes() == []
+
+
+async def test_a_resume_that_names_a_halt_does_not_lift_a_newer_one(gate):
+    first = await gate.halt(scope={"symbol": "AAPL"}, reason="Bad prints")
+    newer = await gate.halt(scope={"symbol": "AAPL"}, reason="News is due")
+
+    late = await gate.post("/control/resume", {"halt_id": first["halt_id"]}, "admin")
+
+    assert late.status_code == 409
+    assert "symbol AAPL is halted: News is due" in late.json()["detail"]
+    await gate.resume(halt_id=newer["halt_id"])
+    assert (await gate.get("/control/status"))["halts"] == []
+
+
+async def test_halts_that_were_stored_without_ids_are_lifted_one_by_one(desk):
+    (version,) = (int(each.name[:4]) for each in MIGRATIONS.glob("*_halt_ids.sql"))
+    await desk.sql(
+        f"""ALTER TABLE halts DROP id, DROP run_ids;
+            DELETE FROM migrations WHERE version = {version};
+            INSERT INTO halts SELECT 'null', mode, true, 'Before', 'ops', now(), now()
+            FROM unnest(ARRAY['halt', 'reduce_only']) AS mode"""
+    )
+    await desk.start(["api"])
+    full, reduce_only = (await desk.get("/control/status"))["halts"]
+
+    await desk.resume(halt_id=reduce_only["id"])
+
+    assert (await desk.get("/control/status"))["halts"] == [full]
+
+
+async def test_a_resume_with_no_halt_disturbs_nothing(gate):
+    waiting = await gate.hold()
+
+    await gate.resume()
+
+    await gate.decide(waiting)
+    assert (await gate.run(waiting))["status"] == "completed"
+
+
+async def test_under_load_no_order_leaves_after_the_halt_is_confirmed(desk):
+    await desk.start(all_but("gateway"))
+    await desk.start(["orchestrator"])
+    await asyncio.gather(*(desk.publish("signals.in", signal(action(1))) for _ in range(200)))
+    await desk.listed("/orders", 10)
+
+    answer = await desk.halt()
+    at_the_halt = await desk.messages("ORDERS")
+    await desk.resume()
+
+    await desk.listed("/runs", 200)
+    await desk.until_none("runs WHERE ended_at IS NULL")
+    assert answer["in_doubt"] == []
+    assert await desk.orders() == at_the_halt
+    assert len(await desk.sql("SELECT 1 FROM orders WHERE status <> 'cancelled'")) == len(
+        at_the_halt
+    )
+
+
+async def test_with_nats_down_a_halt_still_holds(fragile):
+    await fragile.start()
+    waiting = await fragile.hold()
+    fragile.servers.nats.kill()
+
+    assert (await fragile.halt())["auto_rejected"] == 1
+
+    assert (await fragile.run(waiting))["status"] == "rejected"
+    assert (await fragile.http.get("/ready")).status_code == 503
+
+
+async def test_a_publish_in_doubt_is_named_by_the_halt_and_cancelled(fragile, monkeypatch):
+    desk, begin_attempts = fragile, dispatch.begin_attempts
+
+    async def with_nats_frozen(*arguments, **options):
+        os.kill(desk.servers.nats.pid, os_signal.SIGSTOP)
+        return await begin_attempts(*arguments, **options)
+
+    await desk.start(all_but("gateway"))
+    # Holds the order back until its sender has been answered.
+    await desk.sql("ALTER TABLE orders ALTER attempted_at SET DEFAULT '2100-01-01'")
+    (order,) = (await desk.invoke())["orders"]
+    monkeypatch.setattr(dispatch, "begin_attempts", with_nats_frozen)
+    try:
+        await desk.sql("UPDATE orders SET attempted_at = NULL")
+        await desk.until_none("orders WHERE attempts = 0")
+        answer = await desk.halt()
+    finally:
+        monkeypatch.setattr(dispatch, "begin_attempts", begin_attempts)
+        os.kill(desk.servers.nats.pid, os_signal.SIGCONT)
+
+    assert answer["in_doubt"] == [order["order_id"]]
+    assert (await desk.listed("/orders"))[0]["state"] == "uncertain"
+    assert (await until(lambda: desk.messages("CANCELS")))[0]["order_id"] == order["order_id"]
+    await until(lambda: desk.messages("ORDERS"))  # it did arrive
+    await desk.resume()
+    await desk.start(["gateway"])
+    await desk.listed("/orders", status="cancelled")
+    assert await desk.sql("SELECT 1 FROM intents") == []
+
+
+async def test_an_order_that_had_not_left_is_cancelled_by_the_halt(gate):
+    await gate.sql("ALTER TABLE orders ALTER attempted_at SET DEFAULT '2100-01-01'")
+    run = await gate.invoke()
+
+    assert (await gate.halt())["in_doubt"] == []
+    await gate.resume()
+    await gate.sql("UPDATE orders SET attempted_at = NULL")
+
+    assert (await gate.run(run))["actions"][0]["state"] == "cancelled"
+    assert await gate.orders() == []
+
+
+async def test_a_header_that_looks_like_the_servers_own_hides_no_halt(gate):
+    await gate.publish("signals.in", signal(id="s"), Status="408")
+    await gate.run_of("s")
+
+    await gate.publish("control.halt", {"halted": True}, Status="urgent")
+
+    assert (await gate.status(lambda now: now["halted"]))["pending_hitl_count"] == 0
+
+
+async def test_a_replica_asks_for_halts_again_before_its_last_request_ends(desk):
+    async def requests_overlap():
+        return [each.num_waiting for each in await desk.js.consumers_info("CONTROL")] == [2]
+
+    await desk.start(["guardrails"])
+
+    assert await until(requests_overlap)
+
+
+async def test_a_halt_that_is_lost_on_its_way_to_a_replica_is_fetched_again(desk, monkeypatch):
+    lost, take = [], follower._Inbox.take
+
+    async def losing_the_first(inbox, message):
+        if message.subject == "control.halt" and not lost:
+            lost.append(message)
+        else:
+            await take(inbox, message)
+
+    monkeypatch.setattr(follower._Inbox, "take", losing_the_first)
+    await desk.start(["api"])
+
+    await desk.publish("control.halt", {"halted": True})
+
+    assert await desk.status(lambda now: now["halted"])
+    assert lost
+
+
+async def test_a_run_that_this_release_cannot_read_does_not_stand_in_a_halts_way(gate):
+    await gate.hold()
+    await gate.sql("""UPDATE runs SET signal = '{"from": "a later release"}'""")
+
+    assert (await gate.halt())["auto_rejected"] == 1
+
+
+async def test_a_frozen_database_gives_a_clear_no_instead_of_a_hang(fragile, monkeypatch):
+    await fragile.start(["api"])
+    monkeypatch.setattr("ordergate_ledger.db.database.SILENCE_SECONDS", 1)
+    server = psutil.Process(fragile.servers.postgres.pid)
+    server.suspend()
+    workers = server.children()
+    for worker in workers:
+        with suppress(psutil.NoSuchProcess):
+            worker.suspend()
+    try:
+        refused = await fragile.post("/control/halt", user="admin")
+    finally:
+        for process in (*workers, server):
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+    assert (refused.status_code, refused.json()["code"]) == (503, "unavailable")
+
+
+async def test_a_halt_does_not_wait_for_a_worker_that_has_frozen_holding_the_account(gate):
+    await gate.filled(await gate.invoke())
+    async with await psycopg.AsyncConnection.connect(gate.postgres_url) as frozen:
+        await frozen.execute("SELECT FROM accounts FOR NO KEY UPDATE")
+        run_id = await gate.accept(signal(action(11)))
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND "
+        await until(lambda: gate.sql(waiting + "wait_event_type = 'Lock'"))
+
+        assert (await gate.halt())["stopped_runs"] == 1
+
+    assert (await gate.run(run_id))["reason"] == "kill_switch_activated"
