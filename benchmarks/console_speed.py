@@ -16,7 +16,7 @@ from ordergate_contracts.values import to_time
 from ordergate_runtime.observability.telemetry import start_logging
 from tests.support.browser import People, chromium
 from tests.support.servers import backing_servers
-from tests.support.stack import Desk, action, in_seconds
+from tests.support.stack import Stack, action, in_seconds
 
 SAMPLES = 30
 PENDING = 200
@@ -24,10 +24,10 @@ PENDING = 200
 NUMBERED = {"id", "run_id", "signal_id", "order_id"}
 
 
-async def copy_run(desk, run, copies):
+async def copy_run(stack, run, copies):
     """Store real runs' rows many times over, a day in the past."""
     for table in ("runs", "approvals", "orders", "events"):
-        rows = await desk.sql(
+        rows = await stack.sql(
             """SELECT column_name, data_type FROM information_schema.columns
                WHERE table_name = %s AND is_identity = 'NO'""",
             table,
@@ -39,7 +39,7 @@ async def copy_run(desk, run, copies):
                 for row in rows
             )
         ]
-        await desk.sql(
+        await stack.sql(
             f"""INSERT INTO {table} ({", ".join(row["column_name"] for row in rows)})
                 SELECT {", ".join(values)} FROM {table}, generate_series(1, {copies}) n
                 WHERE {"id" if table == "runs" else "run_id"} = %s""",
@@ -59,10 +59,10 @@ async def page_times_ms(client, paths):
     return times
 
 
-async def arrival_times_ms(desk):
+async def arrival_times_ms(stack):
     """From a request's row being written to its appearing in an open page."""
     async with chromium() as browser:
-        page = await People(browser, desk).signed_in("approver")
+        page = await People(browser, stack).signed_in("approver")
         await page.evaluate(
             """() => new MutationObserver(() => {
                 for (const row of queue.children) row.dataset.seen ??= Date.now();
@@ -71,18 +71,18 @@ async def arrival_times_ms(desk):
         times = []
         for count in range(SAMPLES):
             await asyncio.sleep(count % 7 / 10)  # at any point of the page's pulse
-            request = (await desk.hold(expires_at=in_seconds(600)))["approval"]
+            request = (await stack.hold(expires_at=in_seconds(600)))["approval"]
             seen = await page.locator(f"#row-{request['id']}[data-seen]").get_attribute("data-seen")
             times.append(int(seen) - 1000 * to_time(request["requested_at"]).timestamp())
         return statistics.median(times), max(times)
 
 
 async def main(servers, folder, count):
-    async with Desk(servers.nats_url, servers.postgres_url, folder) as desk:
-        await desk.start()
-        filled = await desk.filled(await desk.invoke())
-        blocked = await desk.invoke(action(target="GME"))
-        waiting = await desk.hold()
+    async with Stack(servers.nats_url, servers.postgres_url, folder) as stack:
+        await stack.start()
+        filled = await stack.filled(await stack.invoke())
+        blocked = await stack.invoke(action(target="GME"))
+        waiting = await stack.hold()
         paths = {
             "Approvals": "approvals",
             "History": "runs",
@@ -95,20 +95,20 @@ async def main(servers, folder, count):
             "Run an agent": "run",
             "Agents": "agents",
         }
-        url = f"http://127.0.0.1:{desk.port}/console/"
+        url = f"http://127.0.0.1:{stack.port}/console/"
         async with httpx.AsyncClient(base_url=url, trust_env=False, timeout=60) as client:
-            await client.get((await desk.post("/sign-in-links", user="admin")).json()["url"])
+            await client.get((await stack.post("/sign-in-links", user="admin")).json()["url"])
             before = await page_times_ms(client, paths)
-            await copy_run(desk, blocked, count // 10)
-            await copy_run(desk, filled, count - count // 10 - PENDING)
-            await copy_run(desk, waiting, PENDING)
-            await desk.sql("ANALYZE")
+            await copy_run(stack, blocked, count // 10)
+            await copy_run(stack, filled, count - count // 10 - PENDING)
+            await copy_run(stack, waiting, PENDING)
+            await stack.sql("ANALYZE")
             after = await page_times_ms(client, paths)
         print(f"{'Page':22}{'3 runs':>9}{f'{count:,} runs':>15}{'slowest':>10}{'ratio':>7}")
         for name, (median, slowest) in after.items():
             was = before[name][0]
             print(f"{name:22}{was:6.0f} ms{median:12.0f} ms{slowest:7.0f} ms{median / was:7.1f}")
-        median, slowest = await arrival_times_ms(desk)
+        median, slowest = await arrival_times_ms(stack)
         print(f"A new request shows after {median:.0f} ms; the slowest took {slowest:.0f} ms")
 
 

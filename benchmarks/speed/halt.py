@@ -12,7 +12,7 @@ from benchmarks.speed import pacing
 from benchmarks.speed.failure import until
 from benchmarks.speed.figures import spread
 from benchmarks.speed.ground import Ground
-from benchmarks.speed.ours.desk import OUTSTANDING, Desk, open_desk
+from benchmarks.speed.ours.stack import OUTSTANDING, Stack, open_desk
 from benchmarks.speed.work import Json
 from ordergate_contracts.messages.halts import ControlState
 from ordergate_contracts.services import SERVICES
@@ -49,12 +49,12 @@ class _Beats:
 
 
 async def measure(ground: Ground) -> Json:
-    async with open_desk(ground, [(service,) for service in SERVICES]) as desk:
+    async with open_desk(ground, [(service,) for service in SERVICES]) as stack:
         beats, waits = _Beats(len(SERVICES)), random.Random(7)
-        await desk.insider.subscribe(BEAT_SUBJECT, cb=beats.on_beat)
-        await pacing.warm_up(desk, "auto")
+        await stack.insider.subscribe(BEAT_SUBJECT, cb=beats.on_beat)
+        await pacing.warm_up(stack, "auto")
         halts = [
-            await _halt_once(desk, beats, waits.uniform(*_LOADED_SECONDS))
+            await _halt_once(stack, beats, waits.uniform(*_LOADED_SECONDS))
             for _ in range(math.ceil(ground.seconds * _HALTS_PER_SECOND))
         ]
     answered, heard, stopped = zip(*halts, strict=True)
@@ -65,27 +65,27 @@ async def measure(ground: Ground) -> Json:
     }
 
 
-async def _halt_once(desk: Desk, beats: _Beats, wait_seconds: float) -> tuple[float, float, int]:
-    before = len(desk.oms.places)
+async def _halt_once(stack: Stack, beats: _Beats, wait_seconds: float) -> tuple[float, float, int]:
+    before = len(stack.oms.places)
 
     async def orders_flow() -> bool:
-        return len(desk.oms.places) > before
+        return len(stack.oms.places) > before
 
     async with asyncio.TaskGroup() as group:
-        load = group.create_task(pacing.flat_out(desk, "auto", OUTSTANDING, lambda _: True))
+        load = group.create_task(pacing.flat_out(stack, "auto", OUTSTANDING, lambda _: True))
         await until(orders_flow, "orders to flow")
         await asyncio.sleep(wait_seconds)
         start = time.perf_counter()
-        answer = await desk.door.call(desk.approver_token, "POST", "/control/halt")
+        answer = await stack.door.call(stack.approver_token, "POST", "/control/halt")
         answered = time.perf_counter()
         # The version is asked for only now, so that the asking delays nobody's hearing.
         await beats.beyond({ControlState(halted=False, halts=[]).version()})
-        status = await desk.door.call(desk.approver_token, "GET", "/control/status")
+        status = await stack.door.call(stack.approver_token, "GET", "/control/status")
         heard = await beats.heard_by_all(status)
         load.cancel()
     for stream in ("SIGNALS", "SCREENED", "REPORTS"):
-        await desk.emptied(stream)
+        await stack.emptied(stream)
     beats.first.clear()
-    await beats.heard_by_all(await desk.door.call(desk.admin_token, "POST", "/control/resume"))
+    await beats.heard_by_all(await stack.door.call(stack.admin_token, "POST", "/control/resume"))
     beats.first.clear()
     return answered - start, max(answered, heard) - start, answer["stopped_runs"]

@@ -12,7 +12,7 @@ from benchmarks.speed import pacing
 from benchmarks.speed.failure import Failed
 from benchmarks.speed.figures import rate, spread
 from benchmarks.speed.ground import Ground, bare_environment
-from benchmarks.speed.ours.desk import OUTSTANDING, open_desk
+from benchmarks.speed.ours.stack import OUTSTANDING, open_desk
 from benchmarks.speed.work import CHECKOUT, MODES, Json
 
 # Takes `prepare`, `window` or `one_by_one`, and that step's arguments.
@@ -24,11 +24,11 @@ _SAMPLES_IN_A_TURN = 20
 
 async def measure(ground: Ground, names: Sequence[str], parts: Sequence[str]) -> Json:
     figures: Json = {part: {name: {} for name in names} for part in parts}
-    async with AsyncExitStack() as stack:
+    async with AsyncExitStack() as exits:
         entrants = {}
         for name in names:
             entering = _ours(ground) if name == "ordergate" else _rival(ground, name)
-            entrants[name] = await stack.enter_async_context(entering)
+            entrants[name] = await exits.enter_async_context(entering)
         if "latency" in parts:
             times: dict[str, list[float]] = defaultdict(list)
             samples = ground.seconds * _SAMPLES_PER_SECOND
@@ -48,18 +48,18 @@ async def measure(ground: Ground, names: Sequence[str], parts: Sequence[str]) ->
 
 @asynccontextmanager
 async def _ours(ground: Ground) -> AsyncIterator[Entrant]:
-    async with open_desk(ground) as desk:
-        await pacing.warm_up(desk, "auto")
+    async with open_desk(ground) as stack:
+        await pacing.warm_up(stack, "auto")
 
         async def do(step: str, *arguments: Any) -> Any:
             if step == "prepare":
-                return await pacing.warm_up(desk, *arguments)
+                return await pacing.warm_up(stack, *arguments)
             if step == "one_by_one":
-                done: Any = await pacing.one_by_one(desk, *arguments)
+                done: Any = await pacing.one_by_one(stack, *arguments)
             else:
                 mode, seconds = arguments
-                done = await pacing.window(desk, mode, OUTSTANDING, seconds, desk.meter)
-            await desk.sealed()  # or the next contender would share the cores with that
+                done = await pacing.window(stack, mode, OUTSTANDING, seconds, stack.meter)
+            await stack.sealed()  # or the next contender would share the cores with that
             return done
 
         yield do

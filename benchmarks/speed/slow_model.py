@@ -10,7 +10,7 @@ import yaml
 
 from benchmarks.speed import pacing, work
 from benchmarks.speed.ground import Ground
-from benchmarks.speed.ours.desk import Desk, open_desk
+from benchmarks.speed.ours.stack import Stack, open_desk
 from benchmarks.speed.work import Json
 from ordergate.stack.process import HOST
 from ordergate_runtime.config.agent_versions import publish
@@ -57,15 +57,15 @@ async def measure(ground: Ground) -> Json:
     server = await asyncio.start_server(model.serve, HOST, 0, backlog=_RUNS)
     try:
         _publish_agent(ground, server.sockets[0].getsockname()[1])
-        async with open_desk(ground) as desk:
-            await _plan(desk)  # the provider loads on first use
+        async with open_desk(ground) as stack:
+            await _plan(stack)  # the provider loads on first use
             model.calls, start = 0, time.perf_counter()
             async with asyncio.TaskGroup() as group:
                 for _ in range(_RUNS):
-                    group.create_task(_plan(desk))
+                    group.create_task(_plan(stack))
             seconds = time.perf_counter() - start
-            await desk.finish()
-            redelivered = await _redelivered(desk)
+            await stack.finish()
+            redelivered = await _redelivered(stack)
     finally:
         server.close()
     return {
@@ -79,10 +79,10 @@ async def measure(ground: Ground) -> Json:
     }
 
 
-async def _plan(desk: Desk) -> None:
-    signal = desk.next_signal("auto") | {"agent": _AGENT}
+async def _plan(stack: Stack) -> None:
+    signal = stack.next_signal("auto") | {"agent": _AGENT}
     del signal["proposed_actions"]
-    await pacing.timed(desk, signal)
+    await pacing.timed(stack, signal)
 
 
 def _publish_agent(ground: Ground, port: int) -> None:
@@ -100,9 +100,9 @@ def _publish_agent(ground: Ground, port: int) -> None:
     publish(ground.home / "config", _AGENT, file, message="For the benchmark", author="bench")
 
 
-async def _redelivered(desk: Desk) -> dict[str, int]:
+async def _redelivered(stack: Stack) -> dict[str, int]:
     """A consumer numbers each delivery, and its stream each message. Both began empty."""
-    js, counts = desk.insider.jetstream(), {}
+    js, counts = stack.insider.jetstream(), {}
     for stream in await js.streams_info():
         for each in await js.consumers_info(str(stream.config.name)):
             if each.config.durable_name and (last := each.delivered):

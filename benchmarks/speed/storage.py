@@ -3,7 +3,7 @@
 from benchmarks.speed import pacing
 from benchmarks.speed.failure import until
 from benchmarks.speed.ground import Ground
-from benchmarks.speed.ours.desk import OUTSTANDING, Desk, open_desk
+from benchmarks.speed.ours.stack import OUTSTANDING, Stack, open_desk
 from benchmarks.speed.work import MODES, Json, Mode
 
 _RUNS_PER_SECOND = 200  # of the window
@@ -20,34 +20,34 @@ async def measure(ground: Ground) -> Json:
     runs = max(round(ground.seconds * _RUNS_PER_SECOND), _FEWEST_RUNS)
     figures: Json = {}
     for mode in MODES:  # each on its own database, or one would fill the room that the other freed
-        async with open_desk(ground) as desk:
-            figures[mode] = await _growth(desk, mode, runs)
+        async with open_desk(ground) as stack:
+            figures[mode] = await _growth(stack, mode, runs)
     return figures
 
 
-async def _growth(desk: Desk, mode: Mode, runs: int) -> Json:
-    await pacing.warm_up(desk, mode)
-    await _sizes(desk)
-    await desk.database.execute("VACUUM FULL")
-    tables_before, nats_before = await _sizes(desk)
-    last_event = await desk.value("SELECT max(seq) FROM events")
-    await pacing.flat_out(desk, mode, OUTSTANDING, lambda started: started < runs)
-    tables, nats = await _sizes(desk)
-    await desk.database.execute("VACUUM FULL")
-    live, _ = await _sizes(desk)
+async def _growth(stack: Stack, mode: Mode, runs: int) -> Json:
+    await pacing.warm_up(stack, mode)
+    await _sizes(stack)
+    await stack.database.execute("VACUUM FULL")
+    tables_before, nats_before = await _sizes(stack)
+    last_event = await stack.value("SELECT max(seq) FROM events")
+    await pacing.flat_out(stack, mode, OUTSTANDING, lambda started: started < runs)
+    tables, nats = await _sizes(stack)
+    await stack.database.execute("VACUUM FULL")
+    live, _ = await _sizes(stack)
     grown = {name: (size - tables_before.get(name, 0)) / runs for name, size in tables.items()}
     return {
         "runs": runs,
         "postgres_bytes_per_run": sum(grown.values()),
         "live_bytes_per_run": (sum(live.values()) - sum(tables_before.values())) / runs,
-        "event_details": await desk.value(_EVENT_SIZES.format(runs=runs, after=last_event)),
+        "event_details": await stack.value(_EVENT_SIZES.format(runs=runs, after=last_event)),
         "tables": {name: grown[name] for name in sorted(grown) if grown[name]},
         "nats_bytes_per_run": (nats - nats_before) / runs,
     }
 
 
-async def _sizes(desk: Desk) -> tuple[dict[str, int], int]:
-    await desk.sealed()
-    await until(lambda: desk.value("SELECT NOT EXISTS (SELECT FROM checkpoints)"), "pruning", 0.1)
-    streams = await desk.insider.jetstream().streams_info()
-    return await desk.value(_TABLE_SIZES), sum(stream.state.bytes for stream in streams)
+async def _sizes(stack: Stack) -> tuple[dict[str, int], int]:
+    await stack.sealed()
+    await until(lambda: stack.value("SELECT NOT EXISTS (SELECT FROM checkpoints)"), "pruning", 0.1)
+    streams = await stack.insider.jetstream().streams_info()
+    return await stack.value(_TABLE_SIZES), sum(stream.state.bytes for stream in streams)

@@ -13,7 +13,7 @@ from ordergate_guardrails.engine import Engine
 from ordergate_guardrails.policy import compile_policy
 from ordergate_market.quoting import quotes_for
 from ordergate_market.sources.selection import open_source
-from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.planner import plan_as_given, plan_without_model
 from ordergate_runtime.config.examples import read_examples
 from ordergate_runtime.config.loading import load_config
@@ -42,7 +42,7 @@ async def judged(name, fields, source_name, time):
         plan = plan_as_given(signal.proposed_actions)
     else:
         plan = await plan_without_model(
-            signal, agent.active, Desk(market, book, CONFIG.instruments)
+            signal, agent.active, PlanningContext(market, book, CONFIG.instruments)
         )
         shown = [fields, plan.briefing.result.data]
         figures = faithfulness(plan.output["rationale"], shown)

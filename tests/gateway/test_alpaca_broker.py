@@ -13,7 +13,7 @@ from ordergate_domain.orders.tickets import Ticket
 from ordergate_gateway.brokers.alpaca import PAPER_URL, Alpaca
 from ordergate_gateway.brokers.base import NotSent
 from ordergate_runtime.config.settings import Settings
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from tests.support.stand_ins.alpaca_trading_server import (
     KEY_ID,
     SECRET_KEY,
@@ -92,7 +92,7 @@ async def test_keys_are_in_no_reason_and_wrong_ones_name_their_settings(server, 
     assert (await alpaca.submit(ticket())).reason == "Alpaca answered 403: *** [2J ***"
 
     stranger = adapter(**server.settings | {"broker_secret_key": "another-secret"})
-    with pytest.raises(NotYet, match=r"401.*check ORDERGATE_BROKER_KEY_ID"):
+    with pytest.raises(TransientError, match=r"401.*check ORDERGATE_BROKER_KEY_ID"):
         await stranger.positions()
     await stranger.aclose()
 
@@ -174,9 +174,9 @@ async def test_a_repeated_id_is_looked_up_and_never_called_unsent(server, alpaca
 
     for fault in (Fault(404, b'{"code": 40410000}'), Fault(429)):
         server.script(LOOK_UP, fault)
-        with pytest.raises(NotYet, match="must be unique") as unknown:
+        with pytest.raises(TransientError, match="must be unique") as unknown:
             await alpaca.submit(ticket())
-        assert unknown.type is NotYet
+        assert unknown.type is TransientError
     assert server.positions["AAPL"] == 10
 
 
@@ -185,9 +185,9 @@ async def test_only_what_certainly_did_not_arrive_is_not_sent(server, alpaca):
     faults = [Fault(500), Fault(504), Fault(408), Fault(200, b"<html>"), Fault(200), moved]
     for fault in (*faults, Fault(hangs_up=True)):
         server.script("POST", fault)
-        with pytest.raises(NotYet) as unknown:
+        with pytest.raises(TransientError) as unknown:
             await alpaca.submit(ticket())
-        assert unknown.type is NotYet, fault
+        assert unknown.type is TransientError, fault
     assert len(server.submitted) == len(faults) + 1
 
     server.refuse_connections()
@@ -211,7 +211,7 @@ async def test_only_alpacas_own_word_means_that_there_is_no_such_order(server, a
     assert (await alpaca.find("o-1"), await alpaca.cancel("o-1")) == (None, None)
 
     server.script(LOOK_UP, Fault(404, b"<html>"))
-    with pytest.raises(NotYet, match="404"):
+    with pytest.raises(TransientError, match="404"):
         await alpaca.find("o-1")
 
 

@@ -19,7 +19,7 @@ from ordergate_runtime.config.agent_versions import publish
 from ordergate_runtime.config.registry import read_agent, version_path
 from tests.support.paths import CHECKOUT
 from tests.support.stack import action
-from tests.system.conftest import desk, no_outside_settings, shared_servers  # noqa: F401
+from tests.system.conftest import no_outside_settings, shared_servers, stack  # noqa: F401
 
 pytestmark = pytest.mark.timeout(1200)
 
@@ -62,9 +62,9 @@ def _answers(url):
 
 
 @pytest.fixture
-def stack(desk, model_url):  # noqa: F811
-    desk.settings |= {"llm_provider": None, "OPENAI_BASE_URL": model_url}
-    return desk
+def stack(stack, model_url):  # noqa: F811
+    stack.settings |= {"llm_provider": None, "OPENAI_BASE_URL": model_url}
+    return stack
 
 
 def rewrite(stack, name, **changes):

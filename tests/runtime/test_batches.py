@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from ordergate_runtime.concurrency.batches import Batches
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 
 def recording(seen, result=lambda item: item * 2):
@@ -37,11 +37,11 @@ async def test_an_outage_fails_the_batch_without_a_try_for_each():
     seen = []
 
     def away(_):
-        raise NotYet("away")
+        raise TransientError("away")
 
     results = await outcomes(Batches(recording(seen, away)), [1, 2])
 
-    assert ([type(each) for each in results], seen) == ([NotYet, NotYet], [[1, 2]])
+    assert ([type(each) for each in results], seen) == ([TransientError, TransientError], [[1, 2]])
 
 
 async def test_a_stuck_lane_holds_up_no_other_and_a_cancelled_item_is_left_out():

@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from ordergate_runtime.concurrency.pacing import give_way, paced
+from ordergate_runtime.concurrency.pacing import paced, yield_to_halts
 
 
 async def test_long_loops_take_turns_and_let_short_work_by():
@@ -14,7 +14,7 @@ async def test_long_loops_take_turns_and_let_short_work_by():
 
     async def short():
         for _ in range(5):
-            await give_way()
+            await yield_to_halts()
             await asyncio.sleep(0)
         done.append("short")
 

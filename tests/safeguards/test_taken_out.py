@@ -68,9 +68,10 @@ PATCHES = {
     "broker lookup": [
         (
             "services/gateway/ordergate_gateway/order_tracking.py",
-            "or await line.ask(line.broker.find(intent.client_id)",
-            "or await line.ask(line.broker.submit(intent.ticket) if intent.state == 'sending'"
-            " else line.broker.find(intent.client_id)",
+            "or await broker_session.ask(broker_session.broker.find(intent.client_id)",
+            "or await broker_session.ask(broker_session.broker.submit(intent.ticket)"
+            " if intent.state == 'sending'"
+            " else broker_session.broker.find(intent.client_id)",
         )
     ],
 }

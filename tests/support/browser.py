@@ -38,12 +38,12 @@ async def chromium():
 class People:
     """Each has a browser profile of their own. `faults` gathers what no page should do."""
 
-    def __init__(self, browser, desk):
+    def __init__(self, browser, stack):
         self.faults = []
         self._checks = set()  # under way
         self._browser = browser
-        self._desk = desk
-        self._url = f"http://127.0.0.1:{desk.port}"
+        self._stack = stack
+        self._url = f"http://127.0.0.1:{stack.port}"
 
     async def stranger(self, **options):
         context = await self._browser.new_context(base_url=f"{self._url}/console/", **options)
@@ -61,7 +61,7 @@ class People:
 
     async def signed_in(self, user, path="approvals", **options):
         page = await self.stranger(**options)
-        link = (await self._desk.post("/sign-in-links", user=user)).json()["url"]
+        link = (await self._stack.post("/sign-in-links", user=user)).json()["url"]
         await page.goto(f"{link}&next=/console/{quote(path)}")
         if options.get("java_script_enabled", True):
             await expect(page.locator("#connection")).to_have_text("Live")

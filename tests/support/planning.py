@@ -12,7 +12,7 @@ from ordergate_contracts.messages.signals import Signal
 from ordergate_domain.book.exposure import Book, Holding
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.bars import Bar
-from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.planner import plan_without_model
 
 NOW = datetime(2022, 6, 14, 15, tzinfo=UTC)
@@ -60,7 +60,7 @@ def bars(closes):
 
 
 async def by_rules(agent, text="", *, market=None, account=None, planner=None, **fields):
-    desk = Desk(market or Market(), account or book(SPY=2000), Instruments())
+    desk = PlanningContext(market or Market(), account or book(SPY=2000), Instruments())
     signal = Signal(id="s-1", agent=agent, input=text, **fields)
     definition = AgentDefinition.read({"llm": {"planner": planner}})
     return (await plan_without_model(signal, definition, desk)).output

@@ -77,7 +77,7 @@ async def until(check, seconds=PATIENCE_SECONDS):
             pause_seconds = min(pause_seconds * 1.3, 0.15)
 
 
-class Desk:
+class Stack:
     """Services start here, in this process, or apart, in one of their own."""
 
     def __init__(self, nats_url, postgres_url, folder):
@@ -127,11 +127,11 @@ class Desk:
     async def start(self, services=SERVICES, **settings):
         """Returns what stops them, with `aclose`."""
         host = Host(Settings(_env_file=None, **self._settings(settings)), services)
-        self._hosts.append(stack := AsyncExitStack())
-        await stack.enter_async_context(host.running(self.nats_url, self.postgres_url))
+        self._hosts.append(exits := AsyncExitStack())
+        await exits.enter_async_context(host.running(self.nats_url, self.postgres_url))
         if "api" in services:
             await self._add_users()
-        return stack
+        return exits
 
     async def start_apart(self, *services, environment=None, **settings):
         variables = self._settings(settings) | {"nats_url": self.nats_url}

@@ -17,12 +17,12 @@ from ordergate_tools.catalog import find_tool
 from ordergate_tools.toolbox import Toolbox
 
 
-class Asker:
-    def __init__(self, desk, ledger):
-        self.desk = desk
+class ModelCaller:
+    def __init__(self, stack, ledger):
+        self.stack = stack
         self.ledger = ledger
-        settings = Settings(_env_file=None, **desk.settings)
-        self.process = SimpleNamespace(config=LiveConfig(desk.config), settings=settings)
+        settings = Settings(_env_file=None, **stack.settings)
+        self.process = SimpleNamespace(config=LiveConfig(stack.config), settings=settings)
         self.market = open_source(settings.market_data, MarketClock(settings.as_of))
         self.toolbox = Toolbox(self.process, ledger, self.market, Books(ledger, self.market))
 
@@ -38,7 +38,7 @@ class Asker:
             )
 
     async def call(self, tool, run=None, /, **arguments):
-        await self.desk.sql("DELETE FROM rate_uses WHERE key LIKE '%calls of%'")
+        await self.stack.sql("DELETE FROM rate_uses WHERE key LIKE '%calls of%'")
         scope = self.toolbox.scope_of(run or await self.new_run())
         return await self.toolbox.call(find_tool(tool), arguments, scope)
 
@@ -55,7 +55,7 @@ class Asker:
 
     async def answer(self, card, outcome="confirm", user="trader", **edits):
         path = f"/confirmations/{card['confirmation_id']}/decision"
-        return await self.desk.post(path, {"outcome": outcome, "edits": edits}, user)
+        return await self.stack.post(path, {"outcome": outcome, "edits": edits}, user)
 
     async def confirm(self, card, user="trader", **edits):
         response = await self.answer(card, user=user, **edits)
@@ -63,7 +63,7 @@ class Asker:
         return response.json()
 
     async def read(self, card):
-        return await self.desk.get(f"/confirmations/{card['confirmation_id']}", "admin")
+        return await self.stack.get(f"/confirmations/{card['confirmation_id']}", "admin")
 
     async def refused(self, card, user="trader", **edits):
         """The status and detail of a refusal that left the card pending."""
@@ -73,6 +73,6 @@ class Asker:
 
 
 @asynccontextmanager
-async def asking(desk):
-    async with Ledger(desk.postgres_url) as ledger:
-        yield Asker(desk, ledger)
+async def asking(stack):
+    async with Ledger(stack.postgres_url) as ledger:
+        yield ModelCaller(stack, ledger)

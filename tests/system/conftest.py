@@ -17,7 +17,7 @@ from ordergate_ledger.db.migrate import migrate
 from ordergate_orchestrator.release.checkpoints import set_up_checkpoints
 from ordergate_runtime.observability.telemetry import start_tracing
 from tests.support.servers import backing_servers, temporary_home
-from tests.support.stack import Desk, clean_environment
+from tests.support.stack import Stack, clean_environment
 from tests.support.stand_ins.model_server import ModelServer
 from tests.support.stand_ins.otlp_receiver import OtlpReceiver
 from tests.support.timeouts import Timeouts
@@ -66,33 +66,33 @@ def no_outside_settings(monkeypatch):
 
 
 @pytest.fixture
-async def desk(shared_servers, tmp_path, request):
+async def stack(shared_servers, tmp_path, request):
     """An empty ledger and no streams, with no service started."""
     template = "template1" if request.node.get_closest_marker("unmigrated") else "migrated"
     name = f"test_{uuid4().hex}"
     url = database_url(shared_servers, name)
     with psycopg.connect(shared_servers.postgres_url, autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-        async with Desk(shared_servers.nats_url, url, tmp_path) as desk:
-            yield desk
+        async with Stack(shared_servers.nats_url, url, tmp_path) as stack:
+            yield stack
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture
-async def gate(desk):
+async def gate(stack):
     """Every service running, with a cap of $10,000 an order."""
-    desk.set_cap(10_000)
-    await desk.start()
-    return desk
+    stack.set_cap(10_000)
+    await stack.start()
+    return stack
 
 
 @pytest.fixture
 async def fragile(tmp_path):
     """A desk with servers of its own, for tests that stop or kill them."""
     with temporary_home() as home, local_servers(home, nats_port=0) as servers:
-        async with Desk(servers.services_nats_url, servers.postgres_url, tmp_path) as desk:
-            desk.servers = servers
-            yield desk
+        async with Stack(servers.services_nats_url, servers.postgres_url, tmp_path) as stack:
+            stack.servers = servers
+            yield stack
 
 
 @pytest.fixture
@@ -107,10 +107,10 @@ def timeouts(monkeypatch):
 
 
 @pytest.fixture
-def model(desk):
+def model(stack):
     """Claude's stand-in, which the desk's services will call."""
     with ModelServer() as server:
-        desk.settings |= {
+        stack.settings |= {
             "llm_provider": None,
             "ANTHROPIC_API_KEY": "a-key-for-the-loopback-server",
             "ANTHROPIC_BASE_URL": server.url,

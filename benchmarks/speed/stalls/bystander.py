@@ -10,7 +10,7 @@ import yaml
 from benchmarks.speed import pacing
 from benchmarks.speed.failure import Failed
 from benchmarks.speed.ground import Ground
-from benchmarks.speed.ours.desk import open_desk
+from benchmarks.speed.ours.stack import open_desk
 from benchmarks.speed.stalls.ratio import Ratio
 from benchmarks.speed.work import ACCOUNT, Json
 from ordergate_runtime.config.agent_versions import publish
@@ -31,14 +31,14 @@ async def wait_behind(ground: Ground, name: str, backlog: Sequence[Json]) -> Rat
     ended = (
         f"SELECT count(*) FROM runs WHERE agent = '{backlog[0]['agent']}' AND status <> 'running'"
     )
-    async with open_desk(ground) as desk:
-        await pacing.warm_up(desk, "auto")
-        at_rest = await pacing.one_by_one(desk, _RUNS_AT_REST)
-        await asyncio.gather(*map(desk.send, backlog))
+    async with open_desk(ground) as stack:
+        await pacing.warm_up(stack, "auto")
+        at_rest = await pacing.one_by_one(stack, _RUNS_AT_REST)
+        await asyncio.gather(*map(stack.send, backlog))
         waits: list[float] = []
         end = time.perf_counter() + ground.seconds
-        while time.perf_counter() < end and await desk.value(ended) < len(backlog):
-            waits.append(await pacing.timed(desk, desk.next_signal("auto")))
+        while time.perf_counter() < end and await stack.value(ended) < len(backlog):
+            waits.append(await pacing.timed(stack, stack.next_signal("auto")))
             await asyncio.sleep(_PAUSE_SECONDS)
         if not waits:
             raise Failed(f"{name}: the backlog was gone before anything could wait behind it")

@@ -5,7 +5,7 @@ import time
 
 from benchmarks.speed import pacing
 from benchmarks.speed.ground import Ground
-from benchmarks.speed.ours.desk import open_desk
+from benchmarks.speed.ours.stack import open_desk
 from benchmarks.speed.stalls import account
 from benchmarks.speed.stalls.ratio import Ratio
 
@@ -29,11 +29,11 @@ async def measure(ground: Ground) -> list[Ratio]:
 async def _burst_ms(ground: Ground, holdings: int) -> float:
     """The mean over a window, so that the account's valuations are on the clock."""
     with account.changed(ground, holdings):
-        async with open_desk(ground) as desk:
-            await pacing.warm_up(desk, "auto")
+        async with open_desk(ground) as stack:
+            await pacing.warm_up(stack, "auto")
             times: list[float] = []
             while sum(times) < ground.seconds or len(times) < _LEAST_BURSTS:
                 start = time.perf_counter()
-                await pacing.flat_out(desk, "auto", _SIGNALS, lambda started: started < _SIGNALS)
+                await pacing.flat_out(stack, "auto", _SIGNALS, lambda started: started < _SIGNALS)
                 times.append(time.perf_counter() - start)
     return 1000 * statistics.mean(times)

@@ -11,7 +11,7 @@ from random import Random
 
 from ordergate.drill.broker import Broker
 from ordergate.drill.evidence import Evidence, HaltSpan, Sent
-from ordergate.drill.ingress import APPROVERS, Doors
+from ordergate.drill.ingress import APPROVERS, Ingress
 from ordergate.drill.load import Load, Run
 from ordergate.drill.stall_detector import until
 from ordergate.drill.workers.fleet import WORKERS, Fleet
@@ -38,7 +38,7 @@ class Faults:
         self,
         seed: int,
         load: Load,
-        doors: Doors,
+        doors: Ingress,
         fleet: Fleet,
         servers: Servers,
         broker: Broker,

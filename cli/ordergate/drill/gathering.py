@@ -6,14 +6,14 @@ from typing import get_args
 
 from ordergate.drill.broker import Broker
 from ordergate.drill.evidence import Evidence, Published
-from ordergate.drill.ingress import RETRY_SECONDS, Doors, told
+from ordergate.drill.ingress import RETRY_SECONDS, Ingress, told
 from ordergate.drill.judge import judge
 from ordergate_contracts.messages.orders import ENDED, OrderStatus
 from ordergate_contracts.signatures import SIGNATURE_HEADER
 from ordergate_contracts.states import LIVE
 from ordergate_contracts.subjects import Subject
 from ordergate_runtime.bus.streams import STREAMS
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 _ORDERS = STREAMS[Subject.APPROVED_ACTIONS].name
 _BATCH = 100
@@ -24,7 +24,7 @@ _LISTS_OF_WORK = [
 ]
 
 
-async def settle(doors: Doors, broker: Broker, evidence: Evidence) -> None:
+async def settle(doors: Ingress, broker: Broker, evidence: Evidence) -> None:
     """Gather once the stack is at rest, and again while more time could change the verdict."""
     while True:
         while broker.open or await _is_busy(doors):
@@ -40,11 +40,11 @@ async def settle(doors: Doors, broker: Broker, evidence: Evidence) -> None:
         await asyncio.sleep(2)
 
 
-async def gather(doors: Doors, evidence: Evidence) -> None:
+async def gather(doors: Ingress, evidence: Evidence) -> None:
     async for run in doors.each("/runs"):
         evidence.signals[run["signal_id"]].last_told = told(run)
     while True:
-        with suppress(*PASSING):
+        with suppress(*RETRYABLE):
             await _read_stream(doors, evidence.stream)
             break
         await asyncio.sleep(RETRY_SECONDS)
@@ -58,18 +58,18 @@ async def gather(doors: Doors, evidence: Evidence) -> None:
     ]
 
 
-async def _is_busy(doors: Doors) -> bool:
+async def _is_busy(doors: Ingress) -> bool:
     for path in _LISTS_OF_WORK:
         if (await doors.read(path))["items"]:
             return True
     # A message that is still to come again could yet double an order.
-    with suppress(*PASSING):
+    with suppress(*RETRYABLE):
         consumer = await doors.js.consumer_info(_ORDERS, "oms")
         return bool(consumer.num_pending or consumer.num_ack_pending)
     return True
 
 
-async def _read_stream(doors: Doors, stream: list[Published]) -> None:
+async def _read_stream(doors: Ingress, stream: list[Published]) -> None:
     last = (await doors.js.stream_info(_ORDERS)).state.last_seq
     for first in range(len(stream) + 1, last + 1, _BATCH):
         numbers = range(first, min(first + _BATCH, last + 1))

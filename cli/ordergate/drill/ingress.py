@@ -19,7 +19,7 @@ from ordergate.drill.stall_detector import until
 from ordergate.drill.workers.fleet import Fleet
 from ordergate.stack.servers import Servers
 from ordergate_contracts.subjects import Subject
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 APPROVERS = ("approver", "approver2")
 RETRY_SECONDS = 0.2
@@ -33,7 +33,7 @@ class Answer:
     body: Any
 
 
-class Doors:
+class Ingress:
     def __init__(
         self, fleet: Fleet, http: httpx.AsyncClient, feed: Client, bus: Client, admin_token: str
     ) -> None:
@@ -88,7 +88,7 @@ class Doors:
         """Returns once the stream has it. It has no message id, so a retry is a true repeat."""
         while True:
             await until(lambda: self._feed.is_connected)
-            with suppress(*PASSING):
+            with suppress(*RETRYABLE):
                 body = json.dumps(signal).encode()
                 await self._feed.jetstream().publish(Subject.SIGNALS_IN.value, body, timeout=2)
                 return
@@ -99,12 +99,12 @@ class Doors:
 
 
 @asynccontextmanager
-async def opened(fleet: Fleet, servers: Servers, admin_token: str) -> AsyncIterator[Doors]:
+async def opened(fleet: Fleet, servers: Servers, admin_token: str) -> AsyncIterator[Ingress]:
     async def ignore(_: Exception) -> None:
         pass
 
     async def close(client: Client) -> None:
-        with suppress(*PASSING):
+        with suppress(*RETRYABLE):
             await client.close()
 
     async def connect(url: str, **login: Any) -> Client:
@@ -126,7 +126,7 @@ async def opened(fleet: Fleet, servers: Servers, admin_token: str) -> AsyncItera
             servers.nats_url, inbox_prefix="_INBOX_feed", **servers.nats_users["feed"]
         )
         bus = await connect(servers.services_nats_url)
-        doors = Doors(fleet, http, feed, bus, admin_token)
+        doors = Ingress(fleet, http, feed, bus, admin_token)
         await bus.subscribe(Subject.APPROVED_ACTIONS.value, cb=doors.overhear)
         await doors.add_users()
         yield doors

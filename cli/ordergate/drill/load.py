@@ -9,7 +9,7 @@ from typing import Any
 from ordergate.drill import setup
 from ordergate.drill.broker import Broker
 from ordergate.drill.evidence import Evidence, Sent, Vote
-from ordergate.drill.ingress import APPROVERS, RETRY_SECONDS, Doors, told
+from ordergate.drill.ingress import APPROVERS, RETRY_SECONDS, Ingress, told
 from ordergate.drill.script import Part, Script
 from ordergate.drill.stall_detector import until
 from ordergate_contracts.messages.orders import ENDED
@@ -29,7 +29,7 @@ class Load:
         self,
         total: int,
         script: Script,
-        doors: Doors,
+        doors: Ingress,
         broker: Broker,
         evidence: Evidence,
         tasks: asyncio.TaskGroup,

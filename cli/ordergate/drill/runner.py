@@ -19,7 +19,7 @@ from ordergate.drill import broker_server, gathering, setup
 from ordergate.drill.broker import Broker
 from ordergate.drill.evidence import Evidence
 from ordergate.drill.faults import Faults
-from ordergate.drill.ingress import Doors, opened
+from ordergate.drill.ingress import Ingress, opened
 from ordergate.drill.judge import judge
 from ordergate.drill.load import Load, run_path
 from ordergate.drill.result import Result
@@ -113,7 +113,7 @@ class Drill:
 
     async def _play(
         self,
-        doors: Doors,
+        doors: Ingress,
         fleet: Fleet,
         servers: Servers,
         broker: Broker,

@@ -22,7 +22,7 @@ from ordergate_ledger.db import outbox
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.db.migrate import migrate
 from ordergate_ledger.halts import halts
-from ordergate_ledger.recovery.restore_detection import Continuity
+from ordergate_ledger.recovery.restore_detection import RestoreDetector
 from ordergate_market.sources.bus.bus_news import BusNews
 from ordergate_market.sources.bus.bus_quotes import BusQuotes
 from ordergate_market.sources.selection import close_source, open_source
@@ -133,11 +133,11 @@ class Host:
 
 async def _hold_ledger(process: Process, ledger: Ledger) -> None:
     """Whoever holds the ledger relays its outbox, records halts, and looks for lost data."""
-    continuity = Continuity(ledger, process.bus)
+    continuity = RestoreDetector(ledger, process.bus)
     await process.bus.at_start(continuity.start)
     process.every(1, "continuity", continuity.run_once)
     relay = process.relay("outbox", partial(outbox.relay_once, ledger, process.bus))
-    ledger.on_queued = relay.poke
+    ledger.on_queued = relay.wake
     process.record_halt = partial(halts.record_heard, ledger)
     async with ledger.session() as session:
         process.heard = await halts.state(session)

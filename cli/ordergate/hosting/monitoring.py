@@ -8,7 +8,7 @@ from ordergate_ledger.metrics import gauges
 from ordergate_ledger.metrics.totals import Totals
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.observability import bus_metrics
-from ordergate_runtime.observability.metrics import Figure
+from ordergate_runtime.observability.metrics import Metric
 from ordergate_runtime.observability.monitor import Monitor
 
 # Two, so that the desk can still be seen with either down.
@@ -28,7 +28,7 @@ def monitor_of(process: Process, services: Sequence[str], ledger: Ledger | None)
     if _REPORTING_THE_DESK.intersection(services):
         totals = Totals(process, ledger)
 
-        async def read_ledger() -> list[Figure]:
+        async def read_ledger() -> list[Metric]:
             async with ledger.session() as session:
                 return [*await gauges.read(session), *await totals.read(session)]
 

@@ -18,7 +18,7 @@ from ordergate_contracts.messages.quotes import Quote
 from ordergate_domain.book.exposure import Book
 from ordergate_domain.instruments.pricing import marks_from
 from ordergate_ledger.book import accounts, valuations
-from ordergate_ledger.book.accounts import Part
+from ordergate_ledger.book.accounts import HoldingFilter
 from ordergate_ledger.db.database import Ledger
 from ordergate_market.quoting import among, quotes_of, targets_of, trades_everything
 from ordergate_market.sources.base import MarketSource
@@ -93,10 +93,10 @@ class Books:
             for symbols in ({*each, *valuation.doubtful} for each in targets)
         ]
 
-    async def _read(self, config: Config, account: str, part: Part) -> Book:
+    async def _read(self, config: Config, account: str, part: HoldingFilter) -> Book:
         definition, now = config.account(account), self._market.clock.now()
         async with self._ledger.session() as session:
-            return (await accounts.read_standing(session, account, definition, now, part)).book
+            return (await accounts.read_snapshot(session, account, definition, now, part)).book
 
     async def _valuation(self, config: Config, account: str) -> tuple[Valuation, bool]:
         """The one that serves, and whether it was made for this call."""
@@ -126,7 +126,7 @@ class Books:
     async def _value(self, config: Config, account: str) -> Valuation:
         ledger, clock, instruments = self._ledger, self._market.clock, config.instruments
         read = partial(
-            accounts.open_standing, ledger, account, config.account(account), clock.now()
+            accounts.open_snapshot, ledger, account, config.account(account), clock.now()
         )
         whole = await read()
         quotes = await quotes_of(whole.book.holdings, instruments, self._market)

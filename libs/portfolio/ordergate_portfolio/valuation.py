@@ -11,7 +11,7 @@ from ordergate_contracts.messages.quotes import Quote
 from ordergate_domain.book.exposure import Book, Marks, Totals
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import conversion_pairs
-from ordergate_ledger.book.accounts import Part, Standing
+from ordergate_ledger.book.accounts import AccountSnapshot, HoldingFilter
 from ordergate_market.freshness import is_fresh
 
 _MOST_DOUBTFUL = 20
@@ -34,7 +34,7 @@ class Valuation:
     @classmethod
     def of(
         cls,
-        whole: Standing,
+        whole: AccountSnapshot,
         quotes: dict[str, Quote],
         marks: dict[str, Decimal],
         instruments: Instruments,
@@ -67,11 +67,11 @@ class Valuation:
             moved += size * abs(marks.get(symbol, mark) - mark)
         return moved > worth * _NOTABLE_MOVE
 
-    def part(self, symbols: Iterable[str], due_run_id: str = "") -> Part:
+    def part(self, symbols: Iterable[str], due_run_id: str = "") -> HoldingFilter:
         """What to read, to judge orders in these symbols."""
-        return Part(self.day, {*symbols, *self.working}, self.revision, due_run_id)
+        return HoldingFilter(self.day, {*symbols, *self.working}, self.revision, due_run_id)
 
-    def with_totals(self, part: Part, read: Book) -> Book:
+    def with_totals(self, part: HoldingFilter, read: Book) -> Book:
         """The holdings that were read, and the totals of all the others."""
         known = {*part.symbols, *read.holdings}
         return read.model_copy(
@@ -82,7 +82,7 @@ class Valuation:
             }
         )
 
-    def with_all(self, part: Part, read: Book) -> Book:
+    def with_all(self, part: HoldingFilter, read: Book) -> Book:
         """The holdings that were read, and each of the others."""
         others = {s: each for s, each in self.book.holdings.items() if s not in part.symbols}
         holdings = {s: each for s, each in sorted((others | read.holdings).items()) if each.is_open}

@@ -50,7 +50,7 @@ class Tool(Generic[A]):
     name: str
     description: str  # for a model
     arguments: type[A]  # a StrictModel, whose fields have descriptions
-    # Gives data that pydantic can write as JSON, or a Change. BadInput, Problem and NotYet
+    # Gives data that pydantic can write as JSON, or a Change. BadInput, Problem and TransientError
     # become the result's error. It changes nothing itself.
     run: Callable[[Scope, A], Awaitable[Any]]
     # Makes a confirmed change, in the transaction that settles the confirmation.

@@ -24,7 +24,7 @@ from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
 from ordergate_runtime.bus.delivery import compute
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 from ordergate_runtime.privacy.masking import mask, mask_text
 from ordergate_tools.base import Change, Scope, Tool
 
@@ -56,7 +56,7 @@ class Toolbox:
         return self.scope(owner if run.sender == BUS_SENDER else run.sender, run.account, run)
 
     async def call(self, tool: Tool[Any], arguments: object, scope: Scope) -> ToolResult:
-        """Raises only NotYet, when the ledger cannot say whether the call is allowed."""
+        """Raises only TransientError, when the ledger cannot say whether the call is allowed."""
         run = scope.run
         caller = run.sender if run else scope.user
         try:
@@ -75,14 +75,14 @@ class Toolbox:
             return ToolResult(success=True, data=to_jsonable_python(data, inf_nan_mode="null"))
         except TimeoutError:
             return _failed(f"{tool.name} did not answer within {tool.timeout_seconds:g} s")
-        except (BadInput, Problem, *PASSING) as error:
+        except (BadInput, Problem, *RETRYABLE) as error:
             return _failed(describe(error))
         except Exception as error:
             log.exception("a tool crashed", tool=tool.name)
             return _failed(f"{tool.name} crashed with {type(error).__name__}; the log has the rest")
 
     async def screened(self, result: ToolResult, tool: str, agent: str, version: str) -> Cleared:
-        """A result as a model may read it. Raises NotYet while guardrails is silent."""
+        """A result as a model may read it. Raises TransientError while guardrails is silent."""
         body = result.model_dump_json(warnings=False)
         try:
             if len(body) > _MAX_RESULT_BYTES:
@@ -94,7 +94,7 @@ class Toolbox:
         asked = Unscreened(
             agent=agent, agent_version=version, tool=tool, result=result, masked=masked
         )
-        return await self._process.bus.ask(
+        return await self._process.bus.request(
             Subject.TOOL_RESULTS, asked, Cleared, _SCREENING_TIMEOUT_SECONDS
         )
 

@@ -13,7 +13,7 @@ from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.observability.monitor import Monitor
-from ordergate_runtime.observability.replicas import Roster
+from ordergate_runtime.observability.replicas import LiveReplicas
 from ordergate_tools.toolbox import Toolbox
 
 # A run's spans are ours, which belong to the run's trace and quote neither URLs nor exceptions.
@@ -27,7 +27,7 @@ class Context:
     market: MarketSource
     books: Books
     toolbox: Toolbox
-    roster: Roster
+    roster: LiveReplicas
     monitor: Monitor
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     openings: Openings = field(default_factory=Openings)

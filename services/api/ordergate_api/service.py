@@ -24,7 +24,7 @@ from ordergate_runtime.lifecycle.open_files import Connections
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.observability import bus_metrics
 from ordergate_runtime.observability.monitor import Monitor
-from ordergate_runtime.observability.replicas import Roster
+from ordergate_runtime.observability.replicas import LiveReplicas
 from ordergate_tools.toolbox import Toolbox
 
 
@@ -37,7 +37,7 @@ def attach(
 ) -> None:
     books = Books(ledger, market)
     toolbox = Toolbox(process, ledger, market, books)
-    context = Context(process, ledger, market, books, toolbox, Roster(process.bus), monitor)
+    context = Context(process, ledger, market, books, toolbox, LiveReplicas(process.bus), monitor)
     monitor.report("NATS", partial(bus_metrics.replicas, context.roster))
     process.keep_open(_serving(context, listener))
 

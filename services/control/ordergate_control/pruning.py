@@ -7,12 +7,12 @@ from ordergate_ledger.db import pruning
 from ordergate_ledger.db.database import Ledger
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.bus.streams import STREAMS
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 
 async def prune(ledger: Ledger, bus: Bus) -> int:
     stream, oldest_at = STREAMS[Subject.CONTROL_HALT].name, None
-    with suppress(*PASSING):
+    with suppress(*RETRYABLE):
         if (state := (await bus.js.stream_info(stream)).state).messages:
             oldest_at = (await bus.js.get_msg(stream, state.first_seq)).time
     async with ledger.session() as session:

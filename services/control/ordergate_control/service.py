@@ -54,4 +54,4 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     if days := process.settings.retention_days:
         seconds = min(max(days * 86_400 / 10, 1), 60)
         process.every(seconds, "retention", Eraser(ledger, signer, days).run_once)
-    process.bus.hear(Subject.DEAD_LETTERS, "control", on_dead_letter)
+    process.bus.subscribe(Subject.DEAD_LETTERS, "control", on_dead_letter)

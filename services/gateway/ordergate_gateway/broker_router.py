@@ -8,18 +8,18 @@ from functools import partial
 from ordergate_contracts.config.accounts import PAPER_ACCOUNT
 from ordergate_contracts.errors import BadInput, quoted, suggest
 from ordergate_gateway import order_tracking, reconciling
-from ordergate_gateway.broker_session import Line
+from ordergate_gateway.broker_session import BrokerSession
 from ordergate_gateway.brokers.base import Broker
 from ordergate_gateway.brokers.paper import PaperBroker
 from ordergate_ledger.book import accounts, reconciliations
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.orders import intents
 from ordergate_market.sources.base import MarketSource
-from ordergate_runtime.lifecycle.periodic_task import Duty
+from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
 from ordergate_runtime.lifecycle.process import Process
 
 
-class Lines:
+class BrokerRouter:
     """Each account has duties of its own, so a slow broker delays no other."""
 
     def __init__(self, process: Process, ledger: Ledger, market: MarketSource) -> None:
@@ -27,29 +27,29 @@ class Lines:
         self._ledger = ledger
         self._market = market
         self._alpaca = _alpaca(process) if process.settings.broker == "alpaca" else None
-        self._lines: dict[str, Line] = {}
+        self._sessions: dict[str, BrokerSession] = {}
         self._unserved: dict[str, str] = {}  # each with its `fills`, which a reload may change
-        self._followers: dict[str, Duty] = {}
+        self._followers: dict[str, PeriodicTask] = {}
         self._tasks: list[asyncio.Task[None]] = []
         self._opening = asyncio.Lock()
 
-    async def find(self, account: str) -> Line | None:
-        if account not in self._lines:
+    async def find(self, account: str) -> BrokerSession | None:
+        if account not in self._sessions:
             await self.open_new()
-        return self._lines.get(account)
+        return self._sessions.get(account)
 
-    def poke(self, account: str | None = None) -> None:
+    def wake(self, account: str | None = None) -> None:
         for name, duty in self._followers.items():
             if account in (None, name):
-                duty.poke()
+                duty.wake()
 
     async def open_new(self) -> None:
         async with self._opening:
             for name, account in self._process.config.current.accounts.items():
-                if name in self._lines or self._unserved.get(name) == account.fills:
+                if name in self._sessions or self._unserved.get(name) == account.fills:
                     continue
-                if line := await self._open(name):
-                    self._lines[name] = line
+                if broker_session := await self._open(name):
+                    self._sessions[name] = broker_session
                 else:
                     self._unserved[name] = account.fills
 
@@ -66,7 +66,7 @@ class Lines:
             if self._alpaca:
                 await self._alpaca.aclose()
 
-    async def _open(self, name: str) -> Line | None:
+    async def _open(self, name: str) -> BrokerSession | None:
         settings, account = self._process.settings, self._process.config.current.account(name)
         await accounts.open_book(self._ledger, name, account, self._market.clock.now())
         # With assumed fills the ledger has filled an order before any broker could see it.
@@ -81,18 +81,20 @@ class Lines:
                 await reconciliations.leave(tx, name)
                 return None
             await reconciliations.serve(tx, name, broker.name)
-        line = Line(self._ledger, name, broker, settings.broker_timeout_seconds)
-        follow = Duty(
-            f"{name}'s orders", broker.poll_seconds, partial(order_tracking.run_once, line)
+        broker_session = BrokerSession(self._ledger, name, broker, settings.broker_timeout_seconds)
+        follow = PeriodicTask(
+            f"{name}'s orders",
+            broker.poll_seconds,
+            partial(order_tracking.run_once, broker_session),
         )
-        reconcile = Duty(
+        reconcile = PeriodicTask(
             f"{name}'s reconciliation",
             settings.reconcile_seconds,
-            partial(reconciling.run_once, line),
+            partial(reconciling.run_once, broker_session),
         )
         self._followers[name] = follow
         self._tasks += [asyncio.create_task(duty.run()) for duty in (follow, reconcile)]
-        return line
+        return broker_session
 
     async def _broker(self, account: str) -> Broker | None:
         settings = self._process.settings

@@ -13,7 +13,7 @@ from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.orders import cancels, intents, orders, reports, stops
 from ordergate_ledger.orders.intents import Intent
-from ordergate_runtime.lifecycle.transient_errors import NotYet, describe
+from ordergate_runtime.lifecycle.transient_errors import TransientError, describe
 from ordergate_runtime.observability.telemetry import span
 
 log = structlog.get_logger()
@@ -25,7 +25,7 @@ START_WITHIN_SECONDS = 2
 _LONGEST_PAUSE_SECONDS = 30
 
 
-class Line:
+class BrokerSession:
     def __init__(
         self, ledger: Ledger, account: str, broker: Broker, timeout_seconds: float
     ) -> None:
@@ -50,7 +50,7 @@ class Line:
             raise
         except TimeoutError:
             cause = f"{self.broker.name} did not answer within {self._timeout_seconds:g} s"
-            raise NotYet(cause) from None
+            raise TransientError(cause) from None
         self.is_down = False
         return answer
 

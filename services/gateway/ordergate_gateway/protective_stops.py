@@ -11,7 +11,7 @@ from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.orders import ENDED
 from ordergate_domain.book.exposure import Holding
 from ordergate_domain.orders.tickets import Ticket
-from ordergate_gateway.broker_session import Line
+from ordergate_gateway.broker_session import BrokerSession
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders import cancels, intents, stops
@@ -19,7 +19,7 @@ from ordergate_ledger.orders.intents import Intent
 from ordergate_ledger.orders.orders import Order
 from ordergate_ledger.orders.stops import Stop
 from ordergate_ledger.recovery import restore_markers
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
 
 _ROUNDS = 4  # cancel, ask for the position, place, and see that nothing is left to do
@@ -34,37 +34,37 @@ class _Moves:
     needs_position: bool = False
 
 
-async def tend(line: Line, symbol: str) -> bool:
+async def tend(broker_session: BrokerSession, symbol: str) -> bool:
     """Bring a symbol's stops into line. False while one is still larger than it should be."""
-    async with line.ledger.session() as session:
-        if await stops.are_at_rest(session, line.account, symbol):
+    async with broker_session.ledger.session() as session:
+        if await stops.are_at_rest(session, broker_session.account, symbol):
             return True
         # A restored ledger may show a position that is gone, and a stop on that would open one.
         if await restore_markers.awaits_review(session):
             return True
     there = None
     for _ in range(_ROUNDS):
-        async with line.ledger.transaction() as tx:
-            await accounts.lock(tx, line.account)
+        async with broker_session.ledger.transaction() as tx:
+            await accounts.lock(tx, broker_session.account)
             checked_at = time.monotonic()
-            moves = await _plan(tx, line, symbol, there)
+            moves = await _plan(tx, broker_session, symbol, there)
         if not (moves.cancel or moves.place or moves.needs_position):
             return True
         for intent, order in moves.place:
             with span("gateway.protect", order.traceparent, order.run_id, order_id=order.order_id):
-                await line.submit(intent, order.run_id, checked_at)
+                await broker_session.submit(intent, order.run_id, checked_at)
         for intent in moves.cancel:
-            await line.cancel(intent)
+            await broker_session.cancel(intent)
         if moves.needs_position:
-            positions = await line.ask(line.broker.positions())
+            positions = await broker_session.ask(broker_session.broker.positions())
             there = Holding(position=positions.get(symbol, _NOTHING))
     return not moves.cancel
 
 
-async def make_way(line: Line, order: Order) -> None:
+async def make_way(broker_session: BrokerSession, order: Order) -> None:
     """Before an order takes a position off, so that it and a stop cannot both sell the shares."""
-    if order.status not in ENDED and not await tend(line, order.message.symbol):
-        raise NotYet("the broker has yet to cancel a stop on the same position")
+    if order.status not in ENDED and not await tend(broker_session, order.message.symbol):
+        raise TransientError("the broker has yet to cancel a stop on the same position")
 
 
 def share_out(room: Decimal, claims: list[Decimal]) -> list[Decimal]:
@@ -75,11 +75,15 @@ def share_out(room: Decimal, claims: list[Decimal]) -> list[Decimal]:
     return shares
 
 
-async def _plan(tx: Transaction, line: Line, symbol: str, there: Holding | None) -> _Moves:
+async def _plan(
+    tx: Transaction, broker_session: BrokerSession, symbol: str, there: Holding | None
+) -> _Moves:
     """`there` is the broker's own position, once it has been asked for."""
-    every = await stops.of_symbol(tx, line.account, symbol)
-    holding = Holding(position=(await accounts.positions(tx, line.account)).get(symbol, _NOTHING))
-    working = await stops.orders_in(tx, line.account, symbol)
+    every = await stops.of_symbol(tx, broker_session.account, symbol)
+    holding = Holding(
+        position=(await accounts.positions(tx, broker_session.account)).get(symbol, _NOTHING)
+    )
+    working = await stops.orders_in(tx, broker_session.account, symbol)
     moves = _Moves()
     sides: tuple[Side, ...] = ("buy", "sell")
     for side in sides:
@@ -102,7 +106,7 @@ async def _plan(tx: Transaction, line: Line, symbol: str, there: Holding | None)
                     continue
                 ticket = _ticket(stop, wanted)
                 if intent := await intents.store(
-                    tx, stop.parent, stop.id, line.broker.name, ticket
+                    tx, stop.parent, stop.id, broker_session.broker.name, ticket
                 ):
                     moves.place.append((intent, stop.parent))
             elif not stop.live and not keeps and stop.parent.status in ENDED:

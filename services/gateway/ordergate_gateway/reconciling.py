@@ -11,7 +11,7 @@ from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.values import plain
 from ordergate_domain.book.breaks import Break
 from ordergate_gateway import order_tracking
-from ordergate_gateway.broker_session import Line
+from ordergate_gateway.broker_session import BrokerSession
 from ordergate_ledger.book import accounts, reconciliations
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.halts import halts
@@ -24,45 +24,47 @@ from ordergate_runtime.lifecycle.transient_errors import describe
 _NOTHING = Decimal(0)
 
 
-async def run_once(line: Line) -> None:
+async def run_once(broker_session: BrokerSession) -> None:
     try:
-        breaks = await _compare(line)
+        breaks = await _compare(broker_session)
     except Exception as error:
-        async with line.ledger.session() as session:
-            await reconciliations.fail(session, line.account, describe(error))
+        async with broker_session.ledger.session() as session:
+            await reconciliations.fail(session, broker_session.account, describe(error))
         raise
     if breaks:
-        await _restrain(line, breaks)
-    async with line.ledger.transaction() as tx:
-        if new := await reconciliations.store(tx, line.account, breaks):
+        await _restrain(broker_session, breaks)
+    async with broker_session.ledger.transaction() as tx:
+        if new := await reconciliations.store(tx, broker_session.account, breaks):
             messages = [each.message for each in new]
-            news = BreakNews(kind="break", account=line.account, messages=messages)
+            news = BreakNews(kind="break", account=broker_session.account, messages=messages)
             notifications.queue(tx, news)
 
 
-async def _restrain(line: Line, breaks: list[Break]) -> None:
-    scope = Scope(account=line.account)
-    async with line.ledger.session() as session:
+async def _restrain(broker_session: BrokerSession, breaks: list[Break]) -> None:
+    scope = Scope(account=broker_session.account)
+    async with broker_session.ledger.session() as session:
         in_force = (await halts.state(session)).halts
     if any(halt.scope == scope and halt.mode == "reduce_only" for halt in in_force):
         return
     more = f", and {len(breaks) - 1} more" if breaks[1:] else ""
-    reason = f"it does not reconcile with {line.broker.name}: {breaks[0].message}{more}"
-    await halts.trip(line.ledger, Halt(halted=True, reason=reason, scope=scope, mode="reduce_only"))
+    reason = f"it does not reconcile with {broker_session.broker.name}: {breaks[0].message}{more}"
+    await halts.trip(
+        broker_session.ledger, Halt(halted=True, reason=reason, scope=scope, mode="reduce_only")
+    )
 
 
-async def _compare(line: Line) -> list[Break]:
-    async with line.ledger.session() as session:
-        began = await session.now() - timedelta(seconds=line.broker.lag_seconds)
-    theirs = await line.ask(line.broker.positions())
+async def _compare(broker_session: BrokerSession) -> list[Break]:
+    async with broker_session.ledger.session() as session:
+        began = await session.now() - timedelta(seconds=broker_session.broker.lag_seconds)
+    theirs = await broker_session.ask(broker_session.broker.positions())
     # After this, the ledger has every fill that those positions can have counted.
-    open_there = await order_tracking.catch_up(line)
-    async with line.ledger.snapshot() as session:
-        ours = await accounts.positions(session, line.account)
-        live = await intents.live(session, line.account, line.broker.name)
-        stirring = await intents.stirring_since(session, line.account, began)
-        unprotected = await _missing_stops(session, line.account, stirring)
-        before = await reconciliations.last_breaks(session, line.account)
+    open_there = await order_tracking.catch_up(broker_session)
+    async with broker_session.ledger.snapshot() as session:
+        ours = await accounts.positions(session, broker_session.account)
+        live = await intents.live(session, broker_session.account, broker_session.broker.name)
+        stirring = await intents.recently_active(session, broker_session.account, began)
+        unprotected = await _missing_stops(session, broker_session.account, stirring)
+        before = await reconciliations.last_breaks(session, broker_session.account)
     known = {intent.client_id for intent in (*live, *stirring)}
     return [
         *position_breaks(ours, theirs, stirring, {each.subject for each in before}),

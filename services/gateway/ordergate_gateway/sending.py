@@ -12,7 +12,7 @@ from ordergate_contracts.messages.orders import (
 from ordergate_contracts.signatures import SIGNATURE_HEADER, verify
 from ordergate_domain.book.exposure import Holding
 from ordergate_domain.orders.tickets import Ticket
-from ordergate_gateway.broker_session import Line
+from ordergate_gateway.broker_session import BrokerSession
 from ordergate_gateway.protective_stops import make_way
 from ordergate_ledger.audit import keys
 from ordergate_ledger.book import accounts
@@ -21,7 +21,7 @@ from ordergate_ledger.halts import halts
 from ordergate_ledger.orders import intents, orders, reports, stops
 from ordergate_ledger.orders.orders import Order
 from ordergate_runtime.bus.delivery import Delivery
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 
 async def authentic(ledger: Ledger, delivery: Delivery) -> Order:
@@ -39,14 +39,14 @@ async def authentic(ledger: Ledger, delivery: Delivery) -> Order:
     return order
 
 
-async def send(line: Line, order: Order) -> None:
+async def send(broker_session: BrokerSession, order: Order) -> None:
     # Raised only after the checks, so that an order that cannot go still expires or is cancelled.
-    obstacle = await _prepare(line, order)
-    async with line.ledger.transaction() as tx:
+    obstacle = await _prepare(broker_session, order)
+    async with broker_session.ledger.transaction() as tx:
         # A halt either comes first and is seen here, or finds the intent and names it as in doubt.
         await halts.hold(tx)
         checked_at = time.monotonic()
-        await accounts.lock(tx, line.account)
+        await accounts.lock(tx, broker_session.account)
         if not (waiting := await _unsent(tx, order)):
             return
         if refusal := await _refusal(tx, waiting):
@@ -54,11 +54,13 @@ async def send(line: Line, order: Order) -> None:
             return
         if obstacle:
             raise obstacle
-        intent = await intents.store(tx, order, order.order_id, line.broker.name, _ticket(order))
+        intent = await intents.store(
+            tx, order, order.order_id, broker_session.broker.name, _ticket(order)
+        )
         if order.message.stop_order_id:
             await stops.watch(tx, order)
     if intent:
-        await line.submit(intent, order.run_id, checked_at)
+        await broker_session.submit(intent, order.run_id, checked_at)
 
 
 async def decline(ledger: Ledger, order: Order, status: ReportStatus, why: str) -> None:
@@ -69,13 +71,13 @@ async def decline(ledger: Ledger, order: Order, status: ReportStatus, why: str) 
             await _end(tx, waiting, status, why)
 
 
-async def _prepare(line: Line, order: Order) -> NotYet | None:
+async def _prepare(broker_session: BrokerSession, order: Order) -> TransientError | None:
     try:
-        if line.is_down:
-            await line.ask(line.broker.find(order.order_id))
+        if broker_session.is_down:
+            await broker_session.ask(broker_session.broker.find(order.order_id))
         if order.message.position_effect != "open" and order.message.trades_at_once:
-            await make_way(line, order)
-    except NotYet as obstacle:
+            await make_way(broker_session, order)
+    except TransientError as obstacle:
         return obstacle
     return None
 

@@ -7,7 +7,7 @@ orders and positions that agree.
 
 from ordergate_contracts.messages.orders import Cancel
 from ordergate_contracts.subjects import Subject
-from ordergate_gateway.broker_router import Lines
+from ordergate_gateway.broker_router import BrokerRouter
 from ordergate_gateway.other_oms import OtherOms
 from ordergate_gateway.sending import authentic, decline, send
 from ordergate_ledger.db.database import Ledger
@@ -16,12 +16,12 @@ from ordergate_runtime.bus.client import Handler
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.config.loading import RELOAD_ATTEMPTS
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
 
 
 def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
-    lines, bus = Lines(process, ledger, market), process.bus
+    router, bus = BrokerRouter(process, ledger, market), process.bus
 
     async def on_order(delivery: Delivery) -> None:
         order = await authentic(ledger, delivery)
@@ -29,29 +29,29 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         if order.assume_fill:
             return
         if process.halt_unrecorded:
-            raise NotYet("a halt has been heard, and is not yet in the ledger")
+            raise TransientError("a halt has been heard, and is not yet in the ledger")
         parent = delivery.traceparent or order.traceparent
         with span("gateway.send", parent, order.run_id, order_id=order.order_id, account=account):
-            if line := await lines.find(account):
-                await send(line, order)
+            if broker_session := await router.find(account):
+                await send(broker_session, order)
                 if order.message.stop_order_id or order.message.position_effect != "open":
-                    lines.poke(account)
+                    router.wake(account)
             elif (
                 account not in process.config.current.accounts
                 and delivery.attempt < RELOAD_ATTEMPTS
             ):
-                raise NotYet(f"this replica has yet to see the account {account}")
+                raise TransientError(f"this replica has yet to see the account {account}")
             else:
                 await decline(ledger, order, "rejected", f"no broker serves the account {account}")
 
     async def on_cancel(_: Delivery) -> None:
         """What is to be cancelled is read from the ledger, so that it works with NATS down."""
-        lines.poke()
+        router.wake()
 
-    process.keep_open(lines.running())
-    process.every(1, "accounts", lines.open_new)
-    bus.hear(Subject.PAPER_ORDERS, "gateway", on_order)
-    bus.hear(Subject.PAPER_CANCELS, "gateway", on_cancel)
+    process.keep_open(router.running())
+    process.every(1, "accounts", router.open_new)
+    bus.subscribe(Subject.PAPER_ORDERS, "gateway", on_order)
+    bus.subscribe(Subject.PAPER_CANCELS, "gateway", on_cancel)
     if process.settings.broker != "none":
         _serve_as_oms(process, OtherOms(process, ledger), on_order, on_cancel)
 
@@ -64,8 +64,8 @@ def _serve_as_oms(process: Process, other: OtherOms, on_order: Handler, on_cance
     async def take_cancel(delivery: Delivery) -> None:
         await on_cancel(delivery)
         if await other.may_have(delivery.read(Cancel).order_id):
-            raise NotYet("the cancel is left for the other OMS, which may have that order")
+            raise TransientError("the cancel is left for the other OMS, which may have that order")
 
     process.keep_open(other.watching())
-    process.bus.hear(Subject.APPROVED_ACTIONS, "oms", take_order, workers=4, tag=other.tag)
-    process.bus.hear(Subject.ORDERS_CANCEL, "oms", take_cancel)
+    process.bus.subscribe(Subject.APPROVED_ACTIONS, "oms", take_order, workers=4, tag=other.tag)
+    process.bus.subscribe(Subject.ORDERS_CANCEL, "oms", take_cancel)

@@ -25,7 +25,7 @@ from ordergate_runtime.concurrency.lanes import lane_of
 from ordergate_runtime.config.loading import RELOAD_ATTEMPTS
 from ordergate_runtime.config.schema_checks import in_turn
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
 from ordergate_runtime.privacy.ingress import receive
 
@@ -36,11 +36,11 @@ _FULL_PAUSE_SECONDS = 0.5
 
 def attach(process: Process) -> None:
     guardrails = Guardrails(process)
-    hear = partial(process.bus.hear, lane_of=partial(lane_of, process.config))
+    hear = partial(process.bus.subscribe, lane_of=partial(lane_of, process.config))
     hear(Subject.SIGNALS_IN, "guardrails", guardrails.screen_from_feed, workers=8)
     hear(Subject.SIGNALS_ACCEPTED, "guardrails", guardrails.screen_accepted, workers=8)
-    process.bus.answer(Subject.PROPOSALS, guardrails.judge, workers=32)
-    process.bus.answer(Subject.TOOL_RESULTS, guardrails.clear, workers=8)
+    process.bus.reply(Subject.PROPOSALS, guardrails.judge, workers=32)
+    process.bus.reply(Subject.TOOL_RESULTS, guardrails.clear, workers=8)
 
 
 class Guardrails:
@@ -70,7 +70,7 @@ class Guardrails:
         except BadInput as fault:
             # The door may have seen a new agent version before this replica has.
             if delivery.attempt < RELOAD_ATTEMPTS:
-                raise NotYet(str(fault)) from None
+                raise TransientError(str(fault)) from None
             raise
 
     async def judge(self, delivery: Delivery) -> Verdict:

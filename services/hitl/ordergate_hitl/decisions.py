@@ -23,7 +23,7 @@ from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import PASSING, NotYet
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError
 from ordergate_runtime.observability.telemetry import span
 from ordergate_runtime.privacy.masking import mask
 
@@ -32,7 +32,7 @@ _VERDICT_TIMEOUT_SECONDS = 4
 Checked = tuple[Proposal, Verdict]
 
 
-class _TooLate(NotYet):
+class _TooLate(TransientError):
     """Its author may have been told that it did not count."""
 
 
@@ -52,7 +52,7 @@ class Decisions:
                 return answer
         except Exception as error:
             # A bug is met again below, where its log line can name the run.
-            if isinstance(error, PASSING):
+            if isinstance(error, RETRYABLE):
                 raise
         async with self._ledger.session() as session:
             if not (found := await approvals.with_runs(session, [submission.approval_id])):
@@ -79,9 +79,9 @@ class Decisions:
                     refusal = await self._apply(tx, *locked[approval.id], now, submission, edit)
                 return _answer(tx, run, submission, refusal)
 
-    async def _take_all(self, batch: list[Submission]) -> list[Answer | NotYet | None]:
+    async def _take_all(self, batch: list[Submission]) -> list[Answer | TransientError | None]:
         """None for one whose run is held by somebody else, and which must wait by itself."""
-        answers: dict[str, Answer | NotYet] = {}
+        answers: dict[str, Answer | TransientError] = {}
         async with self._ledger.transaction() as tx:
             ids = [each.approval_id for each in batch]
             locked, now = await approvals.lock_runs(tx, ids, wait=False)
@@ -104,7 +104,7 @@ class Decisions:
         problems, now = self._market.problems(), self._market.clock.now()
         proposal = run.as_proposal(actions, snapshot.book, snapshot.quotes, problems, now)
         bus = self._process.bus
-        verdict = await bus.ask(Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS)
+        verdict = await bus.request(Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS)
         if verdict.fingerprint == fingerprint(run.account, asked):
             # A request that was opened again has a fingerprint of its own for the same terms.
             verdict = verdict.model_copy(update={"fingerprint": approval.fingerprint})
@@ -162,7 +162,9 @@ class Decisions:
             endings.end_at(tx, run, now, Reason.AGENT_DELETED, deleted, user)
             return None
         if not edit and (decision.amends or decision.expects):
-            raise NotYet("its agent has just come back, and the orders have not been checked")
+            raise TransientError(
+                "its agent has just come back, and the orders have not been checked"
+            )
 
         if refusal := await _refuse_approval(tx, approval, run, submission, edit):
             return refusal

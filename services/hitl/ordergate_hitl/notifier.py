@@ -33,7 +33,7 @@ _LONGEST_PAUSE_SECONDS = 60
 _GIVE_UP_SECONDS = 3600
 
 
-class Courier:
+class ChannelSender:
     """Takes one channel's notifications to it, one at a time."""
 
     def __init__(self, channel: Channel, ledger: Ledger, public_url: str) -> None:

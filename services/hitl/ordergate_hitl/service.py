@@ -18,7 +18,7 @@ from ordergate_hitl.decisions import Decisions
 from ordergate_ledger.db.database import Ledger
 from ordergate_market.sources.base import MarketSource
 from ordergate_runtime.bus.delivery import Delivery
-from ordergate_runtime.lifecycle.periodic_task import Duty
+from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.observability.telemetry import span
 
@@ -34,29 +34,29 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         with span("hitl.notify", delivery.traceparent, asked.run_id):
             log.info("waiting for approval", agent=asked.agent, value=usd(asked.notional_usd))
         if process.settings.notify_urls:
-            addressing.poke()
+            addressing.wake()
 
     async def on_submitted(delivery: Delivery) -> Answer:
         return await decisions.take(delivery.read(Submission))
 
-    process.bus.hear(Subject.APPROVALS_REQUESTED, "hitl", on_requested, workers=32)
-    process.bus.answer(Subject.APPROVALS_SUBMITTED, on_submitted, workers=32)
+    process.bus.subscribe(Subject.APPROVALS_REQUESTED, "hitl", on_requested, workers=32)
+    process.bus.reply(Subject.APPROVALS_SUBMITTED, on_submitted, workers=32)
 
 
-def _attach_notifier(process: Process, ledger: Ledger) -> Duty:
-    """Returns the duty to poke when there is news."""
+def _attach_notifier(process: Process, ledger: Ledger) -> PeriodicTask:
+    """Returns the duty to wake when there is news."""
     channels = read_channels(process.settings.notify_urls)
     couriers = []
     for channel in channels:
-        courier = notifier.Courier(channel, ledger, process.settings.public_url)
+        courier = notifier.ChannelSender(channel, ledger, process.settings.public_url)
         couriers.append(process.every(0.5, f"notify {channel.name}", courier.run_once))
 
     async def address() -> int:
         if count := await notifier.address(ledger, channels):
             for courier in couriers:
-                courier.poke()
+                courier.wake()
         return count
 
     process.every(1, "channel review", partial(notifier.review, process, ledger, channels))
-    process.poke_on_halt(addressing := process.every(0.5, "addressing", address))
+    process.wake_on_halt(addressing := process.every(0.5, "addressing", address))
     return addressing

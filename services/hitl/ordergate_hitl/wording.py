@@ -19,10 +19,10 @@ from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.notifications.notifications import (
     AlertNews,
     BreakNews,
+    ExceptionKind,
     HaltNews,
     RequestNews,
     RequestStep,
-    Trouble,
 )
 from ordergate_ledger.orders.orders import Order
 from ordergate_ledger.runs.runs import Run
@@ -40,7 +40,7 @@ _OPENINGS: dict[RequestStep, tuple[str, Tone]] = {
     "reminded": ("Still waiting", "warning"),
     "escalated": ("About to expire", "failure"),
 }
-_TROUBLES: dict[Trouble, tuple[str, str, Tone]] = {
+_TROUBLES: dict[ExceptionKind, tuple[str, str, Tone]] = {
     "uncertain": ("Uncertain", "Look at the OMS or the broker, then resolve it", "failure"),
     "not_cancelled": ("Not cancelled", "It can still fill. Cancel it at the broker", "failure"),
     "filled_first": ("Filled before the halt could cancel", "The fill is in the book", "warning"),
@@ -130,7 +130,7 @@ def of_break(news: BreakNews, public_url: str) -> Message:
     return _message(title, lines, f"{public_url}/console/book?account={news.account}", "failure")
 
 
-def of_orders(trouble: Trouble, orders: list[Order], public_url: str) -> Message:
+def of_orders(trouble: ExceptionKind, orders: list[Order], public_url: str) -> Message:
     opening, advice, tone = _TROUBLES[trouble]
     lines = []
     for order in orders[:_MAX_ORDERS]:

@@ -10,7 +10,7 @@ from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.plan_step import PlanStep
 from ordergate_orchestrator.release.gate import Gate
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 # Another replica may have seen a new agent version this much before we do.
 _RELOAD_LAG = timedelta(seconds=10)
@@ -53,7 +53,7 @@ class Driver:
     async def _fail_unconfigured(self, run: Run, deleted: str) -> None:
         async with self._ledger.transaction() as tx:
             if not run.verdict and await tx.now() < run.received_at + _RELOAD_LAG:
-                raise NotYet(deleted)
+                raise TransientError(deleted)
             run = await runs.lock(tx, run.id)
             if run.status == "running":
                 await endings.end(tx, run, Reason.AGENT_DELETED, deleted)

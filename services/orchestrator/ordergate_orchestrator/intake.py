@@ -18,7 +18,7 @@ from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.planning.planner import plan_as_given
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.config.settings import Settings
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 
 class Arrival(NamedTuple):
@@ -54,7 +54,7 @@ class Intake:
                         self._take(tx, each, known.get(each.begun.id), history, backlogs)
                         for each in arrivals
                     ]
-        raise NotYet("another replica is taking in the same signals")
+        raise TransientError("another replica is taking in the same signals")
 
     def _take(
         self,

@@ -15,7 +15,7 @@ from ordergate_ledger.db.database import Ledger, Transaction
 from ordergate_ledger.runs import endings, plans, runs, steps
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.sources.base import MarketSource
-from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.llm.journal import Journal, Unwanted
 from ordergate_orchestrator.planning.llm.model_planner import ModelPlanner
 from ordergate_orchestrator.planning.plan import Plan, PlanFailed
@@ -24,9 +24,9 @@ from ordergate_orchestrator.planning.rules import positions_read
 from ordergate_portfolio.books import Books
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.concurrency.fair_share import FairShare
-from ordergate_runtime.concurrency.pacing import give_way
+from ordergate_runtime.concurrency.pacing import yield_to_halts
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import PASSING, NotYet
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError
 from ordergate_runtime.observability.telemetry import span
 from ordergate_runtime.privacy.masking import mask_text
 
@@ -62,19 +62,21 @@ class PlanStep:
 
     async def plan(self, run: Run, definition: AgentDefinition) -> Run:
         book = await self._books.do(run.account, lane=run.account)
-        desk = Desk(self._market, book, self._process.config.current.instruments)
+        context = PlanningContext(self._market, book, self._process.config.current.instruments)
         provider = self._models.providers.name_for(definition.llm)
         ledger = self._ledger.behind(partial(self._share.turn, run.agent))
         outcome: Outcome
         if run.signal.proposed_actions is not None:  # taken in by a release that planned it later
             outcome = plan_as_given(run.signal.proposed_actions)
         elif provider == "rules" and not definition.chat:
-            size = positions_read(definition.llm.planner or run.agent, run.signal, desk)
+            size = positions_read(definition.llm.planner or run.agent, run.signal, context)
             async with self._rules.turn(run.agent, 1 + size // _POSITIONS_TO_A_PLACE):
-                await give_way()
-                outcome = await _outcome_of(plan_without_model(run.signal, definition, desk), run)
+                await yield_to_halts()
+                outcome = await _outcome_of(
+                    plan_without_model(run.signal, definition, context), run
+                )
         else:
-            return await self._plan_under_lease(ledger, run, definition, desk)
+            return await self._plan_under_lease(ledger, run, definition, context)
         async with ledger.transaction() as tx:
             run = await self._store(tx, await runs.lock(tx, run.id), outcome)
         return _unless_unfinished(run)
@@ -88,7 +90,7 @@ class PlanStep:
                 calls[run_id].cancel()
 
     async def _plan_under_lease(
-        self, ledger: Ledger, run: Run, definition: AgentDefinition, desk: Desk
+        self, ledger: Ledger, run: Run, definition: AgentDefinition, context: PlanningContext
     ) -> Run:
         holder, max_wait_seconds = self._process.id, self._process.settings.max_wait_seconds
         async with ledger.transaction() as tx:
@@ -102,7 +104,7 @@ class PlanStep:
             if overdue := run.overdue(await tx.now()):
                 await plans.drop_lease(tx, run, holder)
                 return await endings.end(tx, run, *overdue)
-        planning = self._models.plan(journal, definition, desk)
+        planning = self._models.plan(journal, definition, context)
         call = self._calls[run.id] = asyncio.create_task(_outcome_of(planning, run))
         try:
             await asyncio.wait([call])
@@ -143,7 +145,7 @@ async def _outcome_of(planning: Awaitable[Plan], run: Run) -> Outcome:
             return failure
         except BadInput as error:
             return PlanFailed(Reason.BAD_INPUT, str(error))
-        except (Unwanted, *PASSING):
+        except (Unwanted, *RETRYABLE):
             return None
         except Exception as error:
             # Trying again would only pay again for the same fault.
@@ -154,5 +156,5 @@ async def _outcome_of(planning: Awaitable[Plan], run: Run) -> Outcome:
 
 def _unless_unfinished(run: Run) -> Run:
     if run.status == "running" and run.output is None:
-        raise NotYet("planning was interrupted")
+        raise TransientError("planning was interrupted")
     return run

@@ -14,7 +14,7 @@ from ordergate_ledger.runs import plans
 from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.driver import Driver
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 from ordergate_runtime.observability.telemetry import span
 
 log = structlog.get_logger()
@@ -23,7 +23,7 @@ _PAUSES_SECONDS = (0.25, 0.5, 1, 2, 2, 2)
 _MOST_AT_A_LOOK = 32
 
 
-class Turns:
+class PlanningScheduler:
     def __init__(self, process: Process, ledger: Ledger, driver: Driver) -> None:
         self._process = process
         self._ledger = ledger
@@ -84,11 +84,11 @@ class Turns:
             del self._driving[run.id]
             self._taken[run.agent] -= 1
             if run.agent in self._behind:
-                self._duty.poke()
+                self._duty.wake()
 
     async def _persist(self, run: Run) -> None:
         for attempt, seconds in enumerate(_PAUSES_SECONDS):
-            with suppress(*PASSING):
+            with suppress(*RETRYABLE):
                 await (self._driver.drive_stored(run.id) if attempt else self._driver.drive(run))
                 return
             if self._process.draining:

@@ -24,14 +24,14 @@ from ordergate_orchestrator.intake import Arrival, Intake
 from ordergate_orchestrator.plan_step import PlanStep
 from ordergate_orchestrator.planning.llm import cost
 from ordergate_orchestrator.planning.llm.model_planner import ModelPlanner
-from ordergate_orchestrator.planning_scheduler import Turns
+from ordergate_orchestrator.planning_scheduler import PlanningScheduler
 from ordergate_orchestrator.providers.directory import Providers
 from ordergate_orchestrator.release.checkpoints import set_up_checkpoints
 from ordergate_orchestrator.release.gate import Gate
 from ordergate_orchestrator.release.order_relay import OrderRelay
-from ordergate_orchestrator.release.order_scheduler import Timetable
+from ordergate_orchestrator.release.order_scheduler import OrderScheduler
 from ordergate_orchestrator.reports import take_reports
-from ordergate_orchestrator.stalled_runs import Sweep
+from ordergate_orchestrator.stalled_runs import StalledRuns
 from ordergate_portfolio.books import Books
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.concurrency.batches import Batches
@@ -54,9 +54,9 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     plans = PlanStep(process, ledger, market, books, models)
     gate = Gate(process, keyed, market, books, relay.on_release)
     driver = Driver(process, ledger, plans, gate)
-    turns = Turns(process, ledger, driver)
-    sweep = Sweep(process.config, ledger, driver)
-    timetable = Timetable(process, ledger, market, books, relay.on_release)
+    turns = PlanningScheduler(process, ledger, driver)
+    sweep = StalledRuns(process.config, ledger, driver)
+    timetable = OrderScheduler(process, ledger, market, books, relay.on_release)
     reports: Batches[OrderReport, None] = Batches(
         partial(take_reports, keyed), key=lambda report: report.order_id
     )
@@ -101,11 +101,11 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
 
     process.llm_provider = providers.name_for(Llm())
     process.keep_open(prepared())
-    process.poke_on_halt(process.every(1, "leases", plans.renew_leases))
+    process.wake_on_halt(process.every(1, "leases", plans.renew_leases))
     process.every(2, "sweep", sweep.run_once)
     process.every(5, "checkpoints", gate.checkpoints.prune)
     process.on_drain(turns.finish)
     lanes = partial(lane_of, process.config)
-    bus.hear(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64, lane_of=lanes)
-    bus.hear(Subject.APPROVALS_DECIDED, "orchestrator", on_decided, workers=64)
-    bus.hear(Subject.ORDERS_REPORTED, "orchestrator", on_report, workers=64)
+    bus.subscribe(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64, lane_of=lanes)
+    bus.subscribe(Subject.APPROVALS_DECIDED, "orchestrator", on_decided, workers=64)
+    bus.subscribe(Subject.ORDERS_REPORTED, "orchestrator", on_report, workers=64)

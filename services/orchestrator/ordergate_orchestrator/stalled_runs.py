@@ -9,7 +9,7 @@ from ordergate_ledger.runs import runs
 from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.driver import Driver
 from ordergate_runtime.config.loading import LiveConfig
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 from ordergate_runtime.observability.telemetry import span
 
 log = structlog.get_logger()
@@ -18,7 +18,7 @@ _IDLE_SECONDS = 10
 _MAX_AT_ONCE = 32
 
 
-class Sweep:
+class StalledRuns:
     def __init__(self, config: LiveConfig, ledger: Ledger, driver: Driver) -> None:
         self._config = config
         self._ledger = ledger
@@ -50,7 +50,7 @@ class Sweep:
         try:
             with span("orchestrator.recover", run.traceparent, run.id):
                 await self._driver.drive(run)
-        except PASSING:
+        except RETRYABLE:
             pass
         except Exception:
             log.exception("could not drive a stalled run", run_id=run.id)

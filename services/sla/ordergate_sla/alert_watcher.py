@@ -11,10 +11,10 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import storable
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.notifications import alerts
-from ordergate_ledger.notifications.alerts import Gauge, Watch
+from ordergate_ledger.notifications.alerts import AlertSource, Watch
 from ordergate_market.sources.base import MarketSource
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 from ordergate_sla.alert_firing import fire
 from ordergate_tools.alerts import alert_readings
 from ordergate_tools.alerts.alert_readings import Reading
@@ -34,8 +34,8 @@ class Watcher:
         self._process = process
         self._ledger = ledger
         self._market = market
-        self._checks: dict[Gauge, asyncio.Task[None]] = {}
-        self._read_at: dict[Gauge, float] = {}
+        self._checks: dict[AlertSource, asyncio.Task[None]] = {}
+        self._read_at: dict[AlertSource, float] = {}
         # However many alerts fire together, they leave connections for the deadlines.
         self._writing = asyncio.Semaphore(2)
 
@@ -86,12 +86,12 @@ class Watcher:
                     await alerts.set_problem(session, watch.gauge, problem)
             if isinstance(reading, Reading) and watch.is_met_by(reading.value):
                 await self._fire(watch.gauge, reading, seen_at)
-        except PASSING as error:
+        except RETRYABLE as error:
             log.warning("will retry", duty="alerts", cause=describe(error))
         except Exception:
             log.exception("will retry", duty="alerts", gauge=str(watch.gauge))
 
-    async def _read(self, gauge: Gauge) -> Reading | str:
+    async def _read(self, gauge: AlertSource) -> Reading | str:
         """The reading, or why there is none."""
         instruments = self._process.config.current.instruments
         try:
@@ -99,12 +99,12 @@ class Watcher:
                 return await alert_readings.read(self._market, instruments, gauge)
         except TimeoutError:
             return f"the market source did not answer within {READ_SECONDS} s"
-        except (BadInput, *PASSING) as error:
+        except (BadInput, *RETRYABLE) as error:
             return storable(describe(error))[:500]
         except Exception as error:
             return f"the market source crashed with {type(error).__name__}"
 
-    async def _fire(self, gauge: Gauge, reading: Reading, seen_at: datetime) -> None:
+    async def _fire(self, gauge: AlertSource, reading: Reading, seen_at: datetime) -> None:
         config, settings = self._process.config.current, self._process.settings
         too_old_at = time.monotonic() + READ_SECONDS
         async with self._writing, self._ledger.session() as session:

@@ -1,11 +1,15 @@
 """Has people told of the orders that need them, and says how many."""
 
 from ordergate_ledger.db.database import Ledger
-from ordergate_ledger.notifications.notifications import Trouble
+from ordergate_ledger.notifications.notifications import ExceptionKind
 from ordergate_ledger.orders import order_exceptions
 
 # By default the gateway has looked a lost reply up within 32 s, and a cancel takes a moment.
-_AFTER_SECONDS: dict[Trouble, float] = {"uncertain": 45, "not_cancelled": 10, "filled_first": 2}
+_AFTER_SECONDS: dict[ExceptionKind, float] = {
+    "uncertain": 45,
+    "not_cancelled": 10,
+    "filled_first": 2,
+}
 # An outage makes order after order uncertain. They go together, in a message a minute.
 _QUIET_SECONDS = 60
 

@@ -31,6 +31,6 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     async def on_requested(delivery: Delivery) -> None:
         # A request that opens again keeps its first deadline, which may have passed.
         if delivery.read(Requested).is_again:
-            approvals.poke()
+            approvals.wake()
 
-    process.bus.hear(Subject.APPROVALS_REQUESTED, "sla", on_requested, workers=32)
+    process.bus.subscribe(Subject.APPROVALS_REQUESTED, "sla", on_requested, workers=32)

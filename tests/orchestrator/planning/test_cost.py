@@ -6,7 +6,7 @@ from ordergate_contracts.codes import Reason
 from ordergate_contracts.config.llm import ModelPrice
 from ordergate_contracts.messages.usage import Usage
 from ordergate_orchestrator.planning.llm.cost import (
-    Purse,
+    RemainingBudget,
     at_most,
     bound,
     cost_usd,
@@ -27,7 +27,7 @@ def call(model="claude-sonnet-4-6", **tokens):
 
 
 def dollars(limit, used=0):
-    return Purse("the budget", Reason.COST_BUDGET_EXCEEDED, Decimal(limit), Decimal(used))
+    return RemainingBudget("the budget", Reason.COST_BUDGET_EXCEEDED, Decimal(limit), Decimal(used))
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ def fits(message, body, headers):
     return all(Draft7Validator(message[part]).is_valid(value) for part, value in parts)
 
 
-async def test_the_document_needs_no_token_and_describes_real_messages(desk):
-    await desk.start(all_but("gateway"), news="bus")
-    document = (await desk.http.get("/asyncapi.json")).json()
+async def test_the_document_needs_no_token_and_describes_real_messages(stack):
+    await stack.start(all_but("gateway"), news="bus")
+    document = (await stack.http.get("/asyncapi.json")).json()
     channels, operations = document["channels"], document["operations"].values()
     public = {name for name, channel in channels.items() if "messages" in channel}
     heard = []
@@ -25,26 +25,26 @@ async def test_the_document_needs_no_token_and_describes_real_messages(desk):
         heard.append((message.subject, json.loads(message.data), message.headers or {}))
 
     for subject in public:
-        await desk.nats.subscribe(subject, cb=hear)
-    await desk.publish("market.quotes", {"symbol": "AAPL", "price": 131.9, "time": AS_OF})
-    await desk.publish("market.news", {"headline": "Up", "time": AS_OF, "sentiment": 0.5})
-    await desk.publish("signals.in", signal(action(10, stop_loss="128")))
-    (order,) = await until(desk.orders)
+        await stack.nats.subscribe(subject, cb=hear)
+    await stack.publish("market.quotes", {"symbol": "AAPL", "price": 131.9, "time": AS_OF})
+    await stack.publish("market.news", {"headline": "Up", "time": AS_OF, "sentiment": 0.5})
+    await stack.publish("signals.in", signal(action(10, stop_loss="128")))
+    (order,) = await until(stack.orders)
     report = {"status": "partially_filled", "filled_quantity": 4, "average_price": "131.9"}
-    await desk.publish("orders.reported", report | {"order_id": order["order_id"]})
-    await desk.publish("control.halt", {"halted": True, "scope": {"symbol": "AAPL"}})
+    await stack.publish("orders.reported", report | {"order_id": order["order_id"]})
+    await stack.publish("control.halt", {"halted": True, "scope": {"symbol": "AAPL"}})
     await until(lambda: {subject for subject, *_ in heard} == public)
-    await desk.until_none("outbox")
+    await stack.until_none("outbox")
 
     for subject, body, headers in heard:
         described = channels[subject]["messages"].values()
         assert sum(fits(message, body, headers) for message in described) == 1, (subject, body)
-    assert (await desk.get("/dead-letters"))["items"] == []
+    assert (await stack.get("/dead-letters"))["items"] == []
     assert not fits(channels["signals.in"]["messages"]["Signal"], signal(dryrun=True), {})
     assert not fits(channels["approved_actions"]["messages"]["ApprovedAction"], order, {})
 
     assert set(channels) == set(Subject)
-    streams = {each.config.subjects[0]: each.config.name for each in await desk.js.streams_info()}
+    streams = {each.config.subjects[0]: each.config.name for each in await stack.js.streams_info()}
     assert {name: channel["x-stream"] for name, channel in channels.items()} == streams
     assert all(
         channels[name]["tags"] == [{"name": "internal"}] for name in channels.keys() - public

@@ -30,8 +30,8 @@ def no_hurry(monkeypatch):
 
 
 @pytest.fixture
-def ordergate(desk, monkeypatch, capsys):
-    monkeypatch.setenv("ORDERGATE_API_URL", f"http://127.0.0.1:{desk.port}")
+def ordergate(stack, monkeypatch, capsys):
+    monkeypatch.setenv("ORDERGATE_API_URL", f"http://127.0.0.1:{stack.port}")
 
     def command():
         with pytest.raises(SystemExit) as stop:
@@ -39,7 +39,7 @@ def ordergate(desk, monkeypatch, capsys):
         return stop.value.code
 
     async def run(words, user="trader", exits=0):
-        monkeypatch.setenv("ORDERGATE_TOKEN", desk.tokens[user])
+        monkeypatch.setenv("ORDERGATE_TOKEN", stack.tokens[user])
         monkeypatch.setattr(sys, "argv", ["ordergate", *words.split()])
         capsys.readouterr()
         assert await asyncio.to_thread(command) == exits
@@ -48,8 +48,8 @@ def ordergate(desk, monkeypatch, capsys):
     return run
 
 
-async def webhook(desk, name="chart", agent="external", user="trader"):
-    added = await desk.post("/webhooks", {"name": name, "agent": agent}, user)
+async def webhook(stack, name="chart", agent="external", user="trader"):
+    added = await stack.post("/webhooks", {"name": name, "agent": agent}, user)
     assert added.status_code == 201, added.text
     return added.json()["url"]
 
@@ -58,14 +58,14 @@ def order(quantity=10, **more):
     return json.dumps({"proposed_actions": [action(quantity, **more)]})
 
 
-async def second_api(desk, **settings):
+async def second_api(stack, **settings):
     port = claim_port(0)
-    await desk.start(["api"], port=port, **settings)
+    await stack.start(["api"], port=port, **settings)
     return f"http://127.0.0.1:{port}"
 
 
-async def age_receipts(desk, seconds):
-    await desk.sql("UPDATE webhook_receipts SET seen_at = seen_at - %s * interval '1 s'", seconds)
+async def age_receipts(stack, seconds):
+    await stack.sql("UPDATE webhook_receipts SET seen_at = seen_at - %s * interval '1 s'", seconds)
 
 
 @pytest.mark.parametrize(
@@ -138,12 +138,12 @@ async def test_a_flow_can_tell_each_outcome_and_retry_safely(gate):
     assert (await gate.post("/agents/run", json.loads(N8N_EXAMPLE), "viewer")).status_code == 403
 
 
-async def test_max_cost_lowers_the_budget_and_never_raises_it(desk, model):
-    await desk.start(llm_model="claude-opus-4-7")
+async def test_max_cost_lowers_the_budget_and_never_raises_it(stack, model):
+    await stack.start(llm_model="claude-opus-4-7")
 
     async def run(max_cost):
         body = {"agent_name": "signal_analyzer", "input": "AAPL broke out", "max_cost": max_cost}
-        return (await desk.post("/agents/run", body)).json()
+        return (await stack.post("/agents/run", body)).json()
 
     lowered = await run("0.000001")
     assert (lowered["success"], lowered["reason"]) == (False, "cost_budget_exceeded")
@@ -241,64 +241,64 @@ async def test_a_webhook_has_its_creators_rights_and_ends_with_its_waiting_runs(
     assert await gate.orders() == []
 
 
-async def test_a_resend_gets_the_first_answer_from_any_replica(desk, monkeypatch):
-    await desk.start(["api"])
-    url = await webhook(desk)
-    replica = f"{await second_api(desk)}/tradingview/{url.rpartition('/')[2]}"
+async def test_a_resend_gets_the_first_answer_from_any_replica(stack, monkeypatch):
+    await stack.start(["api"])
+    url = await webhook(stack)
+    replica = f"{await second_api(stack)}/tradingview/{url.rpartition('/')[2]}"
 
     async def send(to, body):
-        answer = await desk.http.post(to, content=body)
+        answer = await stack.http.post(to, content=body)
         return answer.status_code, answer.json().get("id") or answer.json()["code"]
 
     (first,) = set(await asyncio.gather(*(send(to, order()) for to in [url, replica] * 4)))
     assert first[0] == 202
     for _ in range(2):
-        await age_receipts(desk, 25)
+        await age_receipts(stack, 25)
         assert await send(replica, order()) == first
-    await age_receipts(desk, 3600)
+    await age_receipts(stack, 3600)
     assert await send(url, order()) != first
-    assert await send(await webhook(desk, "other"), order()) != first
-    assert len(await desk.sql("SELECT id FROM runs")) == 3
+    assert await send(await webhook(stack, "other"), order()) != first
+    assert len(await stack.sql("SELECT id FROM runs")) == 3
 
-    await desk.halt()
+    await stack.halt()
     assert await send(url, order(1)) == (409, "halted")
     # With the ledger slow, even a halted alert is answered 503, which TradingView resends.
-    async with await psycopg.AsyncConnection.connect(desk.postgres_url) as blocker:
+    async with await psycopg.AsyncConnection.connect(stack.postgres_url) as blocker:
         await blocker.execute("SELECT FROM webhooks FOR UPDATE")
         with monkeypatch.context() as hurried:
             hurried.setattr(automation, "ANSWER_SECONDS", 0.01)
             assert await send(url, order(2)) == (503, "outcome_unknown")
     await until(lambda: not automation._under_way)
-    await desk.resume()
+    await stack.resume()
     assert {await send(replica, order(n)) for n in (1, 2)} == {(409, "halted")}
-    assert len(await desk.sql("SELECT id FROM runs")) == 3
+    assert len(await stack.sql("SELECT id FROM runs")) == 3
     assert (await send(url, order(3)))[0] == 202
 
 
-async def test_each_users_signals_are_limited_over_all_doors_and_replicas(desk):
-    await desk.start(["api"], signals_per_minute=3)
-    replicas = ["", await second_api(desk, signals_per_minute=3)]
-    url = await webhook(desk)
+async def test_each_users_signals_are_limited_over_all_doors_and_replicas(stack):
+    await stack.start(["api"], signals_per_minute=3)
+    replicas = ["", await second_api(stack, signals_per_minute=3)]
+    url = await webhook(stack)
     signals = [signal() for _ in range(8)]
 
     answers = await asyncio.gather(
-        *(desk.post(f"{replicas[n % 2]}/signals", each) for n, each in enumerate(signals))
+        *(stack.post(f"{replicas[n % 2]}/signals", each) for n, each in enumerate(signals))
     )
 
     assert sorted(answer.status_code for answer in answers) == [202] * 3 + [429] * 5
     task = {"agent_name": "signal_analyzer", "input": "AAPL broke out"}
     for refused in (
-        await desk.post("/agents/external/invoke", signal()),
-        await desk.post("/agents/run", task),
-        await desk.http.post(url, content=order()),
+        await stack.post("/agents/external/invoke", signal()),
+        await stack.post("/agents/run", task),
+        await stack.http.post(url, content=order()),
     ):
         assert (refused.status_code, refused.json()["code"]) == (429, "rate_limited")
         assert 1 <= int(refused.headers["Retry-After"]) <= 60
-    assert len(await desk.sql("SELECT id FROM runs")) == 3
+    assert len(await stack.sql("SELECT id FROM runs")) == 3
     for sent, answer in zip(signals, answers, strict=True):
-        assert (await desk.post("/signals", sent)).status_code == answer.status_code
-    running = await desk.post("/agents/run", task, "approver", wait=0)
+        assert (await stack.post("/signals", sent)).status_code == answer.status_code
+    running = await stack.post("/agents/run", task, "approver", wait=0)
     assert (running.status_code, running.json()["success"]) == (202, False)
 
-    await desk.sql("UPDATE rate_uses SET at = at - interval '1 minute'")
-    assert (await desk.http.post(url, content=order())).status_code == 202
+    await stack.sql("UPDATE rate_uses SET at = at - interval '1 minute'")
+    assert (await stack.http.post(url, content=order())).status_code == 202

@@ -85,15 +85,15 @@ async def test_errors_are_problems_with_a_code(gate):
         assert (response.status_code, response.json()["code"]) == (status, code), path
 
 
-async def test_invoke_answers_202_when_the_wait_passes_first(desk):
-    await desk.start(all_but("orchestrator"))
+async def test_invoke_answers_202_when_the_wait_passes_first(stack):
+    await stack.start(all_but("orchestrator"))
     body = signal()
     del body["id"], body["agent"]
 
-    response = await desk.post("/agents/external/invoke", body, wait=0.1)
+    response = await stack.post("/agents/external/invoke", body, wait=0.1)
 
     assert (response.status_code, response.json()["status"]) == (202, "running")
-    assert (await desk.get("/control/status"))["missing_services"] == ["orchestrator"]
+    assert (await stack.get("/control/status"))["missing_services"] == ["orchestrator"]
 
 
 async def test_agents_and_policies_can_be_read(gate):

@@ -17,14 +17,14 @@ from tests.support.stack import signal, until
 HALF_A_HEAD = b"POST /control/halt HTTP/1.1\r\nHost: desk\r\nAuthor"
 
 
-def head(desk, path, length):
+def head(stack, path, length):
     lines = [f"POST {path} HTTP/1.1", "Host: desk", f"Content-Length: {length}"]
-    return "\r\n".join([*lines, f"Authorization: Bearer {desk.tokens['admin']}", "", ""]).encode()
+    return "\r\n".join([*lines, f"Authorization: Bearer {stack.tokens['admin']}", "", ""]).encode()
 
 
-async def answer_to(desk, request):
+async def answer_to(stack, request):
     """All that comes until the server hangs up."""
-    reader, writer = await asyncio.open_connection(HOST, desk.port)
+    reader, writer = await asyncio.open_connection(HOST, stack.port)
     writer.write(request)
     try:
         return await asyncio.wait_for(reader.read(), 60)
@@ -32,46 +32,46 @@ async def answer_to(desk, request):
         writer.close()
 
 
-async def test_a_halt_and_a_probe_get_through_more_slow_clients_than_there_are_files(desk):
+async def test_a_halt_and_a_probe_get_through_more_slow_clients_than_there_are_files(stack):
     # Python runs this at start. The limit is hard, so the service cannot raise it.
     limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))"
-    (desk.folder / "sitecustomize.py").write_text(limit)
-    path = os.pathsep.join([str(desk.folder), *filter(None, [os.environ.get("PYTHONPATH")])])
+    (stack.folder / "sitecustomize.py").write_text(limit)
+    path = os.pathsep.join([str(stack.folder), *filter(None, [os.environ.get("PYTHONPATH")])])
     monitor_port = claim_port(0)
-    await desk.start_apart("api", monitor_port=monitor_port, environment={"PYTHONPATH": path})
+    await stack.start_apart("api", monitor_port=monitor_port, environment={"PYTHONPATH": path})
     raise_open_files_limit()
 
-    def flood(stack, port, request):
+    def flood(exits, port, request):
         for _ in range(1100):
-            stack.enter_context(socket.create_connection((HOST, port), 60)).sendall(request)
+            exits.enter_context(socket.create_connection((HOST, port), 60)).sendall(request)
 
     for port, request in (
-        (desk.port, HALF_A_HEAD),
-        (desk.port, head(desk, "/signals", 100) + b"{"),
+        (stack.port, HALF_A_HEAD),
+        (stack.port, head(stack, "/signals", 100) + b"{"),
         (monitor_port, HALF_A_HEAD),
     ):
-        with ExitStack() as stack:
-            await asyncio.to_thread(flood, stack, port, request)
-            assert (await desk.halt())["halted"]
+        with ExitStack() as exits:
+            await asyncio.to_thread(flood, exits, port, request)
+            assert (await stack.halt())["halted"]
             assert (await get(monitor_port, "/health")).status_code == 200
-    assert "Traceback" not in desk.logs()
+    assert "Traceback" not in stack.logs()
 
 
 async def test_a_request_that_is_not_finished_times_out_but_one_that_waits_for_us_does_not(
-    desk, monkeypatch
+    stack, monkeypatch
 ):
-    await desk.start(["api"])
+    await stack.start(["api"])
     monkeypatch.setattr(http_limits, "_CLIENT_SECONDS", 2)
-    waiting = asyncio.create_task(desk.invoke())
-    await desk.listed("/runs")
-    upload, uploader = await asyncio.open_connection(HOST, desk.port)
-    uploader.write(head(desk, "/signals", 200_002) + b" " * 200_000)
+    waiting = asyncio.create_task(stack.invoke())
+    await stack.listed("/runs")
+    upload, uploader = await asyncio.open_connection(HOST, stack.port)
+    uploader.write(head(stack, "/signals", 200_002) + b" " * 200_000)
 
     silent, half, no_body, second = await asyncio.gather(
-        answer_to(desk, b""),
-        answer_to(desk, HALF_A_HEAD),
-        answer_to(desk, head(desk, "/signals", 100) + b"{"),
-        answer_to(desk, b"GET /health HTTP/1.1\r\nHost: desk\r\n\r\n" + HALF_A_HEAD),
+        answer_to(stack, b""),
+        answer_to(stack, HALF_A_HEAD),
+        answer_to(stack, head(stack, "/signals", 100) + b"{"),
+        answer_to(stack, b"GET /health HTTP/1.1\r\nHost: desk\r\n\r\n" + HALF_A_HEAD),
     )
 
     assert silent == b""
@@ -82,36 +82,36 @@ async def test_a_request_that_is_not_finished_times_out_but_one_that_waits_for_u
     uploader.write(b"{}")  # what it had sent earned it more time
     assert (await upload.readline()).startswith(b"HTTP/1.1 422 ")
     uploader.close()
-    await desk.start(["guardrails", "orchestrator"])
+    await stack.start(["guardrails", "orchestrator"])
     assert (await waiting)["status"] == "completed"
 
 
-async def test_a_head_that_never_ends_is_cut_off_by_its_size(desk, monkeypatch):
+async def test_a_head_that_never_ends_is_cut_off_by_its_size(stack, monkeypatch):
     monkeypatch.setattr(http_limits, "_CLIENT_SECONDS", 600)
-    await desk.start(["api"])
+    await stack.start(["api"])
 
     def send_megabytes():
-        with socket.create_connection((HOST, desk.port), 60) as line:
+        with socket.create_connection((HOST, stack.port), 60) as line:
             line.sendall(HALF_A_HEAD + b"ization: " + b"a" * 20_000_000)
 
     with pytest.raises(ConnectionError):
         await asyncio.to_thread(send_megabytes)
 
 
-async def test_requests_that_wait_for_their_runs_leave_room_for_a_halt(desk, monkeypatch):
+async def test_requests_that_wait_for_their_runs_leave_room_for_a_halt(stack, monkeypatch):
     (connections := Connections(share_of_files=0)).most = 8
     monkeypatch.setattr(service, "Connections", lambda **_: connections)
-    await desk.start(["api"])
+    await stack.start(["api"])
     waiting = []
 
     async def is_taken_or_refused():
-        return waiting[-1].done() or len(await desk.sql("SELECT 1 FROM runs")) == len(waiting)
+        return waiting[-1].done() or len(await stack.sql("SELECT 1 FROM runs")) == len(waiting)
 
     while len(waiting) < 10 and not any(each.done() for each in waiting):
-        waiting.append(asyncio.create_task(desk.post("/agents/external/invoke", signal())))
+        waiting.append(asyncio.create_task(stack.post("/agents/external/invoke", signal())))
         await until(is_taken_or_refused)
 
     refused = await waiting.pop()
     assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
-    assert (await desk.halt())["stopped_runs"] == len(waiting) >= 7
+    assert (await stack.halt())["stopped_runs"] == len(waiting) >= 7
     assert {each.json()["status"] for each in await asyncio.gather(*waiting)} == {"rejected"}

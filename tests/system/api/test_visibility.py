@@ -54,19 +54,19 @@ def requests_for(values):
 
 
 @asynccontextmanager
-async def signed_in(desk, user):
+async def signed_in(stack, user):
     async with httpx.AsyncClient(
-        base_url=desk.http.base_url, headers=desk.headers(user), trust_env=False, timeout=60
+        base_url=stack.http.base_url, headers=stack.headers(user), trust_env=False, timeout=60
     ) as http:
-        link = (await desk.post("/sign-in-links", user=user)).json()["url"]
+        link = (await stack.post("/sign-in-links", user=user)).json()["url"]
         page = await http.get(link, follow_redirects=True)
         yield http, re.search(r'name="csrf" value="(\w+)"', page.text)[1]
 
 
-async def walk(desk, user, values):
+async def walk(stack, user, values):
     """All that a user is told, by request, without what the request itself said."""
     told = {}
-    async with signed_in(desk, user) as (http, csrf):
+    async with signed_in(stack, user) as (http, csrf):
         for method, url, query in requests_for(values):
             form = {"csrf": csrf} if method == "POST" and url.startswith("/console/") else None
             response = await http.request(method, url, params=query, data=form)
@@ -126,11 +126,11 @@ def values_of(runs, **more):
     )
 
 
-async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(desk, model, monkeypatch):
-    desk.add_agent("mine")
-    await desk.start(signing_key=SEED)
-    await desk.add_user("second")
-    talk = Talk(desk)
+async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(stack, model, monkeypatch):
+    stack.add_agent("mine")
+    await stack.start(signing_key=SEED)
+    await stack.add_user("second")
+    talk = Talk(stack)
     alert = {"symbol": "AAPL", "condition": "above", "threshold": 130, "agent": "mine"}
     model.queue(
         Reply(reasoning=SAID, calls=[Call("create_alert", alert | {"message": SAID})]),
@@ -140,16 +140,16 @@ async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(desk, model
     wordy = action(rollback_plan=f"Sell if the {SAID} sings", description=SAID, risk_score=4)
     model.queue(Reply({"rationale": SAID, "proposed_actions": [wordy]}))
     await talk.decide(alerting)
-    (fired,) = await desk.listed("/alerts", user="trader", status="fired")
-    await desk.decide(await desk.run(fired["signal_run_id"], lambda run: run["approval"]))
-    await desk.filled(fired["signal_run_id"])
+    (fired,) = await stack.listed("/alerts", user="trader", status="fired")
+    await stack.decide(await stack.run(fired["signal_run_id"], lambda run: run["approval"]))
+    await stack.filled(fired["signal_run_id"])
     model.queue(Reply(calls=[BUY_50, Call("get_price", {SAID: 1})]), Reply(text=SAID))
     buying = await talk.say(f"Buy the {SAID} 50 AAPL")
     await talk.decide(buying)
     await talk.fate(buying, "filled")
     model.queue(Reply(status=400, text=f"no {SAID} allowed"))
     assert (await talk.say(SAID))["status"] == "failed"
-    runs = await desk.listed("/runs")
+    runs = await stack.listed("/runs")
     cards = [turn["cards"][0]["id"] for turn in (alerting, buying)]
     values = values_of(
         runs,
@@ -161,22 +161,22 @@ async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(desk, model
     )
 
     for user in ("viewer", "second"):
-        assert where(await walk(desk, user, values), SAID) == set(), user
+        assert where(await walk(stack, user, values), SAID) == set(), user
     # Whoever may decide a request reads what its agent said for it.
-    told = where(await walk(desk, "admin", values), SAID)
+    told = where(await walk(stack, "admin", values), SAID)
     paths = {asked.split()[1] for asked in told if "/approvals" not in asked}
     assert paths == {"/audit/records", "/checks"}
 
-    assert SAID in str(await desk.get(f"/runs/{buying['id']}", "trader"))
-    seen = await desk.get(f"/runs/{buying['id']}")
+    assert SAID in str(await stack.get(f"/runs/{buying['id']}", "trader"))
+    seen = await stack.get(f"/runs/{buying['id']}")
     assert (seen["withheld"], [order["quantity"] for order in seen["orders"]]) == (True, ["50"])
     assert seen["detail"] == "confirmed in the chat"
-    await seal_all(desk)
-    ordergate = command(desk, monkeypatch)
-    monkeypatch.setenv("ORDERGATE_TOKEN", desk.tokens["viewer"])
+    await seal_all(stack)
+    ordergate = command(stack, monkeypatch)
+    monkeypatch.setenv("ORDERGATE_TOKEN", stack.tokens["viewer"])
     for form in ("jsonl", "csv"):
         assert "were withheld" in await ordergate(f"audit export -o all.{form}")
-        assert SAID not in (desk.folder / f"all.{form}").read_text()
+        assert SAID not in (stack.folder / f"all.{form}").read_text()
     assert (await ordergate("audit verify all.jsonl --json"))["withheld"]
     assert SAID not in await ordergate(f"audit explain {values['order_id'][-1]}")
     assert "4 runs of others' chat" in await ordergate("policy replay config --since 1d")
@@ -184,13 +184,13 @@ async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(desk, model
     # On the local stack, the commands act as its admin.
     for name in ("ORDERGATE_API_URL", "ORDERGATE_TOKEN"):
         monkeypatch.delenv(name)
-    (home := desk.folder / "local").mkdir()
+    (home := stack.folder / "local").mkdir()
     unused = dict.fromkeys(("nats_url", "services_nats_url", "postgres_url"), "")
-    reach = {"api_url": str(desk.http.base_url), "tokens": desk.tokens, "nats_users": {}}
+    reach = {"api_url": str(stack.http.base_url), "tokens": stack.tokens, "nats_users": {}}
     write_connection(home, Connection(**reach, **unused))
     for words in ("audit export -o all.jsonl", "audit verify", "policy replay config --since 1d"):
         assert not re.search("withheld|others' chat", await ordergate(f"{words} --home {home}"))
-    assert SAID in (desk.folder / "all.jsonl").read_text()
+    assert SAID in (stack.folder / "all.jsonl").read_text()
 
 
 async def test_a_tied_token_reads_only_what_is_its_agents(gate):

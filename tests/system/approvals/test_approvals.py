@@ -106,36 +106,36 @@ async def test_a_decision_that_cannot_be_used_is_refused_by_name_and_settles_not
     assert (await gate.run(run, bool))["approval"] == run["approval"]
 
 
-async def test_a_large_order_needs_two_approvers_and_neither_is_its_sender(desk):
-    await desk.start()
-    run = await desk.hold(LARGE, user="admin")
+async def test_a_large_order_needs_two_approvers_and_neither_is_its_sender(stack):
+    await stack.start()
+    run = await stack.hold(LARGE, user="admin")
 
-    assert (await desk.decide(run, user="admin")).status_code == 403
-    assert (await desk.decide(run, user="admin", edits={"a1": {"quantity": 1}})).status_code == 403
-    assert (await desk.decide(run)).json()["status"] == "pending"
-    assert (await desk.decide(run)).json()["code"] == "already_voted"
-    assert (await desk.decide(run, user="approver2")).json()["status"] == "approved"
+    assert (await stack.decide(run, user="admin")).status_code == 403
+    assert (await stack.decide(run, user="admin", edits={"a1": {"quantity": 1}})).status_code == 403
+    assert (await stack.decide(run)).json()["status"] == "pending"
+    assert (await stack.decide(run)).json()["code"] == "already_voted"
+    assert (await stack.decide(run, user="approver2")).json()["status"] == "approved"
 
-    assert (await desk.run(run))["orders"][0]["approved_by"] == ["approver", "approver2"]
+    assert (await stack.run(run))["orders"][0]["approved_by"] == ["approver", "approver2"]
 
 
-async def test_an_edit_voids_earlier_votes_and_the_old_fingerprint(desk):
-    await desk.start()
-    run = await desk.hold(LARGE)
-    await desk.decide(run)
+async def test_an_edit_voids_earlier_votes_and_the_old_fingerprint(stack):
+    await stack.start()
+    run = await stack.hold(LARGE)
+    await stack.decide(run)
 
-    edited = (await desk.decide(run, user="approver2", edits={"a1": {"quantity": 5900}})).json()
+    edited = (await stack.decide(run, user="approver2", edits={"a1": {"quantity": 5900}})).json()
 
     assert (edited["status"], edited["votes"]) == ("pending", ["approver2"])
-    assert (await desk.decide(run)).json()["code"] == "fingerprint_mismatch"
-    assert (await desk.decide({"approval": edited})).status_code == 200
-    assert (await desk.run(run))["orders"][0]["quantity"] == "5900"
+    assert (await stack.decide(run)).json()["code"] == "fingerprint_mismatch"
+    assert (await stack.decide({"approval": edited})).status_code == 200
+    assert (await stack.run(run))["orders"][0]["quantity"] == "5900"
 
 
 @pytest.fixture
-async def quoted(desk, lasting_quotes):
+async def quoted(stack, lasting_quotes):
     """A desk whose price of BTC/USD the test sets."""
-    desk.settings |= {"market_data": "bus", "as_of": None}
+    stack.settings |= {"market_data": "bus", "as_of": None}
 
     def change(policy):
         policy["approval"]["two_approvers_above_usd"] = 100_000
@@ -143,21 +143,21 @@ async def quoted(desk, lasting_quotes):
             if validator["type"] == "price_collar":
                 validator["config"]["max_drift_pct"] = 600
 
-    desk.edit("trading_crypto", change)
-    await desk.start()
+    stack.edit("trading_crypto", change)
+    await stack.start()
 
     async def quote(price):
         async def is_in_use():
             body = {"symbol": "BTC/USD", "price": price, "time": in_seconds(0), "adv": 10**9}
-            await desk.publish("market.quotes", body)
-            run = await desk.invoke(action(1, target="BTC/USD"), dry_run=True)
+            await stack.publish("market.quotes", body)
+            run = await stack.invoke(action(1, target="BTC/USD"), dry_run=True)
             return run["actions"] and run["actions"][0]["reference_price"] == str(price)
 
         await until(is_in_use)
 
-    desk.quote = quote
+    stack.quote = quote
     await quote(50_000)
-    return desk
+    return stack
 
 
 async def test_a_price_that_passes_the_cap_after_the_request_blocks_the_approved_order(quoted):
@@ -219,24 +219,24 @@ async def test_a_deadline_that_passed_while_everything_was_down_is_met(gate):
     assert (await gate.run(waiting))["status"] == "completed"
 
 
-async def test_a_late_approval_is_refused_even_with_sla_down(desk):
-    await desk.start(all_but("sla"))
-    run = await desk.hold()
-    await desk.sql("UPDATE approvals SET expires_at = now()")
+async def test_a_late_approval_is_refused_even_with_sla_down(stack):
+    await stack.start(all_but("sla"))
+    run = await stack.hold()
+    await stack.sql("UPDATE approvals SET expires_at = now()")
 
-    assert (await desk.decide(run)).status_code == 409
-    assert (await desk.run(run))["status"] == "expired"
+    assert (await stack.decide(run)).status_code == 409
+    assert (await stack.run(run))["status"] == "expired"
 
 
-async def test_a_decision_that_was_answered_unavailable_never_counts_later(desk):
-    await desk.start(all_but("hitl"))
-    run = await desk.hold()
+async def test_a_decision_that_was_answered_unavailable_never_counts_later(stack):
+    await stack.start(all_but("hitl"))
+    run = await stack.hold()
 
-    assert (await desk.decide(run)).status_code == 503
-    await desk.start(["hitl"])
+    assert (await stack.decide(run)).status_code == 503
+    await stack.start(["hitl"])
 
-    await desk.drained("SUBMITTED")
-    assert (await desk.run(run, bool))["approval"]["votes"] == []
+    await stack.drained("SUBMITTED")
+    assert (await stack.run(run, bool))["approval"]["votes"] == []
 
 
 async def test_a_forged_or_repeated_wake_releases_nothing(gate):
@@ -251,72 +251,72 @@ async def test_a_forged_or_repeated_wake_releases_nothing(gate):
 
 
 @pytest.fixture
-async def replicated(desk, monkeypatch):
+async def replicated(stack, monkeypatch):
     # On a busy machine, sixty decisions at once take longer than one may.
     monkeypatch.setattr(
         "ordergate_api.operations.approval_operations._VALID_SECONDS", PATIENCE_SECONDS
     )
-    await desk.start(all_but("gateway"))
-    await desk.start(["orchestrator", "hitl", "sla"])
-    return desk
+    await stack.start(all_but("gateway"))
+    await stack.start(["orchestrator", "hitl", "sla"])
+    return stack
 
 
 async def test_approve_racing_reject_has_one_winner(replicated):
-    desk = replicated
-    runs = await asyncio.gather(*(desk.hold() for _ in range(30)))
+    stack = replicated
+    runs = await asyncio.gather(*(stack.hold() for _ in range(30)))
 
     async def race(run, order):
-        sent = {outcome: asyncio.create_task(desk.decide(run, outcome)) for outcome in order}
+        sent = {outcome: asyncio.create_task(stack.decide(run, outcome)) for outcome in order}
         return [outcome for outcome, task in sent.items() if (await task).status_code == 200]
 
     orders = [("approve", "reject"), ("reject", "approve")] * 15
     winners = await asyncio.gather(*map(race, runs, orders))
 
-    ends = [(await desk.run(run))["status"] for run in runs]
+    ends = [(await stack.run(run))["status"] for run in runs]
     assert winners == [["approve" if end == "completed" else "reject"] for end in ends]
     released = sorted(run["id"] for run, end in zip(runs, ends, strict=True) if end == "completed")
-    assert sorted(order["run_id"] for order in await desk.orders()) == released
+    assert sorted(order["run_id"] for order in await stack.orders()) == released
 
 
 async def test_approve_racing_expiry_has_one_winner(replicated):
-    desk = replicated
-    runs = await asyncio.gather(*(desk.hold() for _ in range(30)))
+    stack = replicated
+    runs = await asyncio.gather(*(stack.hold() for _ in range(30)))
     # Deadlines that fall before, among and after the approvals.
-    await desk.sql("UPDATE approvals SET expires_at = now() + (seq - 3) * interval '25 ms'")
+    await stack.sql("UPDATE approvals SET expires_at = now() + (seq - 3) * interval '25 ms'")
 
-    answers = await asyncio.gather(*map(desk.decide, runs))
+    answers = await asyncio.gather(*map(stack.decide, runs))
 
-    ends = [await desk.run(run) for run in runs]
+    ends = [await stack.run(run) for run in runs]
     assert [a.status_code for a in answers] == [200 if e["orders"] else 409 for e in ends]
     assert {end["status"] for end in ends} <= {"completed", "expired"}
-    assert not await desk.sql(
+    assert not await stack.sql(
         "SELECT 1 FROM approvals WHERE status = 'approved' AND decided_at > expires_at"
     )
-    assert len(await desk.orders()) == sum(end["status"] == "completed" for end in ends)
+    assert len(await stack.orders()) == sum(end["status"] == "completed" for end in ends)
 
 
 @pytest.mark.parametrize("outcome", ["approve", "reject"])
 async def test_a_decision_racing_a_halt_has_one_winner(replicated, outcome):
-    desk = replicated
-    runs = await asyncio.gather(*(desk.hold() for _ in range(30)))
+    stack = replicated
+    runs = await asyncio.gather(*(stack.hold() for _ in range(30)))
 
-    deciding = [asyncio.create_task(desk.decide(run, outcome)) for run in runs]
+    deciding = [asyncio.create_task(stack.decide(run, outcome)) for run in runs]
     await asyncio.wait(deciding, return_when=asyncio.FIRST_COMPLETED)
-    halt = await desk.halt()
-    at_the_halt = await desk.messages("ORDERS")
+    halt = await stack.halt()
+    at_the_halt = await stack.messages("ORDERS")
     answers = [(await task).status_code for task in deciding]
-    await desk.resume()
+    await stack.resume()
 
     assert (answers.count(409), answers.count(200)) == (
         halt["auto_rejected"],
         30 - answers.count(409),
     )
-    await desk.until_none("outbox")
-    await desk.drained("DECIDED")
-    assert await desk.orders() == at_the_halt
+    await stack.until_none("outbox")
+    await stack.drained("DECIDED")
+    assert await stack.orders() == at_the_halt
     for run, answer in zip(runs, answers, strict=True):
         if answer == 409:
-            assert (await desk.run(run))["reason"] == "kill_switch_activated"
+            assert (await stack.run(run))["reason"] == "kill_switch_activated"
 
 
 async def test_a_signals_expires_at_shortens_the_deadline(gate):
@@ -329,32 +329,32 @@ async def test_a_signals_expires_at_shortens_the_deadline(gate):
     assert response.json()["approval"]["expires_at"] == soon.replace("+00:00", "Z")
 
 
-async def test_the_vote_of_a_user_who_has_been_revoked_no_longer_counts(desk):
-    await desk.start()
-    run = await desk.hold(LARGE)
-    await desk.decide(run)
-    await desk.post("/users/approver/revoke", user="admin")
-    assert (await desk.run(run, bool))["approval"]["votes"] == []
+async def test_the_vote_of_a_user_who_has_been_revoked_no_longer_counts(stack):
+    await stack.start()
+    run = await stack.hold(LARGE)
+    await stack.decide(run)
+    await stack.post("/users/approver/revoke", user="admin")
+    assert (await stack.run(run, bool))["approval"]["votes"] == []
 
-    await desk.decide(run, user="approver2")
+    await stack.decide(run, user="approver2")
 
-    again = await desk.run(run, lambda r: r["approval"]["votes"] == ["approver2"])
-    assert (again["status"], await desk.orders()) == ("awaiting_approval", [])
+    again = await stack.run(run, lambda r: r["approval"]["votes"] == ["approver2"])
+    assert (again["status"], await stack.orders()) == ("awaiting_approval", [])
 
 
-async def test_a_voter_who_is_revoked_between_approval_and_release_does_not_count(desk):
-    await desk.start(all_but("orchestrator"))
-    orchestrator = await desk.start(["orchestrator"])
-    run = await desk.hold(LARGE)
+async def test_a_voter_who_is_revoked_between_approval_and_release_does_not_count(stack):
+    await stack.start(all_but("orchestrator"))
+    orchestrator = await stack.start(["orchestrator"])
+    run = await stack.hold(LARGE)
     await orchestrator.aclose()
     for user in ("approver", "approver2"):
-        await desk.decide(run, user=user)
+        await stack.decide(run, user=user)
 
-    await desk.post("/users/approver/revoke", user="admin")
-    await desk.start(["orchestrator"])
+    await stack.post("/users/approver/revoke", user="admin")
+    await stack.start(["orchestrator"])
 
-    again = await desk.run(run, lambda r: r["status"] != "running")
-    assert (again["approval"]["votes"], await desk.orders()) == (["approver2"], [])
+    again = await stack.run(run, lambda r: r["status"] != "running")
+    assert (again["approval"]["votes"], await stack.orders()) == (["approver2"], [])
 
 
 async def test_an_edit_can_be_checked_without_being_decided(gate):

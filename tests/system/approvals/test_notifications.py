@@ -18,8 +18,8 @@ ORDER = "BUY 50 AAPL, $6,594"
 
 @pytest.fixture
 def webhook():
-    with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(Webhook(**options))
+    with ExitStack() as exits:
+        yield lambda **options: exits.enter_context(Webhook(**options))
 
 
 async def told(hook, count):
@@ -27,19 +27,19 @@ async def told(hook, count):
     return hook.received[count - 1]
 
 
-async def spend(desk, minutes):
+async def spend(stack, minutes):
     """Let that much of every request's 30 minutes go by."""
-    await desk.sql(
+    await stack.sql(
         """UPDATE approvals SET requested_at = requested_at - make_interval(mins => %s),
                                 expires_at = expires_at - make_interval(mins => %s)""",
         *(minutes, minutes),
     )
 
 
-async def warnings_due(desk):
+async def warnings_due(stack):
     """What three sla replicas find to do at the same moment."""
-    config = LiveConfig(desk.config)
-    async with Ledger(desk.postgres_url) as ledger:
+    config = LiveConfig(stack.config)
+    async with Ledger(stack.postgres_url) as ledger:
         return sum(await asyncio.gather(*(remind_and_escalate(config, ledger) for _ in range(3))))
 
 
@@ -47,17 +47,17 @@ def failing(status):
     return [name for replica in status["replicas"] for name in replica["failing_channels"]]
 
 
-async def test_two_replicas_tell_each_channel_of_a_request_once(desk, webhook):
+async def test_two_replicas_tell_each_channel_of_a_request_once(stack, webhook):
     first, second, personal = webhook(), webhook(), webhook()
-    desk.settings["notify_urls"] = f"{first.url} {second.url} admin={personal.url}"
-    await desk.start()
-    await desk.start(["hitl", "sla"], public_url=str(desk.http.base_url))
-    await desk.invoke(action(50, requires_approval=True), dry_run=True)
+    stack.settings["notify_urls"] = f"{first.url} {second.url} admin={personal.url}"
+    await stack.start()
+    await stack.start(["hitl", "sla"], public_url=str(stack.http.base_url))
+    await stack.invoke(action(50, requires_approval=True), dry_run=True)
 
-    held = [await desk.hold() for _ in range(8)]
+    held = [await stack.hold() for _ in range(8)]
 
-    await desk.until_none("notifications")
-    home = f"http://127.0.0.1:{desk.port}/console"
+    await stack.until_none("notifications")
+    home = f"http://127.0.0.1:{stack.port}/console"
     links = sorted(f"{home}/approvals/{run['approval']['id']}" for run in held)
     for hook in (first, second):
         assert sorted(each["message"].splitlines()[-1] for each in hook.received) == links
@@ -66,50 +66,50 @@ async def test_two_replicas_tell_each_channel_of_a_request_once(desk, webhook):
     assert personal.received == []
 
 
-async def test_the_desk_is_reminded_and_then_the_owner_is_told_once_each(desk, webhook):
+async def test_the_desk_is_reminded_and_then_the_owner_is_told_once_each(stack, webhook):
     hook, owner = webhook(), webhook()
-    await desk.start(all_but("sla"), notify_urls=f"{hook.url} admin={owner.url}")
-    run = await desk.hold()
+    await stack.start(all_but("sla"), notify_urls=f"{hook.url} admin={owner.url}")
+    run = await stack.hold()
     await told(hook, 1)
 
     for minutes, due in [(13, 0), (2, 1), (7, 0), (2, 1), (4, 0)]:
-        await spend(desk, minutes)
-        assert await warnings_due(desk) == due
-        await desk.until_none("notifications")
+        await spend(stack, minutes)
+        assert await warnings_due(stack) == due
+        await stack.until_none("notifications")
 
     assert hook.titles() == [f"Needs approval: {ORDER}", f"Still waiting: {ORDER}"]
     assert owner.titles() == [f"About to expire: {ORDER}"]
-    now = await desk.get(f"/runs/{run['id']}")
+    now = await stack.get(f"/runs/{run['id']}")
     assert [event["kind"] for event in now["events"]][-2:] == ["reminded", "escalated"]
     assert now["decision_path"] == run["decision_path"]
 
 
-async def test_what_fell_due_during_an_outage_is_told_as_one_message(desk, webhook):
+async def test_what_fell_due_during_an_outage_is_told_as_one_message(stack, webhook):
     hook = webhook()
-    await desk.start(all_but("sla", "hitl"))
-    await desk.hold()
-    endless = await desk.hold(40)
-    await desk.sql("UPDATE approvals SET expires_at = NULL WHERE run_id = %s", endless["id"])
-    await spend(desk, 25)
+    await stack.start(all_but("sla", "hitl"))
+    await stack.hold()
+    endless = await stack.hold(40)
+    await stack.sql("UPDATE approvals SET expires_at = NULL WHERE run_id = %s", endless["id"])
+    await spend(stack, 25)
 
-    await desk.start(["sla"])
-    await until(lambda: desk.sql("SELECT 1 FROM events WHERE kind = 'escalated'"))
-    await desk.start(["hitl"], notify_urls=hook.url)
+    await stack.start(["sla"])
+    await until(lambda: stack.sql("SELECT 1 FROM events WHERE kind = 'escalated'"))
+    await stack.start(["hitl"], notify_urls=hook.url)
 
-    await desk.until_none("notifications")
+    await stack.until_none("notifications")
     assert hook.titles() == ["Needs approval: BUY 40 AAPL, $5,275.20", f"About to expire: {ORDER}"]
 
 
-async def test_a_second_approver_is_called_and_so_is_a_replacement(desk, webhook):
+async def test_a_second_approver_is_called_and_so_is_a_replacement(stack, webhook):
     hook = webhook()
-    await desk.start(notify_urls=hook.url)
-    run = await desk.hold(6000)
+    await stack.start(notify_urls=hook.url)
+    run = await stack.hold(6000)
     await told(hook, 1)
 
-    edited = await desk.decide(run, edits={"a1": {"quantity": 6100}})
+    edited = await stack.decide(run, edits={"a1": {"quantity": 6100}})
     second = await told(hook, 2)
-    await desk.sql("UPDATE users SET revoked_at = now() WHERE name = 'approver'")
-    await desk.decide({"approval": edited.json()}, user="approver2")
+    await stack.sql("UPDATE users SET revoked_at = now() WHERE name = 'approver'")
+    await stack.decide({"approval": edited.json()}, user="approver2")
     again = await told(hook, 3)
 
     assert second["title"] == "Needs a second approver: BUY 6,100 AAPL, $804,468"
@@ -119,27 +119,27 @@ async def test_a_second_approver_is_called_and_so_is_a_replacement(desk, webhook
     assert "Approved by approver2; needs one more" in again["message"]
 
 
-async def test_halts_resumes_and_breakers_arrive_in_order_once_a_channel_recovers(desk, webhook):
+async def test_halts_resumes_and_breakers_arrive_in_order_once_a_channel_recovers(stack, webhook):
     hook = webhook()
     hook.status = 500
-    desk.set_account(breakers={"max_blocked_runs_per_minute": 1})
-    await desk.start(notify_urls=hook.url)
-    await desk.hold()
-    await desk.halt(reason="Feed is wrong")
-    await desk.halt(reason="A repeat")
-    await desk.resume()
-    await desk.resume()
+    stack.set_account(breakers={"max_blocked_runs_per_minute": 1})
+    await stack.start(notify_urls=hook.url)
+    await stack.hold()
+    await stack.halt(reason="Feed is wrong")
+    await stack.halt(reason="A repeat")
+    await stack.resume()
+    await stack.resume()
     for _ in range(2):
-        await desk.invoke(action(target="GME"))
-    await desk.status(lambda now: now["halts"])
+        await stack.invoke(action(target="GME"))
+    await stack.status(lambda now: now["halts"])
     await until(
-        lambda: desk.sql("SELECT 1 FROM notifications WHERE run_id IS NULL AND attempts > 1")
+        lambda: stack.sql("SELECT 1 FROM notifications WHERE run_id IS NULL AND attempts > 1")
     )
 
     hook.status = 200
 
-    await desk.sql("UPDATE notifications SET due_at = now()")
-    await desk.until_none("notifications")
+    await stack.sql("UPDATE notifications SET due_at = now()")
+    await stack.until_none("notifications")
     assert hook.titles() == [
         "Halted: all trading",
         "Resumed: all trading",
@@ -147,48 +147,48 @@ async def test_halts_resumes_and_breakers_arrive_in_order_once_a_channel_recover
     ]
     why, by, *rest = hook.received[0]["message"].splitlines()
     assert (why, by[:14]) == ("Why: Feed is wrong", "By approver at")
-    assert rest == ["Requests rejected: 1", f"http://127.0.0.1:{desk.port}/console"]
+    assert rest == ["Requests rejected: 1", f"http://127.0.0.1:{stack.port}/console"]
 
 
-async def test_dead_and_hanging_channels_delay_nothing_and_show_no_secret(desk, webhook):
+async def test_dead_and_hanging_channels_delay_nothing_and_show_no_secret(stack, webhook):
     dead, hanging, live = webhook(listening=False), webhook(), webhook()
     hanging.answering.clear()
     with capture_logs() as logs:
-        await desk.start(notify_urls=f"{dead.url} {hanging.url} {live.url}")
-        decided = await desk.hold(40)
+        await stack.start(notify_urls=f"{dead.url} {hanging.url} {live.url}")
+        decided = await stack.hold(40)
         await until(lambda: hanging.attempts and live.received)
-        await desk.decide(decided)
-        await desk.filled(decided)
-        await desk.hold()
+        await stack.decide(decided)
+        await stack.filled(decided)
+        await stack.hold()
         await told(live, 2)
         assert (hanging.attempts, hanging.received) == (1, [])
-        status = await desk.status(failing)
-        seen = [await desk.everything_stored(), status, logs]
+        status = await stack.status(failing)
+        seen = [await stack.everything_stored(), status, logs]
 
         dead.listen()
         hanging.answering.set()
 
-        await desk.sql("UPDATE notifications SET due_at = now()")
-        await desk.until_none("notifications")
+        await stack.sql("UPDATE notifications SET due_at = now()")
+        await stack.until_none("notifications")
     assert dead.titles() == [f"Needs approval: {ORDER}"]
     assert failing(status) == ["JSON"]
     assert hanging.titles() == live.titles()
-    assert not await desk.sql("SELECT 1 FROM channels WHERE failure IS NOT NULL")
+    assert not await stack.sql("SELECT 1 FROM channels WHERE failure IS NOT NULL")
     assert [line["channel"] for line in logs if "cannot notify" in line["event"]] == ["JSON"]
     assert SECRET not in str(seen)
 
 
-async def test_what_a_dead_replica_was_sending_is_sent_by_the_next(desk, webhook):
+async def test_what_a_dead_replica_was_sending_is_sent_by_the_next(stack, webhook):
     stuck, corrected = webhook(), webhook()
     stuck.answering.clear()
-    await desk.start(all_but("hitl"))
-    replica = await desk.start(["hitl"], notify_urls=stuck.url)
-    await desk.hold()
+    await stack.start(all_but("hitl"))
+    replica = await stack.start(["hitl"], notify_urls=stuck.url)
+    await stack.hold()
     await until(lambda: stuck.attempts)
     await replica.aclose()
 
-    await desk.start(["hitl"], notify_urls=corrected.url)
-    await desk.sql("UPDATE notifications SET due_at = now()")
+    await stack.start(["hitl"], notify_urls=corrected.url)
+    await stack.sql("UPDATE notifications SET due_at = now()")
 
     assert (await told(corrected, 1))["title"] == f"Needs approval: {ORDER}"
 

@@ -13,59 +13,59 @@ from tests.support.stack import action
         (-60, "BUY", 50, "buying 50 would now go long by 30"),
     ],
 )
-async def test_an_order_that_now_opens_more_is_asked_about_again(desk, held, verb, asked, said):
-    desk.set_account(positions={"AAPL": held})
-    await desk.start()
-    waiting = await desk.invoke(action(asked, verb, requires_approval=True))
-    await desk.filled(await desk.invoke(action(40, verb)))
+async def test_an_order_that_now_opens_more_is_asked_about_again(stack, held, verb, asked, said):
+    stack.set_account(positions={"AAPL": held})
+    await stack.start()
+    waiting = await stack.invoke(action(asked, verb, requires_approval=True))
+    await stack.filled(await stack.invoke(action(40, verb)))
 
-    await desk.decide(waiting)
+    await stack.decide(waiting)
 
-    again = await desk.run(waiting, lambda run: run["status"] != "running")
+    again = await stack.run(waiting, lambda run: run["status"] != "running")
     assert (again["status"], again["approval"]["votes"]) == ("awaiting_approval", [])
     assert said in again["approval_reasons"][0]
-    assert len(await desk.orders()) == 1
-    assert (await desk.decide(waiting)).json()["code"] == "fingerprint_mismatch"
-    await desk.decide(again)
-    assert (await desk.run(again))["status"] == "completed"
-    last = (await desk.orders())[-1]
+    assert len(await stack.orders()) == 1
+    assert (await stack.decide(waiting)).json()["code"] == "fingerprint_mismatch"
+    await stack.decide(again)
+    assert (await stack.run(again))["status"] == "completed"
+    last = (await stack.orders())[-1]
     assert last["position_effect"] == "reverse"
     assert last["fingerprint"] == again["approval"]["fingerprint"]
 
 
 @pytest.mark.parametrize(("held", "edits"), [(60, {"a1": {"quantity": 45}}), (0, {})])
-async def test_neither_an_edit_nor_a_position_that_came_and_went_hides_a_short(desk, held, edits):
-    desk.set_account(positions={"AAPL": held} if held else {})
-    await desk.start()
-    waiting = await desk.invoke(action(50, "SELL", requires_approval=True))
+async def test_neither_an_edit_nor_a_position_that_came_and_went_hides_a_short(stack, held, edits):
+    stack.set_account(positions={"AAPL": held} if held else {})
+    await stack.start()
+    waiting = await stack.invoke(action(50, "SELL", requires_approval=True))
     if not held:
-        await desk.filled(await desk.invoke(action(60)))
-    await desk.filled(await desk.invoke(action(60, "SELL")))
+        await stack.filled(await stack.invoke(action(60)))
+    await stack.filled(await stack.invoke(action(60, "SELL")))
 
-    await desk.decide(waiting, edits=edits)
+    await stack.decide(waiting, edits=edits)
 
-    again = await desk.run(waiting, lambda run: run["status"] != "running")
+    again = await stack.run(waiting, lambda run: run["status"] != "running")
     assert "has shrunk" in again["approval_reasons"][0]
-    await desk.decide(again)
-    assert (await desk.run(again))["status"] == "completed"
+    await stack.decide(again)
+    assert (await stack.run(again))["status"] == "completed"
 
 
-async def test_a_short_that_was_shown_as_one_is_released_beside_another(desk):
-    await desk.start()
-    waiting = await desk.invoke(action(50, "SELL", requires_approval=True))
-    await desk.filled(await desk.invoke(action(40, "SELL")))
+async def test_a_short_that_was_shown_as_one_is_released_beside_another(stack):
+    await stack.start()
+    waiting = await stack.invoke(action(50, "SELL", requires_approval=True))
+    await stack.filled(await stack.invoke(action(40, "SELL")))
 
-    await desk.decide(waiting)
+    await stack.decide(waiting)
 
-    assert (await desk.run(waiting))["status"] == "completed"
+    assert (await stack.run(waiting))["status"] == "completed"
 
 
-async def test_an_order_that_still_only_reduces_is_released(desk):
-    desk.set_account(positions={"AAPL": 60})
-    await desk.start()
-    waiting = await desk.invoke(action(20, "SELL", requires_approval=True))
-    await desk.filled(await desk.invoke(action(40, "SELL")))
+async def test_an_order_that_still_only_reduces_is_released(stack):
+    stack.set_account(positions={"AAPL": 60})
+    await stack.start()
+    waiting = await stack.invoke(action(20, "SELL", requires_approval=True))
+    await stack.filled(await stack.invoke(action(40, "SELL")))
 
-    await desk.decide(waiting)
+    await stack.decide(waiting)
 
-    assert (await desk.run(waiting))["status"] == "completed"
+    assert (await stack.run(waiting))["status"] == "completed"

@@ -7,14 +7,14 @@ from ordergate.client import AsyncClient, Unavailable
 from ordergate_api.operations import approval_operations, run_operations
 from ordergate_contracts.subjects import Subject
 from ordergate_runtime.bus.client import Bus
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from tests.support.stack import ADMIN_TOKEN, action, signal, until
 from tests.system.audit.test_retention import command
 
 
-async def hang_up_at(desk, table, moment):
+async def hang_up_at(stack, table, moment):
     """Postgres drops whoever writes to the table: IMMEDIATE, or DEFERRED to the commit."""
-    await desk.sql(
+    await stack.sql(
         f"""CREATE OR REPLACE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS
                 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END';
             DROP TRIGGER IF EXISTS hang_up ON {table};
@@ -52,15 +52,15 @@ async def test_a_decision_that_failed_while_nats_stalled_never_counts(fragile, m
 
 
 async def test_a_decision_whose_answer_was_lost_is_looked_up_in_the_ledger(gate, monkeypatch):
-    ask = Bus.ask
+    request = Bus.request
 
     async def losing_the_answer(bus, subject, *more):
-        answer = await ask(bus, subject, *more)
+        answer = await request(bus, subject, *more)
         if subject == Subject.APPROVALS_SUBMITTED:
-            raise NotYet("the hitl service did not answer")
+            raise TransientError("the hitl service did not answer")
         return answer
 
-    monkeypatch.setattr(Bus, "ask", losing_the_answer)
+    monkeypatch.setattr(Bus, "request", losing_the_answer)
     approved, rejected, edited, doubted = [await gate.hold() for _ in range(4)]
 
     assert (await gate.decide(approved)).json()["status"] == "approved"
@@ -73,9 +73,9 @@ async def test_a_decision_whose_answer_was_lost_is_looked_up_in_the_ledger(gate,
 
 
 async def test_a_commit_that_gets_no_answer_is_unknown_and_an_earlier_fault_is_a_no(
-    desk, monkeypatch
+    stack, monkeypatch
 ):
-    await desk.start(["api"])
+    await stack.start(["api"])
     commands = {
         "runs": ("/signals", signal()),
         "users": ("/users", {"name": "new", "role": "viewer"}),
@@ -84,35 +84,35 @@ async def test_a_commit_that_gets_no_answer_is_unknown_and_an_earlier_fault_is_a
     }
     for table, (path, body) in commands.items():
         for moment, code in (("IMMEDIATE", "unavailable"), ("DEFERRED", "outcome_unknown")):
-            await hang_up_at(desk, table, moment)
-            assert outcome(await desk.post(path, body, "admin")) == (503, code), (path, moment)
+            await hang_up_at(stack, table, moment)
+            assert outcome(await stack.post(path, body, "admin")) == (503, code), (path, moment)
 
-    ordergate = command(desk, monkeypatch)
+    ordergate = command(stack, monkeypatch)
     assert "outcome unknown" in await ordergate("users add new --role viewer", exits=1)
 
 
-async def test_a_command_whose_result_cannot_be_read_is_not_said_to_have_failed(desk, monkeypatch):
+async def test_a_command_whose_result_cannot_be_read_is_not_said_to_have_failed(stack, monkeypatch):
     async def away(*_):
-        raise NotYet("Postgres: away")
+        raise TransientError("Postgres: away")
 
-    await desk.start(["api"])
-    run_id = await desk.accept(signal(action()))
+    await stack.start(["api"])
+    run_id = await stack.accept(signal(action()))
     with monkeypatch.context() as patch:
         patch.setattr(run_operations, "read", away)
 
-        assert outcome(await desk.post(f"/runs/{run_id}/cancel")) == (503, "outcome_unknown")
-        read = await desk.http.get(f"/runs/{run_id}", headers=desk.headers("trader"))
+        assert outcome(await stack.post(f"/runs/{run_id}/cancel")) == (503, "outcome_unknown")
+        read = await stack.http.get(f"/runs/{run_id}", headers=stack.headers("trader"))
         assert outcome(read) == (503, "unavailable")
 
-    assert (await desk.run(run_id))["status"] == "cancelled"
+    assert (await stack.run(run_id))["status"] == "cancelled"
 
 
-async def test_the_client_tells_an_unknown_outcome_from_a_no(desk):
-    await desk.start(["api"])
-    await desk.halt()
-    async with AsyncClient(str(desk.http.base_url), ADMIN_TOKEN) as client:
+async def test_the_client_tells_an_unknown_outcome_from_a_no(stack):
+    await stack.start(["api"])
+    await stack.halt()
+    async with AsyncClient(str(stack.http.base_url), ADMIN_TOKEN) as client:
         for moment, code in (("IMMEDIATE", "unavailable"), ("DEFERRED", "outcome_unknown")):
-            await hang_up_at(desk, "halts", moment)
+            await hang_up_at(stack, "halts", moment)
             with pytest.raises(Unavailable) as failure:
                 await client.resume()
             assert failure.value.code == code

@@ -38,12 +38,12 @@ def exit_status():
 
 
 @pytest.fixture
-def audit(desk, monkeypatch):
+def audit(stack, monkeypatch):
     """`ordergate audit`, through ORDERGATE_API_URL. With --json, it gives the parsed answer."""
-    monkeypatch.setenv("ORDERGATE_API_URL", f"http://127.0.0.1:{desk.port}")
+    monkeypatch.setenv("ORDERGATE_API_URL", f"http://127.0.0.1:{stack.port}")
     monkeypatch.setenv("ORDERGATE_TOKEN", ADMIN_TOKEN)
-    monkeypatch.chdir(desk.folder)
-    desk.settings["signing_key"] = SEED
+    monkeypatch.chdir(stack.folder)
+    stack.settings["signing_key"] = SEED
 
     async def run(words, exits=0):
         monkeypatch.setattr(sys, "argv", ["ordergate", "audit", *words.split()])
@@ -55,50 +55,50 @@ def audit(desk, monkeypatch):
     return run
 
 
-async def seal_all(desk, signer=OURS):
-    async with Ledger(desk.postgres_url) as ledger:
+async def seal_all(stack, signer=OURS):
+    async with Ledger(stack.postgres_url) as ledger:
         sealer = Sealer(ledger, signer)
         while await sealer.run_once():
             pass
 
 
-async def tamper(desk, statement):
+async def tamper(stack, statement):
     """Undoes the last tampering first."""
     copy = "CREATE TABLE IF NOT EXISTS kept_{0} AS TABLE {0}; DELETE FROM {0};"
     restore = "INSERT INTO {0} OVERRIDING SYSTEM VALUE TABLE kept_{0};"
-    await desk.sql(AS_SUPERUSER + "".join((copy + restore).format(t) for t in TABLES) + statement)
+    await stack.sql(AS_SUPERUSER + "".join((copy + restore).format(t) for t in TABLES) + statement)
 
 
-async def test_an_order_is_explained_and_every_tampering_with_it_is_named(desk, model, audit):
+async def test_an_order_is_explained_and_every_tampering_with_it_is_named(stack, model, audit):
     llm = {"provider": "anthropic", "model": "claude-sonnet-4-6"}
-    desk.add_agent("mine", llm=llm, tools=["get_price"])
-    await desk.start(all_but("control"))
+    stack.add_agent("mine", llm=llm, tools=["get_price"])
+    await stack.start(all_but("control"))
     proposal = {"proposed_actions": [action(50, requires_approval=True, stop_loss=125)]}
     model.queue(Reply(calls=[Call("get_price", {"symbol": "AAPL"})]), Reply(proposal))
     said = "AAPL broke out;=1+1 \x1b[2J \u2028 é"
-    run_id = await desk.accept({"id": "s-1", "agent": "mine", "input": said, "data": {"x": 1e-7}})
-    run = await desk.run(run_id, lambda run: run["approval"])
-    await desk.decide(run, edits={"a1": {"quantity": 20}})
-    run = await desk.run(
+    run_id = await stack.accept({"id": "s-1", "agent": "mine", "input": said, "data": {"x": 1e-7}})
+    run = await stack.run(run_id, lambda run: run["approval"])
+    await stack.decide(run, edits={"a1": {"quantity": 20}})
+    run = await stack.run(
         run, lambda r: [o["status"] for o in r["orders"]] == ["filled", "accepted"]
     )
     order_id, stop_id = (order["order_id"] for order in run["orders"])
-    resting = (await desk.invoke(action(limit_price=130)))["orders"][0]["order_id"]
-    await desk.listed("/orders", 2, status="accepted")
-    await desk.halt(reason="Fire drill")
-    await desk.listed("/orders", status="cancelled")
-    await desk.stop()
-    await desk.start(["api"])
+    resting = (await stack.invoke(action(limit_price=130)))["orders"][0]["order_id"]
+    await stack.listed("/orders", 2, status="accepted")
+    await stack.halt(reason="Fire drill")
+    await stack.listed("/orders", status="cancelled")
+    await stack.stop()
+    await stack.start(["api"])
 
     assert (await audit(f"explain {order_id} --json"))["sealed"] is False
     assert "Nothing is sealed" in await audit("verify --save-head head.json", exits=1)
-    async with Ledger(desk.postgres_url) as ledger:
+    async with Ledger(stack.postgres_url) as ledger:
         await Sealer(ledger, OURS).register()
-    await seal_all(desk)
-    await desk.sql("SELECT nextval('events_seq_seq')")  # a gap, as a rollback leaves
+    await seal_all(stack)
+    await stack.sql("SELECT nextval('events_seq_seq')")  # a gap, as a rollback leaves
     for _ in range(2):
-        await desk.sql(f"{NOTE}; {NOTE}")
-        await seal_all(desk)
+        await stack.sql(f"{NOTE}; {NOTE}")
+        await seal_all(stack)
 
     story = await audit(f"explain {order_id} --json")
     assert (story["sealed"], story["signal"]["input"], story["agent_version"]) == (True, said, "v1")
@@ -118,7 +118,7 @@ async def test_an_order_is_explained_and_every_tampering_with_it_is_named(desk, 
     assert "Fire drill; the OMS was asked to cancel it" in await audit(f"explain {resting}")
     assert "no order" in await audit("explain NOPE", exits=2)
 
-    rows = await desk.sql("SELECT kind, min(seq) AS seq FROM events GROUP BY kind")
+    rows = await stack.sql("SELECT kind, min(seq) AS seq FROM events GROUP BY kind")
     at = {row["kind"]: row["seq"] for row in rows}
     voted, gap, last = at["voted"], at["note"] - 1, at["note"] + 3
     intact = await audit("verify --save-head head.json --json")
@@ -168,25 +168,25 @@ async def test_an_order_is_explained_and_every_tampering_with_it_is_named(desk, 
         (f"UPDATE signing_keys SET public_key = '{THEIRS.public_key}'", "untrusted_key", 1),
         (cut, "cut", last - 1),
     ]:
-        await tamper(desk, statement)
+        await tamper(stack, statement)
         fault = (await audit("verify --head head.json --json", exits=1))["fault"]
         assert (fault["kind"], fault["seq"]) == (kind, seq), (statement, fault)
 
-    await tamper(desk, change("voted", "actor = 'approver2'")[0])
+    await tamper(stack, change("voted", "actor = 'approver2'")[0])
     assert "cannot be believed" in await audit(f"explain {order_id}", exits=1)
     await tamper(
-        desk, f"INSERT INTO events VALUES (DEFAULT, '{run_id}', now(), 'checked', '', '{{}}')"
+        stack, f"INSERT INTO events VALUES (DEFAULT, '{run_id}', now(), 'checked', '', '{{}}')"
     )
     assert "not as Ordergate writes" in await audit(f"explain {order_id}", exits=1)
     for signer, kind in [(THEIRS, "untrusted_key"), (OURS, "rewritten")]:
-        await tamper(desk, change("voted", "actor = 'approver2'")[0] + "; DELETE FROM seals")
-        await seal_all(desk, signer)
+        await tamper(stack, change("voted", "actor = 'approver2'")[0] + "; DELETE FROM seals")
+        await seal_all(stack, signer)
         await audit("verify")  # which is why heads are saved
         found = await audit("verify --head head.json --save-head head.json --json", exits=1)
         assert (found["fault"]["kind"], found["head"]) == (kind, None)
         await audit(f"verify --key {OURS.key_id}", exits=int(signer is THEIRS))
 
-    await tamper(desk, "")
+    await tamper(stack, "")
     await audit("export -o all.jsonl")
     await audit(f"export -o run.jsonl --run {run_id}")
     table = list(csv.DictReader(io.StringIO(await audit(f"export --format csv --run {run_id}"))))
@@ -194,7 +194,7 @@ async def test_an_order_is_explained_and_every_tampering_with_it_is_named(desk, 
     assert "broke out;'=1+1" in table[0]["detail"]
     span = f"--since {table[1]['at']} --until {table[3]['at']}"
     assert (await audit(f"export -o some.csv {span} --json"))["events"] == 2
-    await desk.stop()
+    await stack.stop()
 
     assert await audit("verify all.jsonl --head head.json --json") | {"warnings": 0} == intact | {
         "warnings": 0
@@ -203,7 +203,7 @@ async def test_an_order_is_explained_and_every_tampering_with_it_is_named(desk, 
     assert "add --extract" in await audit("verify run.jsonl", exits=2)
     assert "filtered" in await audit("verify run.jsonl --head head.json", exits=2)
     assert "some.csv:1: is not a JSON object" in await audit("verify some.csv", exits=2)
-    export = desk.folder / "all.jsonl"
+    export = stack.folder / "all.jsonl"
     whole = export.read_text()
     export.write_text(whole.replace('"actor":"approver"', '"actor":"admin"'))
     assert "was changed" in await audit("verify all.jsonl", exits=1)
@@ -211,23 +211,23 @@ async def test_an_order_is_explained_and_every_tampering_with_it_is_named(desk, 
     assert "cut short" in await audit("verify all.jsonl", exits=1)
 
 
-async def test_a_late_commit_is_waited_for_and_replicas_make_one_chain(desk, audit, monkeypatch):
+async def test_a_late_commit_is_waited_for_and_replicas_make_one_chain(stack, audit, monkeypatch):
     monkeypatch.setattr(seals, "_WRITER_POLLS", 2)
-    await desk.start(["api"])
-    await seal_all(desk)  # which adds its key
+    await stack.start(["api"])
+    await seal_all(stack)  # which adds its key
     async with (
-        Ledger(desk.postgres_url) as ledger,
-        await psycopg.AsyncConnection.connect(desk.postgres_url) as slow,
+        Ledger(stack.postgres_url) as ledger,
+        await psycopg.AsyncConnection.connect(stack.postgres_url) as slow,
     ):
         sealers = [Sealer(ledger, OURS) for _ in range(3)]
-        await seal_all(desk)
+        await seal_all(stack)
         for end in (slow.commit, slow.rollback):
             await slow.execute(NOTE)
-            await desk.sql(NOTE)
+            await stack.sql(NOTE)
             await sealers[0].run_once()
             assert (await audit("verify --json"))["unsealed"] == 1
             await end()
-            await seal_all(desk)
+            await seal_all(stack)
             assert (await audit("verify --json"))["unsealed"] == 0
 
         async def write():
@@ -243,36 +243,36 @@ async def test_a_late_commit_is_waited_for_and_replicas_make_one_chain(desk, aud
         await asyncio.gather(writing, *map(seal, sealers))
 
         # Seals that are made between two pages must not show in the later one.
-        await desk.sql(f"{NOTE}; {NOTE}; {NOTE}")
-        at_once = (await desk.get("/audit/records"))["items"]
-        page = await desk.get("/audit/records", limit=2)
+        await stack.sql(f"{NOTE}; {NOTE}; {NOTE}")
+        at_once = (await stack.get("/audit/records"))["items"]
+        page = await stack.get("/audit/records", limit=2)
         paged = page["items"]
-        await desk.sql(NOTE)
-        await seal_all(desk)
+        await stack.sql(NOTE)
+        await seal_all(stack)
         while page["next"]:
-            page = await desk.get("/audit/records", limit=1, cursor=page["next"])
+            page = await stack.get("/audit/records", limit=1, cursor=page["next"])
             paged += page["items"]
         assert paged == at_once
 
-        await desk.sql(f"{NOTE};" * 1200)
-        await seal_all(desk)
+        await stack.sql(f"{NOTE};" * 1200)
+        await seal_all(stack)
         found = await audit("verify --json")
-        (stored,) = await desk.sql("SELECT count(*) FROM events")
+        (stored,) = await stack.sql("SELECT count(*) FROM events")
         assert (found["sealed"], found["unsealed"]) == (stored["count"], 0)
 
         await sealers[0].run_once()
-        await desk.sql(f"{AS_SUPERUSER} DELETE FROM seals")
+        await stack.sql(f"{AS_SUPERUSER} DELETE FROM seals")
         await sealers[0].run_once()
         assert "Control saw seals vanish" in await audit("verify")
 
 
-async def test_orders_verify_in_any_language_and_a_key_is_rotated(desk, audit):
-    await desk.start(all_but("gateway"))
-    await desk.invoke()
-    await desk.orders()
-    message = await desk.js.get_msg("ORDERS", 1)
+async def test_orders_verify_in_any_language_and_a_key_is_rotated(stack, audit):
+    await stack.start(all_but("gateway"))
+    await stack.invoke()
+    await stack.orders()
+    message = await stack.js.get_msg("ORDERS", 1)
 
-    (key,) = (await desk.get("/keys"))["items"]
+    (key,) = (await stack.get("/keys"))["items"]
     key_id, signature = message.headers["Ordergate-Signature"].split(".")
     raw = base64.urlsafe_b64decode(key["public_key"])
     assert key_id == key["key_id"] == hashlib.sha256(raw).hexdigest()[:32]
@@ -281,11 +281,11 @@ async def test_orders_verify_in_any_language_and_a_key_is_rotated(desk, audit):
     with pytest.raises(InvalidSignature):
         public_key.verify(proof, message.data.replace(b'"buy"', b'"sell"'))
 
-    await until(lambda: desk.sql("SELECT 1 FROM seals"))
+    await until(lambda: stack.sql("SELECT 1 FROM seals"))
     await audit("verify --save-head head.json")
     assert "signs the orders and seals" in await audit(f"keys --retire {key_id}", exits=1)
-    await desk.stop()
-    await desk.start(["api", "control", "orchestrator"], signing_key=OTHER_SEED)
+    await stack.stop()
+    await stack.start(["api", "control", "orchestrator"], signing_key=OTHER_SEED)
     assert "yet to report on 1 " in await audit(f"keys --retire {key_id}", exits=1)
     async with AsyncClient() as client:
         order = verify_order(message.data, message.headers, await client.public_keys())
@@ -295,14 +295,14 @@ async def test_orders_verify_in_any_language_and_a_key_is_rotated(desk, audit):
     assert order["symbol"] == "AAPL"
     assert "retired" in await audit("keys")
 
-    await desk.start(["gateway"])
-    (letter,) = await desk.listed("/dead-letters")
+    await stack.start(["gateway"])
+    (letter,) = await stack.listed("/dead-letters")
     assert "not a trusted key" in letter["cause"]
-    assert await desk.sql("SELECT 1 FROM intents") == []
-    await until(lambda: desk.sql("SELECT 1 FROM seals WHERE key_id = %s", THEIRS.key_id))
+    assert await stack.sql("SELECT 1 FROM intents") == []
+    await until(lambda: stack.sql("SELECT 1 FROM seals WHERE key_id = %s", THEIRS.key_id))
     await audit("verify --head head.json", exits=1)
     found = await audit(f"verify --head head.json --key {THEIRS.key_id} --json")
     assert found["key_ids"] == sorted([OURS.key_id, THEIRS.key_id])
-    async with Ledger(desk.postgres_url) as ledger:
+    async with Ledger(stack.postgres_url) as ledger:
         with pytest.raises(BadInput, match="has been retired"):
             await Sealer(ledger, OURS).register()

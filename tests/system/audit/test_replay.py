@@ -27,11 +27,11 @@ def small_pages(monkeypatch):
     monkeypatch.setattr(record, "_PAGE_RUNS", 3)
 
 
-def candidate(desk, *edits):
+def candidate(stack, *edits):
     """A copy of the folder in force, with each (file, old, new) replaced."""
-    folder = desk.folder / "candidate"
+    folder = stack.folder / "candidate"
     shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(desk.config, folder)
+    shutil.copytree(stack.config, folder)
     for name, old, new in edits:
         path = folder / "policies" / f"{name}.yaml"
         assert old in path.read_text()
@@ -39,18 +39,21 @@ def candidate(desk, *edits):
     return folder
 
 
-async def replay(desk, folder, since=LONG_AGO, dry=False, active=False):
+async def replay(stack, folder, since=LONG_AGO, dry=False, active=False):
     def run():
-        api = Api(str(desk.http.base_url), desk.tokens["viewer"])
+        api = Api(str(stack.http.base_url), stack.tokens["viewer"])
         runs = record.recorded_runs(api, to_time(since), dry)
         return summarise(runs, open_folder(folder).load(), to_time(since), active)
 
     return await asyncio.to_thread(run)
 
 
-async def command(desk, *arguments, exits):
-    reach = {"ORDERGATE_API_URL": str(desk.http.base_url), "ORDERGATE_TOKEN": desk.tokens["viewer"]}
-    run = Terminal(desk.folder).run
+async def command(stack, *arguments, exits):
+    reach = {
+        "ORDERGATE_API_URL": str(stack.http.base_url),
+        "ORDERGATE_TOKEN": stack.tokens["viewer"],
+    }
+    run = Terminal(stack.folder).run
     return await asyncio.to_thread(run, "policy", "replay", *arguments, exits=exits, **reach)
 
 
@@ -61,63 +64,65 @@ def changes(summary):
     }
 
 
-async def approved(desk, run, **decision):
-    response = await desk.decide(run, **decision)
+async def approved(stack, run, **decision):
+    response = await stack.decide(run, **decision)
     assert response.status_code == 200, response.text
-    return await desk.run(run)
+    return await stack.run(run)
 
 
-async def test_the_unchanged_policy_makes_no_difference_to_any_kind_of_run(desk):
-    desk.set_cap(10_000)
-    desk.set_account(limits={"duplicate_window_seconds": 3600, "max_gross_usd": 10**7})
-    await desk.start()
+async def test_the_unchanged_policy_makes_no_difference_to_any_kind_of_run(stack):
+    stack.set_cap(10_000)
+    stack.set_account(limits={"duplicate_window_seconds": 3600, "max_gross_usd": 10**7})
+    await stack.start()
     held = {"requires_approval": True}
-    pair = await desk.invoke(action(12, **held), action(13, id="a2", target="MSFT"))
+    pair = await stack.invoke(action(12, **held), action(13, id="a2", target="MSFT"))
     runs = [
-        await desk.invoke(action(10)),
-        await desk.invoke(action(10)),
-        await desk.invoke(action(1000)),
-        await desk.invoke(action("NaN"), "not an action"),
-        await desk.invoke(action(target="NOPRICE")),
-        await desk.invoke(action(verb="HOLD")),
-        await desk.invoke(input="Confirm to desk@example.com"),
-        await desk.invoke(action(11, description="Card 4111 1111 1111 1111")),
-        await approved(desk, await desk.hold(50)),
-        await approved(desk, await desk.hold(51), edits={"a1": {"quantity": "20"}}),
-        await approved(desk, pair, action_ids=["a2"]),
-        await approved(desk, await desk.hold(52), outcome="reject"),
-        await desk.hold(53),
+        await stack.invoke(action(10)),
+        await stack.invoke(action(10)),
+        await stack.invoke(action(1000)),
+        await stack.invoke(action("NaN"), "not an action"),
+        await stack.invoke(action(target="NOPRICE")),
+        await stack.invoke(action(verb="HOLD")),
+        await stack.invoke(input="Confirm to desk@example.com"),
+        await stack.invoke(action(11, description="Card 4111 1111 1111 1111")),
+        await approved(stack, await stack.hold(50)),
+        await approved(stack, await stack.hold(51), edits={"a1": {"quantity": "20"}}),
+        await approved(stack, pair, action_ids=["a2"]),
+        await approved(stack, await stack.hold(52), outcome="reject"),
+        await stack.hold(53),
     ]
-    await desk.halt(scope={"symbol": "MSFT"})
-    runs.append(await desk.invoke(action(5, target="MSFT")))
+    await stack.halt(scope={"symbol": "MSFT"})
+    runs.append(await stack.invoke(action(5, target="MSFT")))
     planned = {"agent": "signal_analyzer", "input": "AAPL broke out on an earnings beat, RSI 65"}
-    await desk.publish("signals.in", {"id": "from-the-feed"} | planned)
-    runs.append(await desk.run_of("from-the-feed", lambda run: run["status"] != "running"))
-    await desk.invoke(action(14), dry_run=True)
+    await stack.publish("signals.in", {"id": "from-the-feed"} | planned)
+    runs.append(await stack.run_of("from-the-feed", lambda run: run["status"] != "running"))
+    await stack.invoke(action(14), dry_run=True)
     steps = [step for run in runs for step in run["decision_path"]]
     assert (steps.count("release_refused"), steps.count("edited")) == (2, 2)
 
-    summary = await replay(desk, desk.config)
-    with_dry_runs = await replay(desk, desk.config, dry=True)
-    said = await command(desk, desk.config / "policies", "--since", "1h", exits=0)
+    summary = await replay(stack, stack.config)
+    with_dry_runs = await replay(stack, stack.config, dry=True)
+    said = await command(stack, stack.config / "policies", "--since", "1h", exits=0)
 
     assert (summary.runs, summary.changes, summary.unjudged) == (len(runs), [], [])
     assert (with_dry_runs.runs, with_dry_runs.changes) == (len(runs) + 1, [])
     assert f"No difference in {len(runs)} runs" in said
-    assert (await replay(desk, desk.config, since=runs[-1]["received_at"])).runs == 1
-    assert (await replay(desk, desk.config, since=in_seconds(60))).runs == 0
+    assert (await replay(stack, stack.config, since=runs[-1]["received_at"])).runs == 1
+    assert (await replay(stack, stack.config, since=in_seconds(60))).runs == 0
 
-    no_window = candidate(desk, ("accounts", "window_seconds: 3600", "window_seconds: 0"))
-    assert changes(await replay(desk, no_window)) == {runs[1]["id"]: ("blocked", "pass", 10 * AAPL)}
+    no_window = candidate(stack, ("accounts", "window_seconds: 3600", "window_seconds: 0"))
+    assert changes(await replay(stack, no_window)) == {
+        runs[1]["id"]: ("blocked", "pass", 10 * AAPL)
+    }
 
 
-async def test_a_models_masked_output_is_judged_again_as_it_was(desk, model):
+async def test_a_models_masked_output_is_judged_again_as_it_was(stack, model):
     model.queue(Reply(answer() | {"rationale": "Ask desk.head@example.com"}))
-    await desk.start()
-    run = await desk.run(await desk.accept(ASK))
+    await stack.start()
+    run = await stack.run(await stack.accept(ASK))
 
-    same = await replay(desk, desk.config)
-    lenient = await replay(desk, candidate(desk, ("trading_equity", "[EMAIL, IBAN]", "[IBAN]")))
+    same = await replay(stack, stack.config)
+    lenient = await replay(stack, candidate(stack, ("trading_equity", "[EMAIL, IBAN]", "[IBAN]")))
 
     assert (same.runs, same.changes) == (1, [])
     assert changes(lenient) == {run["id"]: ("blocked", "pass", 10 * AAPL)}

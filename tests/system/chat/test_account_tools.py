@@ -16,23 +16,23 @@ def table(export):
     return list(csv.DictReader(io.StringIO(export["csv"])))
 
 
-async def trade(desk, proposed, signal_id, filled, price):
-    run = await desk.invoke(proposed, id=signal_id)
-    order_id = (await desk.orders())[-1]["order_id"]
+async def trade(stack, proposed, signal_id, filled, price):
+    run = await stack.invoke(proposed, id=signal_id)
+    order_id = (await stack.orders())[-1]["order_id"]
     status = "filled" if filled == proposed["quantity"] else "partially_filled"
     fill = {"status": status, "filled_quantity": filled, "average_price": price}
-    await desk.publish("orders.reported", {"order_id": order_id} | fill)
-    await desk.run(run, lambda run: run["orders"][0]["status"] == status)
+    await stack.publish("orders.reported", {"order_id": order_id} | fill)
+    await stack.run(run, lambda run: run["orders"][0]["status"] == status)
 
 
-async def test_the_portfolio_and_its_exports_follow_what_the_account_traded(desk):
-    desk.set_account(cash_usd=100_000, positions={})
-    await desk.start(["api", "guardrails", "orchestrator"])
+async def test_the_portfolio_and_its_exports_follow_what_the_account_traded(stack):
+    stack.set_account(cash_usd=100_000, positions={})
+    await stack.start(["api", "guardrails", "orchestrator"])
     formula = '=HYPERLINK("x");+1'
-    await trade(desk, action(30), formula, filled=30, price=133)
-    await trade(desk, action(15, "SELL"), "-2+3", filled=10, price=135)
+    await trade(stack, action(30), formula, filled=30, price=133)
+    await trade(stack, action(15, "SELL"), "-2+3", filled=10, price=135)
 
-    async with asking(desk) as asker:
+    async with asking(stack) as asker:
         scope = asker.toolbox.scope("trader", "default")
         book = await call(scope, "get_portfolio")
         paper = await call(replace(scope, account="paper"), "get_portfolio")
@@ -59,19 +59,19 @@ async def test_the_portfolio_and_its_exports_follow_what_the_account_traded(desk
     assert table(positions)[0]["unrealised_pnl_usd"] == "-22.4"
 
 
-async def test_risk_and_an_orders_impact_agree_with_numpy(desk, tmp_path):
+async def test_risk_and_an_orders_impact_agree_with_numpy(stack, tmp_path):
     closes = {"SPY": walk(60, 1), "AAPL": walk(60, 2), "TLT": walk(60, 3)}
     closes = {name: [round(price, 2) for price in each] for name, each in closes.items()}
     for name, each in (closes | {"MSFT": [100] * 3}).items():
         write_bars(tmp_path / "bars", name, each)
-    desk.set_account(cash_usd=50_000, positions={"AAPL": 300, "TLT": -100})
+    stack.set_account(cash_usd=50_000, positions={"AAPL": 300, "TLT": -100})
     for name, held in {"young": {"MSFT": 1, "AAPL": 1}, "unpriced": {"GME": 1}}.items():
         account = {name: {"cash_usd": 0, "positions": held}}
-        desk.edit("accounts", lambda accounts, account=account: accounts.update(account))
-    desk.settings["market_data"] = str(tmp_path / "bars")
-    await migrate(desk.postgres_url)
+        stack.edit("accounts", lambda accounts, account=account: accounts.update(account))
+    stack.settings["market_data"] = str(tmp_path / "bars")
+    await migrate(stack.postgres_url)
 
-    async with asking(desk) as asker:
+    async with asking(stack) as asker:
         scope = asker.toolbox.scope("trader", "default")
         found = await call(scope, "portfolio_analysis", sessions=40)
         no_beta = await call(scope, "portfolio_analysis", benchmark="QQQ", sessions=40)

@@ -10,7 +10,7 @@ from ordergate_contracts.messages.quotes import MarketQuote
 from ordergate_contracts.values import to_time
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_ledger.notifications import alerts
-from ordergate_ledger.notifications.alerts import Gauge
+from ordergate_ledger.notifications.alerts import AlertSource
 from ordergate_market.sources.bus.bus_quotes import BusQuotes
 from ordergate_market.sources.selection import open_source
 from ordergate_runtime.lifecycle.clock import MarketClock
@@ -30,20 +30,20 @@ async def set_alert(ask, run=None, user="trader", **terms):
     return (await ask.confirm(card, user))["result"]["alert_id"]
 
 
-async def stored(desk, alert_id, when="status = 'fired'"):
+async def stored(stack, alert_id, when="status = 'fired'"):
     sql = f"SELECT * FROM alerts WHERE id = %s AND {when}"
-    return (await until(lambda: desk.sql(sql, alert_id)))[0]
+    return (await until(lambda: stack.sql(sql, alert_id)))[0]
 
 
-async def signals(desk):
-    return await desk.sql("SELECT * FROM runs WHERE mandate ->> 'via' = 'alert'")
+async def signals(stack):
+    return await stack.sql("SELECT * FROM runs WHERE mandate ->> 'via' = 'alert'")
 
 
-async def test_an_alert_fires_once_notifies_and_signals_within_its_creators_budget(desk):
+async def test_an_alert_fires_once_notifies_and_signals_within_its_creators_budget(stack):
     with Webhook() as shared, Webhook() as own:
-        desk.settings["notify_urls"] = f"{shared.url} trader={own.url}"
-        await desk.start(["api", "hitl", "guardrails", "orchestrator"])
-        async with asking(desk) as ask:
+        stack.settings["notify_urls"] = f"{shared.url} trader={own.url}"
+        await stack.start(["api", "hitl", "guardrails", "orchestrator"])
+        async with asking(stack) as ask:
             run = await ask.new_run(conversation="c1", max_cost_usd="0.25")
             card = await ask.card("create_alert", run, **SIGNALLING, message="Is it\na breakout?")
             assert card["summary"] == (
@@ -54,16 +54,16 @@ async def test_an_alert_fires_once_notifies_and_signals_within_its_creators_budg
             unmet = await set_alert(ask, **ABOVE | {"threshold": "131.88"})
             average = await set_alert(ask, user="admin", **ABOVE, indicator="sma", period=5)
 
-            replicas = [await desk.start(["sla"]) for _ in range(2)]
-            fired = await stored(desk, price)
-            await stored(desk, average)
+            replicas = [await stack.start(["sla"]) for _ in range(2)]
+            fired = await stored(stack, price)
+            await stored(stack, average)
             for replica in replicas:
                 await replica.aclose()
-            await desk.start(["sla"])
+            await stack.start(["sla"])
             await stored(
-                desk, await set_alert(ask, **ABOVE | {"condition": "below", "threshold": 140})
+                stack, await set_alert(ask, **ABOVE | {"condition": "below", "threshold": 140})
             )
-            await desk.until_none("notifications")
+            await stack.until_none("notifications")
 
             assert own.titles() == [
                 "Alert: AAPL is 131.88, above 131",
@@ -71,7 +71,7 @@ async def test_an_alert_fires_once_notifies_and_signals_within_its_creators_budg
             ]
             assert shared.titles() == ["Alert: SMA(5) of AAPL is 135.886, above 130"]
             assert own.received[0]["message"].endswith(f"/console/runs/{fired['signal_run_id']}")
-            (sent,) = await signals(desk)
+            (sent,) = await signals(stack)
             assert (sent["id"], sent["sender"]) == (fired["signal_run_id"], "trader")
             assert sent["mandate"] == {
                 "via": "alert",
@@ -79,25 +79,25 @@ async def test_an_alert_fires_once_notifies_and_signals_within_its_creators_budg
                 "max_cost_usd": "0.25",
             }
             assert sent["signal"]["input"].endswith("Is it a breakout?")
-            assert (await desk.run(sent["id"]))["signal_id"] == price
+            assert (await stack.run(sent["id"]))["signal_id"] == price
             async with ask.ledger.session() as session:
                 (told,) = await alerts.fired_in(session, "c1")
             assert told.news == (
                 "AAPL is 131.88, above 131. As of 2022-06-13 20:00:00 UTC, source bars. "
                 "A signal went to signal_analyzer"
             )
-            active = await desk.get("/alerts", "trader", status="active")
+            active = await stack.get("/alerts", "trader", status="active")
             assert [each["id"] for each in active["items"]] == [unmet]
-            assert (await desk.get("/alerts", "viewer"))["items"] == []
+            assert (await stack.get("/alerts", "viewer"))["items"] == []
 
 
-async def test_a_refused_signal_is_recorded_and_never_sent_later(desk):
-    await desk.start(["api"])
-    async with asking(desk) as ask:
+async def test_a_refused_signal_is_recorded_and_never_sent_later(stack):
+    await stack.start(["api"])
+    async with asking(stack) as ask:
         config = ask.process.config.current
         settings = ask.process.settings.model_copy(update={"signals_per_minute": 1})
         reading = await alert_readings.read(
-            ask.market, config.instruments, Gauge("AAPL", None, None)
+            ask.market, config.instruments, AlertSource("AAPL", None, None)
         )
 
         async def fired(user, before):
@@ -113,51 +113,51 @@ async def test_a_refused_signal_is_recorded_and_never_sent_later(desk):
                 await asyncio.gather(
                     *(fire(ask.ledger, config, settings, alert, reading, seen_at) for _ in range(3))
                 )
-            return await stored(desk, alert_id)
+            return await stored(stack, alert_id)
 
         def changed(name, how):
-            return lambda: desk.sql(f"UPDATE users SET {how} WHERE name = '{name}'")
+            return lambda: stack.sql(f"UPDATE users SET {how} WHERE name = '{name}'")
 
         async def replace_token():
-            await desk.post("/users/replaced/revoke", user="admin")
-            await desk.add_user("replaced")
+            await stack.post("/users/replaced/revoke", user="admin")
+            await stack.add_user("replaced")
 
-        await desk.add_user("replaced")
+        await stack.add_user("replaced")
         for user, before, cause in [
             ("approver", [changed("approver", "plan = 'free'")], "comes with the pro plan"),
             ("approver2", [changed("approver2", "revoked_at = now()")], "has been revoked"),
             ("replaced", [replace_token], "that asked for this has been revoked"),
-            ("trader", [desk.halt, desk.resume], "received before trading resumed"),
-            ("trader", [desk.halt], "trading is halted"),
+            ("trader", [stack.halt, stack.resume], "received before trading resumed"),
+            ("trader", [stack.halt], "trading is halted"),
         ]:
             alert = await fired(user, before)
             assert cause in alert["signal_refusal"]
             assert f"No signal went to signal_analyzer: {alert['signal_refusal']}" in alert["news"]
         asked_in_the_halt = await ask.card("create_alert", **SIGNALLING)
-        await desk.resume()
+        await stack.resume()
         assert (await ask.refused(asked_in_the_halt))[0] == 503
-        assert await signals(desk) == []
+        assert await signals(stack) == []
         assert (await fired("trader", []))["signal_run_id"]
         assert "may make 1 signals a minute" in (await fired("trader", []))["signal_refusal"]
 
-        assert len(await signals(desk)) == 1
-        news = await desk.sql("SELECT news FROM notifications WHERE news ->> 'kind' = 'alert'")
+        assert len(await signals(stack)) == 1
+        news = await stack.sql("SELECT news FROM notifications WHERE news ->> 'kind' = 'alert'")
         refused = [bool(row["news"]["signal_refusal"]) for row in news]
         assert sorted(refused) == [False, *[True] * 6]
 
 
 async def test_stale_slow_and_broken_prices_fire_nothing_and_hold_up_nothing(
-    desk, monkeypatch, lasting_quotes
+    stack, monkeypatch, lasting_quotes
 ):
-    desk.settings |= {"market_data": "bus", "as_of": None}
-    await desk.start(["api"])
+    stack.settings |= {"market_data": "bus", "as_of": None}
+    await stack.start(["api"])
     symbols = ["BTC/USD", "SLOW/USD", "BAD/USD"]
     long_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
-    async with asking(desk) as ask:
+    async with asking(stack) as ask:
         for symbol in symbols:
             quote = {"symbol": symbol, "price": 200, "time": long_ago}
             ask.market.add(MarketQuote.read(quote))
-            await desk.publish("market.quotes", quote)
+            await stack.publish("market.quotes", quote)
 
         async def confirmed(symbol):
             card = await ask.card("create_alert", **ABOVE | {"symbol": symbol})
@@ -180,29 +180,29 @@ async def test_stale_slow_and_broken_prices_fire_nothing_and_hold_up_nothing(
 
         monkeypatch.setattr(BusQuotes, "quote", quote)
         monkeypatch.setattr("ordergate_sla.alert_watcher.READ_SECONDS", 3600)
-        await desk.start(["sla"])
+        await stack.start(["sla"])
 
-        waiting = await stored(desk, coin, "(problem IS NOT NULL OR status = 'fired')")
+        waiting = await stored(stack, coin, "(problem IS NOT NULL OR status = 'fired')")
         assert waiting["status"] == "active"
         assert waiting["problem"].endswith("is stale")
-        assert "KeyError" in (await stored(desk, bad, "problem IS NOT NULL"))["problem"]
+        assert "KeyError" in (await stored(stack, bad, "problem IS NOT NULL"))["problem"]
         now = datetime.now(UTC).isoformat()
-        await desk.publish("market.quotes", {"symbol": "BTC/USD", "price": 150, "time": now})
-        assert (await stored(desk, coin))["news"].startswith("BTC/USD is 150, above 130")
-        assert (await stored(desk, slow, "true"))["status"] == "active"
+        await stack.publish("market.quotes", {"symbol": "BTC/USD", "price": 150, "time": now})
+        assert (await stored(stack, coin))["news"].startswith("BTC/USD is 150, above 130")
+        assert (await stored(stack, slow, "true"))["status"] == "active"
 
 
 async def test_an_indicator_of_old_bars_is_stale():
     market = open_source(str(BARS), MarketClock(to_time("2025-01-06T15:00:00Z")))
     with pytest.raises(Stale, match="the last bar of AAPL"):
-        await alert_readings.read(market, Instruments(), Gauge("AAPL", "rsi", 14))
+        await alert_readings.read(market, Instruments(), AlertSource("AAPL", "rsi", 14))
 
 
-async def test_alerts_are_checked_bounded_and_changed_only_by_their_user(desk, monkeypatch):
+async def test_alerts_are_checked_bounded_and_changed_only_by_their_user(stack, monkeypatch):
     monkeypatch.setattr(alerts, "MAX_ACTIVE", 2)
-    await desk.start(["api"])
-    async with asking(desk) as ask:
-        await desk.sql(
+    await stack.start(["api"])
+    async with asking(stack) as ask:
+        await stack.sql(
             "UPDATE users SET role = 'trader', agents = '{assistant}' WHERE name = 'approver'"
         )
         limited = await ask.new_run("approver")
@@ -236,7 +236,7 @@ async def test_alerts_are_checked_bounded_and_changed_only_by_their_user(desk, m
         await fire(
             ask.ledger, ask.process.config.current, ask.process.settings, before, reading, now
         )
-        assert (await stored(desk, mine, "true"))["max_cost_usd"] == Decimal("0.1")
+        assert (await stored(stack, mine, "true"))["max_cost_usd"] == Decimal("0.1")
         listing = (await ask.call(manage, action="list")).data
         assert listing["fired"] == []
         assert listing["active"][1] == {
@@ -246,6 +246,6 @@ async def test_alerts_are_checked_bounded_and_changed_only_by_their_user(desk, m
         }
 
         card = await ask.card(manage, action="delete", alert_id=mine)
-        assert len((await desk.get("/alerts", "trader"))["items"]) == 2
+        assert len((await stack.get("/alerts", "trader"))["items"]) == 2
         await ask.confirm(card)
-        assert len((await desk.get("/alerts", "trader"))["items"]) == 1
+        assert len((await stack.get("/alerts", "trader"))["items"]) == 1

@@ -26,13 +26,13 @@ async def next_step(events):
 
 
 class Talk:
-    def __init__(self, desk):
-        self.desk = desk
+    def __init__(self, stack):
+        self.stack = stack
         self.path = None
 
     async def send(self, message, **more):
         path = f"{self.path}/turns" if self.path else "/conversations"
-        return await self.desk.post(path, {"message": message} | more)
+        return await self.stack.post(path, {"message": message} | more)
 
     async def begin(self, message, **more):
         response = await self.send(message, **more)
@@ -53,9 +53,9 @@ class Talk:
 
         url, headers = (
             f"{self.path}/turns/{turn['id']}/stream",
-            self.desk.headers("trader") | headers,
+            self.stack.headers("trader") | headers,
         )
-        async with (http or self.desk.http).stream("GET", url, headers=headers) as response:
+        async with (http or self.stack.http).stream("GET", url, headers=headers) as response:
             assert response.headers["content-type"].startswith("text/event-stream")
             yield events(response)
 
@@ -64,11 +64,11 @@ class Talk:
             return [data async for _, data, _ in events][-1]
 
     async def read(self):
-        return await self.desk.get(self.path, "trader")
+        return await self.stack.get(self.path, "trader")
 
     async def decide(self, turn, outcome="confirm", **edits):
         path = f"/confirmations/{turn['cards'][0]['id']}/decision"
-        response = await self.desk.post(path, {"outcome": outcome, "edits": edits})
+        response = await self.stack.post(path, {"outcome": outcome, "edits": edits})
         assert response.status_code == 200, response.text
 
     async def fate(self, turn, state):
@@ -79,10 +79,10 @@ class Talk:
         return await until(check)
 
 
-async def test_the_rules_assistant_answers_each_command_and_example_from_its_tools(desk):
-    await desk.start(chat_messages_per_minute=100)
-    talk = Talk(desk)
-    examples = read_examples(read_agent(desk.config / "agents/assistant"))
+async def test_the_rules_assistant_answers_each_command_and_example_from_its_tools(stack):
+    await stack.start(chat_messages_per_minute=100)
+    talk = Talk(stack)
+    examples = read_examples(read_agent(stack.config / "agents/assistant"))
 
     price, order, alert = [await talk.say(each.signal["input"]) for each in examples]
     watch = await talk.say("watch msft")
@@ -90,7 +90,7 @@ async def test_the_rules_assistant_answers_each_command_and_example_from_its_too
         await talk.decide(turn)
     filled = await talk.fate(order, "filled")
     await talk.decide(await talk.say("alert AAPL below 100"))
-    await desk.sql("UPDATE alerts SET threshold = 140 WHERE condition = 'below'")
+    await stack.sql("UPDATE alerts SET threshold = 140 WHERE condition = 'below'")
 
     async def fired():
         return (await talk.read())["alerts"]
@@ -99,7 +99,7 @@ async def test_the_rules_assistant_answers_each_command_and_example_from_its_too
     assert "131.88" in price["reply"]
     assert price["usage"]["provider"] == "rules"
     assert filled["story"][-1].startswith("Bought 10 AAPL at 131.")
-    assert await desk.orders() == []
+    assert await stack.orders() == []
     for message, said in {
         "portfolio": "AAPL",
         "watchlist": "MSFT",
@@ -114,12 +114,12 @@ async def test_the_rules_assistant_answers_each_command_and_example_from_its_too
 
 
 async def test_a_model_is_told_of_edits_and_refusals_and_is_not_asked_again(
-    desk, model, monkeypatch
+    stack, model, monkeypatch
 ):
-    desk.set_cap(10_000)
-    desk.edit("trading_equity", lambda policy: policy["approval"].update(always_above_usd=1000))
-    await desk.start()
-    talk = Talk(desk)
+    stack.set_cap(10_000)
+    stack.edit("trading_equity", lambda policy: policy["approval"].update(always_above_usd=1000))
+    await stack.start()
+    talk = Talk(stack)
 
     async def card():
         model.queue(Reply(calls=[BUY_50]), Reply(text="The card is ready."))
@@ -127,15 +127,15 @@ async def test_a_model_is_told_of_edits_and_refusals_and_is_not_asked_again(
 
     async def held(**edits):
         await talk.decide(turn := await card(), **edits)
-        return turn, await desk.run((await talk.fate(turn, "awaiting_approval"))["run_id"], bool)
+        return turn, await stack.run((await talk.fate(turn, "awaiting_approval"))["run_id"], bool)
 
     edited, run = await held()
-    assert (await desk.decide(run, edits={"a1": {"quantity": 500}})).status_code == 422
+    assert (await stack.decide(run, edits={"a1": {"quantity": 500}})).status_code == 422
     await talk.fate(edited, "awaiting_approval")
-    await desk.decide(run, edits={"a1": {"quantity": 20}})
+    await stack.decide(run, edits={"a1": {"quantity": 20}})
     assert (await talk.fate(edited, "filled"))["summary"].startswith("Buy 20 AAPL at market, about")
     rejected, run = await held(quantity="30")
-    await desk.decide(run, "reject", reason="Tell the model to try 29")
+    await stack.decide(run, "reject", reason="Tell the model to try 29")
     assert (await talk.fate(rejected, "rejected"))["detail"] == "Tell the model to try 29"
     await talk.decide(too_large := await card(), quantity="500")
     await talk.fate(too_large, "blocked")
@@ -163,14 +163,14 @@ async def test_a_model_is_told_of_edits_and_refusals_and_is_not_asked_again(
     await talk.say("Are you sure?")
     told = json.dumps(model.requests[-1].body["messages"])
     assert ("You hold 20." in told, "Buy 50 AAPL" in told) == (True, False)
-    positions = (await desk.get("/portfolio", account="paper"))["positions"]
+    positions = (await stack.get("/portfolio", account="paper"))["positions"]
     assert [(each["symbol"], each["quantity"]) for each in positions] == [("AAPL", "20")]
 
 
-async def test_a_turn_streams_and_is_picked_up_at_another_replica(desk, model):
-    await desk.start(chat_messages_per_minute=3)
-    await desk.start(["api"], port=(port := claim_port(0)))
-    talk = Talk(desk)
+async def test_a_turn_streams_and_is_picked_up_at_another_replica(stack, model):
+    await stack.start(chat_messages_per_minute=3)
+    await stack.start(["api"], port=(port := claim_port(0)))
+    talk = Talk(stack)
     model.queue(Reply(calls=[Call("get_price", {"symbol": "AAPL"})], reasoning="I need a price."))
     words = "AAPL last closed well below its average of the year. " * 8
     slow = model.queue(Reply(text=words.strip(), held=True))
@@ -202,16 +202,16 @@ async def test_a_turn_streams_and_is_picked_up_at_another_replica(desk, model):
     limited = await talk.send("One more")
     assert (limited.status_code, int(limited.headers["Retry-After"]) > 0) == (429, True)
     assert len((await talk.read())["turns"]) == 3
-    earlier = await desk.get(talk.path, "trader", before=withheld["id"])
+    earlier = await stack.get(talk.path, "trader", before=withheld["id"])
     assert [each["id"] for each in earlier["turns"]] == [turn["id"]]
 
     for path in (talk.path, f"{talk.path}/turns/{turn['id']}/stream"):
-        assert (await desk.http.get(path, headers=desk.headers("admin"))).status_code == 404
-    assert (await desk.post(f"{talk.path}/turns", {"message": "Hi"}, "admin")).status_code == 404
-    assert (await desk.get("/conversations", "admin"))["items"] == []
+        assert (await stack.http.get(path, headers=stack.headers("admin"))).status_code == 404
+    assert (await stack.post(f"{talk.path}/turns", {"message": "Hi"}, "admin")).status_code == 404
+    assert (await stack.get("/conversations", "admin"))["items"] == []
     for body in ({"message": " "}, {"message": "x" * 8001}, {"message": "Hi", "agent": "external"}):
-        assert (await desk.post("/conversations", body, "admin")).status_code == 422
-    assert (await desk.post("/conversations", {"message": "Hi"}, "viewer")).status_code == 403
+        assert (await stack.post("/conversations", body, "admin")).status_code == 422
+    assert (await stack.post("/conversations", {"message": "Hi"}, "viewer")).status_code == 403
 
 
 async def test_the_command_confirms_only_what_is_typed_at_a_terminal(gate, tmp_path):

@@ -18,12 +18,12 @@ ORDER = "create_paper_order"
 BUY = {"symbol": "aapl", "side": "buy", "quantity": 10}
 
 
-async def order_runs(desk):
-    return await desk.sql("SELECT id FROM runs WHERE mandate ->> 'via' = 'confirmation'")
+async def order_runs(stack):
+    return await stack.sql("SELECT id FROM runs WHERE mandate ->> 'via' = 'confirmation'")
 
 
-async def kinds(desk, confirmation):
-    events = (await desk.get(f"/runs/{confirmation['run_id']}"))["events"]
+async def kinds(stack, confirmation):
+    events = (await stack.get(f"/runs/{confirmation['run_id']}"))["events"]
     return [each["kind"] for each in events if each["kind"].startswith("confirmation_")]
 
 
@@ -83,9 +83,9 @@ async def test_an_edited_order_goes_through_the_gate_on_paper(gate):
         assert [each["code"] for each in blocked["violations"]] == ["max_notional"]
 
 
-async def test_one_of_confirm_decline_and_expiry_wins(desk, monkeypatch):
-    await desk.start(["api"])
-    async with asking(desk) as ask:
+async def test_one_of_confirm_decline_and_expiry_wins(stack, monkeypatch):
+    await stack.start(["api"])
+    async with asking(stack) as ask:
         confirmed = 0
         for outcomes in (["confirm"] * 4, ["confirm", "decline"] * 2, ["decline", "confirm"] * 2):
             card = await ask.card(ORDER, **BUY)
@@ -95,10 +95,10 @@ async def test_one_of_confirm_decline_and_expiry_wins(desk, monkeypatch):
             told = [each.json().get("confirmation", each.json()) for each in answers]
             assert told == [settled] * 4
             confirmed += settled["status"] == "confirmed"
-            assert len(await order_runs(desk)) == confirmed
+            assert len(await order_runs(stack)) == confirmed
 
         late, ignored = await ask.card(ORDER, **BUY), await ask.card(ORDER, **BUY)
-        await desk.sql("UPDATE confirmations SET expires_at = now()")
+        await stack.sql("UPDATE confirmations SET expires_at = now()")
         answer = await ask.answer(late)
         assert answer.status_code == 409
         assert answer.json()["detail"] == "it has expired: it was not confirmed in time"
@@ -116,28 +116,28 @@ async def test_one_of_confirm_decline_and_expiry_wins(desk, monkeypatch):
         replicas = (expire_confirmations(ask.ledger) for _ in range(3))
         assert sum(await asyncio.gather(*replicas)) == 2
         assert (await ask.read(unanswered))["status"] == "expired"
-        assert await kinds(desk, await ask.read(ignored)) == [
+        assert await kinds(stack, await ask.read(ignored)) == [
             "confirmation_asked",
             "confirmation_expired",
         ]
-        assert len(await order_runs(desk)) == confirmed
+        assert len(await order_runs(stack)) == confirmed
 
 
-async def test_rights_halts_and_rate_limits_are_checked_on_confirming(desk):
-    await desk.start(["api"], signals_per_minute=1)
-    async with asking(desk) as ask:
+async def test_rights_halts_and_rate_limits_are_checked_on_confirming(stack):
+    await stack.start(["api"], signals_per_minute=1)
+    async with asking(stack) as ask:
         card = await ask.card(ORDER, **BUY)
         for demotion, cause in [
             ("plan = 'free'", "create_paper_order comes with the pro plan"),
             ("role = 'viewer'", "needs the role trader"),
             ("agents = '{external}'", "may only address external"),
         ]:
-            await desk.sql(f"UPDATE users SET {demotion} WHERE name = 'trader'")
+            await stack.sql(f"UPDATE users SET {demotion} WHERE name = 'trader'")
             status, detail = await ask.refused(card)
             assert status == 403
             assert cause in detail
             restored = "plan = 'pro', role = 'trader', agents = NULL"
-            await desk.sql(f"UPDATE users SET {restored} WHERE name = 'trader'")
+            await stack.sql(f"UPDATE users SET {restored} WHERE name = 'trader'")
 
         for halt in [
             {},
@@ -146,29 +146,29 @@ async def test_rights_halts_and_rate_limits_are_checked_on_confirming(desk):
             {"scope": {"account": "paper"}, "mode": "reduce_only"},
         ]:
             card = await ask.card(ORDER, await ask.new_run(agent="signal_analyzer"), **BUY)
-            await desk.halt(**halt)
+            await stack.halt(**halt)
             assert (await ask.refused(card))[0] == 503
-            await desk.resume(**halt)
+            await stack.resume(**halt)
             status, detail = await ask.refused(card)
             assert status == 503
             assert detail.endswith("ask for the order again")
-        assert await order_runs(desk) == []
+        assert await order_runs(stack) == []
 
         first, second = await ask.card(ORDER, **BUY), await ask.card(ORDER, **BUY)
-        await desk.halt(scope={"symbol": "MSFT"})
+        await stack.halt(scope={"symbol": "MSFT"})
         await ask.confirm(first)
         assert (await ask.refused(second))[0] == 429
         assert (await ask.answer(second, "decline")).json()["status"] == "declined"
-        assert len(await order_runs(desk)) == 1
+        assert len(await order_runs(stack)) == 1
 
 
-async def test_only_ones_own_working_paper_order_can_be_cancelled(desk):
-    await desk.start(all_but("gateway"))
-    async with asking(desk) as ask:
+async def test_only_ones_own_working_paper_order_can_be_cancelled(stack):
+    await stack.start(all_but("gateway"))
+    async with asking(stack) as ask:
         done = await ask.confirm(await ask.card(ORDER, **BUY, limit_price="125.009"))
-        run = await desk.run(done["result"]["run_id"], lambda r: r["orders"])
+        run = await stack.run(done["result"]["run_id"], lambda r: r["orders"])
         mine = run["orders"][0]["order_id"]
-        real = (await desk.invoke())["orders"][0]["order_id"]
+        real = (await stack.invoke())["orders"][0]["order_id"]
         cancel = "cancel_paper_order"
         assert "trader has no paper order" in await ask.error(cancel, order_id=real)
         stranger = await ask.new_run("admin")
@@ -178,18 +178,18 @@ async def test_only_ones_own_working_paper_order_can_be_cancelled(desk):
         assert card["summary"] == "Cancel the order to buy 10 AAPL at limit 125"
         await ask.confirm(card)
 
-        rows = await desk.sql("SELECT order_id FROM orders WHERE cancel_requested_at IS NOT NULL")
+        rows = await stack.sql("SELECT order_id FROM orders WHERE cancel_requested_at IS NOT NULL")
         assert rows == [{"order_id": mine}]
-        assert await desk.messages("CANCELS") == []
-        await desk.start(["gateway"])
-        await desk.run(run, lambda r: r["orders"][0]["state"] in ("cancelled", "succeeded"))
+        assert await stack.messages("CANCELS") == []
+        await stack.start(["gateway"])
+        await stack.run(run, lambda r: r["orders"][0]["state"] in ("cancelled", "succeeded"))
         assert "is already" in await ask.error(cancel, order_id=mine)
 
 
-async def test_a_watchlist_is_its_users_own_and_bounded(desk, monkeypatch):
+async def test_a_watchlist_is_its_users_own_and_bounded(stack, monkeypatch):
     monkeypatch.setattr(watchlists, "MAX_SYMBOLS", 2)
-    await desk.start(["api", "sla"])
-    async with asking(desk) as ask:
+    await stack.start(["api", "sla"])
+    async with asking(stack) as ask:
         manage = "manage_watchlist"
         cards = [await ask.card(manage, action="add", symbol=s) for s in ("aapl", "ZZZZ", "SPY")]
         assert cards[1]["summary"].endswith("(the market source has no price for it)")
@@ -208,17 +208,17 @@ async def test_a_watchlist_is_its_users_own_and_bounded(desk, monkeypatch):
         assert done["result"] == {"symbols": ["ZZZZ"]}
         assert "is not on the watchlist" in await ask.error(manage, action="remove", symbol="AAPL")
 
-        await desk.sql("UPDATE confirmations SET expires_at = now()")
-        await until(lambda: desk.sql("SELECT 1 FROM confirmations WHERE status = 'expired'"))
+        await stack.sql("UPDATE confirmations SET expires_at = now()")
+        await until(lambda: stack.sql("SELECT 1 FROM confirmations WHERE status = 'expired'"))
         assert (await ask.read(cards[2]))["status"] == "expired"
 
 
-async def test_a_remote_tool_is_called_once_after_its_confirmation_has_committed(desk):
+async def test_a_remote_tool_is_called_once_after_its_confirmation_has_committed(stack):
     async with research_server() as research:
         server = {"name": "research", "url": research.url, "tools": ["file_ticket"]}
-        desk.add_agent("clerk", mcp_servers=[server])
-        await desk.start(["api"])
-        async with asking(desk) as ask:
+        stack.add_agent("clerk", mcp_servers=[server])
+        await stack.start(["api"])
+        async with asking(stack) as ask:
             definition = ask.process.config.current.agent("clerk").active
             tool = await find_remote(definition, "research__file_ticket")
 
@@ -227,8 +227,8 @@ async def test_a_remote_tool_is_called_once_after_its_confirmation_has_committed
                 return (await ask.toolbox.call(tool, {"title": "Fees", "owner": None}, scope)).data
 
             halted = await card()
-            await desk.halt()
-            await desk.resume()
+            await stack.halt()
+            await stack.resume()
             assert (await ask.refused(halted))[0] == 503
             asked, seen = await card(), set()
             assert await ask.refused(asked, title="Other") == (422, "edits.title: cannot be edited")
@@ -245,25 +245,27 @@ async def test_a_remote_tool_is_called_once_after_its_confirmation_has_committed
             assert (await ask.read(asked))["result"] == {"result": {"result": "filed Fees"}}
 
 
-async def test_what_a_model_asks_for_waits_for_its_user(desk, model):
+async def test_what_a_model_asks_for_waits_for_its_user(stack, model):
     alert = {"symbol": "AAPL", "condition": "below", "threshold": 140}
     model.queue(
         Reply(calls=[Call(ORDER, BUY), Call("create_alert", alert)]),
         Reply(text="Please confirm both."),
     )
-    await desk.start()
+    await stack.start()
 
-    asking_run = await desk.post("/agents/assistant/invoke", {"input": "Buy 10 AAPL, and alert me"})
+    asking_run = await stack.post(
+        "/agents/assistant/invoke", {"input": "Buy 10 AAPL, and alert me"}
+    )
 
     assert asking_run.json()["status"] == "completed", asking_run.text
     told = [result["data"]["status"] for result in model.requests[-1].tool_results]
     assert told == ["awaiting_confirmation"] * 2
-    assert await order_runs(desk) == []
+    assert await order_runs(stack) == []
     results = {}
-    for card in (await desk.get("/confirmations", "trader"))["items"]:
-        answer = await desk.post(f"/confirmations/{card['id']}/decision", {"outcome": "confirm"})
+    for card in (await stack.get("/confirmations", "trader"))["items"]:
+        answer = await stack.post(f"/confirmations/{card['id']}/decision", {"outcome": "confirm"})
         results |= answer.json()["result"]
-    assert (await desk.filled(results["run_id"]))["orders"][0]["quantity"] == "10"
-    (fired,) = await desk.listed("/alerts", user="trader", status="fired")
+    assert (await stack.filled(results["run_id"]))["orders"][0]["quantity"] == "10"
+    (fired,) = await stack.listed("/alerts", user="trader", status="fired")
     assert fired["id"] == results["alert_id"]
     assert len(model.requests) == 2

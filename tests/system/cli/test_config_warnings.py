@@ -10,10 +10,13 @@ from tests.support.terminal import Terminal
 
 async def test_an_edit_of_the_opening_balance_is_said_to_have_no_effect(gate):
     terminal = Terminal(gate.folder)
-    stack = {"ORDERGATE_API_URL": str(gate.http.base_url), "ORDERGATE_TOKEN": gate.tokens["viewer"]}
+    variables = {
+        "ORDERGATE_API_URL": str(gate.http.base_url),
+        "ORDERGATE_TOKEN": gate.tokens["viewer"],
+    }
 
     async def lint():
-        return await asyncio.to_thread(terminal.json, "policy", "lint", gate.config, **stack)
+        return await asyncio.to_thread(terminal.json, "policy", "lint", gate.config, **variables)
 
     await gate.filled(await gate.invoke())
     before = (await lint())["items"]
@@ -30,20 +33,20 @@ async def test_an_edit_of_the_opening_balance_is_said_to_have_no_effect(gate):
         f"policies/accounts.yaml: {said}" for said in (cash, positions)
     ]
     assert "default.cash_usd: has no effect" in await asyncio.to_thread(
-        terminal.run, "status", **stack
+        terminal.run, "status", **variables
     )
 
     await gate.stop()
     assert "no effect on an account that has already opened" in (await lint())["note"]
 
 
-async def test_status_announces_the_end_of_a_calendar(desk, monkeypatch):
+async def test_status_announces_the_end_of_a_calendar(stack, monkeypatch):
     last_day = trading_hours("equity", "XSHG").last_day
     monkeypatch.setattr(coverage, "NOTICE", last_day - date(2022, 6, 1))  # the market is in 2022
     hours = {"type": "market_hours_check", "config": {"exchange": "XSHG"}}
-    desk.edit("trading_equity", lambda policy: policy["output_validators"].append(hours))
-    await desk.start(["api"])
+    stack.edit("trading_equity", lambda policy: policy["output_validators"].append(hours))
+    await stack.start(["api"])
 
-    [warning] = (await desk.get("/control/status"))["config_warnings"]
+    [warning] = (await stack.get("/control/status"))["config_warnings"]
 
     assert f"trading_equity.yaml: the calendar of XSHG ends on {last_day}" in warning

@@ -4,8 +4,8 @@ from tests.support.browser import People, chromium
 
 
 @pytest.fixture
-async def people(desk):
+async def people(stack):
     async with chromium() as browser:
-        people = People(browser, desk)
+        people = People(browser, stack)
         yield people
     assert people.faults == []

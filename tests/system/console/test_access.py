@@ -12,15 +12,15 @@ from tests.support.stack import action
 
 
 @pytest.fixture
-async def client(desk):
-    url = f"http://127.0.0.1:{desk.port}/console/"
+async def client(stack):
+    url = f"http://127.0.0.1:{stack.port}/console/"
     async with httpx.AsyncClient(base_url=url, trust_env=False, timeout=60) as client:
         yield client
 
 
-async def sign_in(desk, client, user):
+async def sign_in(stack, client, user):
     """Returns the session's CSRF token."""
-    await client.get((await desk.post("/sign-in-links", user=user)).json()["url"])
+    await client.get((await stack.post("/sign-in-links", user=user)).json()["url"])
     return re.search(r'name="csrf" value="(\w+)"', (await client.get("book")).text)[1]
 
 
@@ -78,27 +78,27 @@ async def test_no_form_works_without_its_token_from_another_site_or_for_a_viewer
     assert (await gate.run(run, bool))["status"] == "awaiting_approval"
 
 
-async def test_every_page_renders_for_every_kind_of_run_under_a_strict_policy(desk, client):
-    draft = desk.config / "agents" / "external" / "versions" / "v2.yaml"
+async def test_every_page_renders_for_every_kind_of_run_under_a_strict_policy(stack, client):
+    draft = stack.config / "agents" / "external" / "versions" / "v2.yaml"
     draft.write_text(draft.with_name("v1.yaml").read_text().replace("minutes: 30", "minutes: null"))
-    publish(desk.config, "external", message="No deadline", author="tests", activate=True)
-    await desk.start()
-    await sign_in(desk, client, "admin")
-    agents = [each["name"] for each in (await desk.get("/agents"))["items"]]
+    publish(stack.config, "external", message="No deadline", author="tests", activate=True)
+    await stack.start()
+    await sign_in(stack, client, "admin")
+    agents = [each["name"] for each in (await stack.get("/agents"))["items"]]
     for name in agents:
-        for example in (await desk.get(f"/agents/{name}/examples"))["items"]:
-            await desk.post(f"/agents/{name}/invoke", example["signal"])
-    await desk.post("/agents/portfolio_rebalancer/invoke", {"input": "Rebalance, somehow"})
-    await desk.invoke("junk", action("NaN"), action(id="a2", target="NOPRICE"))
-    await desk.invoke(input="Pay GB82WEST12345698765432")
-    await desk.invoke({"id": "h", "action": "HOLD", "target": "tech", "requires_approval": True})
-    await desk.decide(await desk.hold(), action_ids=["nope"])
-    await desk.post(f"/runs/{(await desk.hold())['id']}/cancel")
+        for example in (await stack.get(f"/agents/{name}/examples"))["items"]:
+            await stack.post(f"/agents/{name}/invoke", example["signal"])
+    await stack.post("/agents/portfolio_rebalancer/invoke", {"input": "Rebalance, somehow"})
+    await stack.invoke("junk", action("NaN"), action(id="a2", target="NOPRICE"))
+    await stack.invoke(input="Pay GB82WEST12345698765432")
+    await stack.invoke({"id": "h", "action": "HOLD", "target": "tech", "requires_approval": True})
+    await stack.decide(await stack.hold(), action_ids=["nope"])
+    await stack.post(f"/runs/{(await stack.hold())['id']}/cancel")
 
     paths = ["approvals", "runs", "runs?dry=1", "book", "policies/default", "policies/trading_fx"]
     paths += [path for name in agents for path in (f"agents/{name}", f"run?agent={name}&example=1")]
-    paths += [f"runs/{each['id']}" for each in await desk.listed("/runs")]
-    paths += [f"approvals/{each['id']}" for each in await desk.listed("/approvals", status="all")]
+    paths += [f"runs/{each['id']}" for each in await stack.listed("/runs")]
+    paths += [f"approvals/{each['id']}" for each in await stack.listed("/approvals", status="all")]
     for path in paths:
         response = await client.get(path)
         assert response.status_code == 200, path

@@ -8,19 +8,19 @@ from tests.support.browser import button
 from tests.support.stack import action, in_seconds
 
 
-async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(desk, people):
-    desk.set_account(positions={})
-    await desk.start(broker="none", reconcile_seconds=0.2)
+async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(stack, people):
+    stack.set_account(positions={})
+    await stack.start(broker="none", reconcile_seconds=0.2)
     doubted, *_ = orders = (
-        await desk.invoke(
+        await stack.invoke(
             action(10),
             action(20, id="a2", limit_price=130),
             action(30, id="a3", not_before="2022-06-14T18:00:00Z"),
         )
     )["orders"]
-    await desk.orders()
+    await stack.orders()
     silence = {"status": "uncertain", "reason": "<b>no answer</b>"}
-    await desk.publish("orders.reported", silence | {"order_id": doubted["order_id"]})
+    await stack.publish("orders.reported", silence | {"order_id": doubted["order_id"]})
     page = await people.signed_in("admin", "book")
     notices = page.locator("#notices")
 
@@ -40,14 +40,14 @@ async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(desk, pe
     await button(page.locator("#open-orders"), "Cancel").click()
     await button(page, "Cancel it").click()
     await expect(notices).to_contain_text("1 order is not cancelled yet")
-    await desk.halt()
+    await stack.halt()
     await expect(notices).to_contain_text("Halted orders: 1 cancelled, 1 NOT cancelled")
 
     await page.goto(f"runs/{orders[0]['run_id']}")
     for words in ("Order scheduled", "Resolved by a person", "AAPL: stopped by a halt"):
         await expect(page.locator("#timeline")).to_contain_text(words)
 
-    await desk.sql("INSERT INTO paper_positions VALUES ('paper', 'MSFT', 7)")
+    await stack.sql("INSERT INTO paper_positions VALUES ('paper', 'MSFT', 7)")
     await expect(notices).to_contain_text("Account paper differs from the paper broker")
     await notices.locator("a[href$='account=paper']").click()
     await expect(page.locator("#connection")).to_have_text("Live")
@@ -71,12 +71,12 @@ async def test_an_old_order_that_ends_is_listed_first_with_why_it_was_cancelled(
     await expect(first).to_contain_text("Cancelled by approver: Too dear")
 
 
-async def test_a_stale_price_is_marked_until_a_fresh_one_comes(desk, people, lasting_quotes):
+async def test_a_stale_price_is_marked_until_a_fresh_one_comes(stack, people, lasting_quotes):
     held = {"BTC/USD": 2, "ETH/USD": 3}
-    desk.set_account(positions=held, carried_at_usd=held)
-    await desk.start(["api"], market_data="bus", as_of=None)
+    stack.set_account(positions=held, carried_at_usd=held)
+    await stack.start(["api"], market_data="bus", as_of=None)
     old = {"symbol": "BTC/USD", "price": 20_000, "time": "2022-06-14T15:00:00Z"}
-    await desk.publish("market.quotes", old)
+    await stack.publish("market.quotes", old)
     page = await people.signed_in("viewer", "book")
     bitcoin, notice = page.get_by_role("row", name="BTC/USD"), page.locator("#stale-prices")
 
@@ -85,9 +85,9 @@ async def test_a_stale_price_is_marked_until_a_fresh_one_comes(desk, people, las
     await expect(page.get_by_role("row", name="ETH/USD")).to_contain_text("No price")
     await expect(notice).to_contain_text("No current price for BTC/USD, ETH/USD.")
 
-    await desk.publish("market.quotes", old | {"price": 21_000, "time": in_seconds(0)})
+    await stack.publish("market.quotes", old | {"price": 21_000, "time": in_seconds(0)})
     await expect(bitcoin).to_contain_text("21,000.00")
     await expect(bitcoin).not_to_contain_text("Stale")
     with out.capture() as printed:
-        out.print(status_view.portfolio(await desk.get("/portfolio")))
+        out.print(status_view.portfolio(await stack.get("/portfolio")))
     assert "With no current price: ETH/USD." in printed.get()

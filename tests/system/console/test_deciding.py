@@ -111,24 +111,24 @@ async def test_new_requests_appear_soonest_first_but_nothing_moves_under_the_cur
     await expect(page.get_by_label("Quantity")).to_have_value("9")
 
 
-async def test_another_persons_edit_is_never_approved_unseen(desk, people):
-    await desk.start()
-    run = await desk.hold(6000)
+async def test_another_persons_edit_is_never_approved_unseen(stack, people):
+    await stack.start()
+    run = await stack.hold(6000)
     page = await people.signed_in("approver", request_page(run))
 
-    await desk.decide(run, user="approver2", edits={"a1": {"quantity": 7000}})
+    await stack.decide(run, user="approver2", edits={"a1": {"quantity": 7000}})
 
     await expect(page.locator("#approve")).to_be_disabled()
     await expect(page.locator(".headline h3")).to_have_text("BUY 6,000 AAPL")
     await page.get_by_text("Look at the new version").click()
     await expect(page.locator("#votes")).to_have_text("1 of 2 approvals: approver2")
     await button(page, "Approve").click()
-    assert (await desk.run(run))["orders"][0]["quantity"] == "7000"
+    assert (await stack.run(run))["orders"][0]["quantity"] == "7000"
 
 
-async def test_the_first_of_two_approvers_sees_that_their_edit_and_vote_stand(desk, people):
-    await desk.start()
-    page = await people.signed_in("approver", request_page(await desk.hold(6000)))
+async def test_the_first_of_two_approvers_sees_that_their_edit_and_vote_stand(stack, people):
+    await stack.start()
+    page = await people.signed_in("approver", request_page(await stack.hold(6000)))
 
     await page.get_by_label("Quantity").fill("6100")
     await button(page, "Approve as edited").click()
@@ -138,27 +138,27 @@ async def test_the_first_of_two_approvers_sees_that_their_edit_and_vote_stand(de
     await expect(page.locator("#changed")).to_be_hidden()
 
 
-async def test_markup_in_a_rationale_is_shown_as_text(desk, model, people):
+async def test_markup_in_a_rationale_is_shown_as_text(stack, model, people):
     markup = '<img src=x onerror="alert(1)"><script>alert(2)</script> {{ 7*7 }} <b>bold</b>'
     said = answer(requires_approval=True, id="<i>a1</i>", description=markup)
     model.queue(Reply(said | {"rationale": markup}))
-    await desk.start()
+    await stack.start()
     page = await people.signed_in("approver")
 
-    run = await desk.run(await desk.accept(ASK), lambda run: run["approval"])
+    run = await stack.run(await stack.accept(ASK), lambda run: run["approval"])
 
     await expect(page.locator("blockquote")).to_have_text(markup)
     await expect(page.locator(".quoted h2")).to_contain_text("The model\u2019s words")
-    await desk.decide(run, "reject", reason=markup)
+    await stack.decide(run, "reject", reason=markup)
     for path in (request_page(run), f"runs/{run['id']}", "runs"):
         await page.goto(path)
         await expect(page.locator("main")).to_contain_text(markup)
         await expect(page.locator("main").locator("img, script, i")).to_have_count(0)
 
 
-async def test_a_390_pixel_screen_fits_every_page_and_can_decide(desk, people):
-    await desk.start()
-    run = await desk.hold(5000)
+async def test_a_390_pixel_screen_fits_every_page_and_can_decide(stack, people):
+    await stack.start()
+    run = await stack.hold(5000)
     phone = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
     page = await people.signed_in("admin", **phone)
 
@@ -207,11 +207,11 @@ async def test_the_figures_follow_the_account_and_an_edit_outlasts_an_outage(gat
     await expect(page.locator("#approve")).to_be_enabled()
 
 
-async def test_the_largest_order_leads_and_a_sale_shows_what_it_will_free(desk, people):
-    desk.set_account(limits={"max_position_usd": 1_000_000})
-    await desk.start()
+async def test_the_largest_order_leads_and_a_sale_shows_what_it_will_free(stack, people):
+    stack.set_account(limits={"max_position_usd": 1_000_000})
+    await stack.start()
     hold = {"id": "h", "action": "HOLD", "target": "IBM"}
-    run = await desk.invoke(hold, action(1), action(1000, "SELL", "SPY", id="big"))
+    run = await stack.invoke(hold, action(1), action(1000, "SELL", "SPY", id="big"))
 
     page = await people.signed_in("approver", request_page(run))
 
@@ -220,7 +220,7 @@ async def test_the_largest_order_leads_and_a_sale_shows_what_it_will_free(desk, 
     await expect(page.locator("#exposure")).to_contain_text("Falls to $358.9k once filled")
     await page.get_by_label("Quantity").first.fill("900")
     await button(page, "Approve as edited").click()
-    assert [each["quantity"] for each in (await desk.run(run))["orders"]] == ["1", "900"]
+    assert [each["quantity"] for each in (await stack.run(run))["orders"]] == ["1", "900"]
 
 
 async def test_an_approver_moves_a_slice_and_then_cancels_the_schedule(gate, people):

@@ -5,11 +5,11 @@ import shutil
 from playwright.async_api import expect
 
 
-async def test_a_deleted_policy_leaves_the_list_and_its_page_says_that_it_is_gone(desk, people):
-    spare = desk.config / "policies" / "spare.yaml"
+async def test_a_deleted_policy_leaves_the_list_and_its_page_says_that_it_is_gone(stack, people):
+    spare = stack.config / "policies" / "spare.yaml"
     shutil.copy(spare.with_stem("trading_fx"), spare)
     spare.write_text(spare.read_text().replace("name: trading_fx", "name: spare"))
-    await desk.start(["api"])
+    await stack.start(["api"])
     page = await people.signed_in("viewer", "policies/spare")
     other = await page.context.new_page()
     await other.goto("agents")

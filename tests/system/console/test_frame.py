@@ -26,23 +26,25 @@ async def test_another_users_link_says_who_you_now_are_in_every_tab(gate, people
     await expect(button(first, "Halt")).to_have_count(0)
 
 
-async def test_no_sentence_has_a_field_name_or_a_reason_code(desk, people):
-    await desk.start(broker="none")
+async def test_no_sentence_has_a_field_name_or_a_reason_code(stack, people):
+    await stack.start(broker="none")
     wrong = action(stop_loss=140, limit_price=200, rollback_plan="n/a")
-    held, expiring = await desk.hold(), await desk.hold(51)
+    held, expiring = await stack.hold(), await stack.hold(51)
     runs = [
         held,
-        await desk.invoke(wrong),
-        await desk.invoke(action(not_before="soon"), action(None, id="a2", notional_usd=None)),
-        await desk.invoke(expires_at=in_seconds(-1)),
-        await desk.invoke(action(limit_price=130), action(id="a2", not_before="2022-06-15T15:00Z")),
+        await stack.invoke(wrong),
+        await stack.invoke(action(not_before="soon"), action(None, id="a2", notional_usd=None)),
+        await stack.invoke(expires_at=in_seconds(-1)),
+        await stack.invoke(
+            action(limit_price=130), action(id="a2", not_before="2022-06-15T15:00Z")
+        ),
     ]
-    await desk.decide(expiring, "reject")
+    await stack.decide(expiring, "reject")
     page = await people.signed_in("admin", request_page(held))
     await page.get_by_label("Stop price").fill("140")
     await expect(page.locator("#verdict")).to_contain_text("Stop price: 140 must be below")
-    await desk.halt()
-    names = {agent["name"] for agent in (await desk.get("/agents"))["items"]}
+    await stack.halt()
+    names = {agent["name"] for agent in (await stack.get("/agents"))["items"]}
 
     found = {}
     paths = ["approvals", "runs", "book", request_page(held), request_page(expiring)]

@@ -60,17 +60,17 @@ async def test_resume_lifts_only_the_halt_that_its_dialog_showed(gate, people):
     await expect(banners).to_have_text(["Account default is reduce-only: Losses"])
 
 
-async def test_after_a_halt_approvals_shows_what_was_stopped_and_why(desk, people):
-    await desk.start(broker="none")
-    await desk.invoke(action(7, limit_price=130))
-    await desk.orders()
+async def test_after_a_halt_approvals_shows_what_was_stopped_and_why(stack, people):
+    await stack.start(broker="none")
+    await stack.invoke(action(7, limit_price=130))
+    await stack.orders()
     page = await people.signed_in("approver")
     await expect(page.get_by_text("All clear")).to_be_visible()
     await page.goto("book")
-    held = await desk.hold(50)
-    other = await desk.invoke(action(target="MSFT", requires_approval=True))
+    held = await stack.hold(50)
+    other = await stack.invoke(action(target="MSFT", requires_approval=True))
 
-    await desk.halt(scope={"symbol": "AAPL"}, reason="Bad prints")
+    await stack.halt(scope={"symbol": "AAPL"}, reason="Bad prints")
 
     await page.goto(request_page(other))
     await page.get_by_role("link", name="What it stopped").click()
@@ -79,7 +79,7 @@ async def test_after_a_halt_approvals_shows_what_was_stopped_and_why(desk, peopl
     await expect(rows.first).to_contain_text("Not cancelled yet")
     await expect(rows.locator(".reason")).to_contain_text(["Bad prints", "Bad prints"])
 
-    await desk.halt(reason="All of it")
+    await stack.halt(reason="All of it")
     await page.goto("approvals")
     await expect(page.locator(".stopped")).to_contain_text("BUY 10 MSFT")
     await expect(page.get_by_text("All clear")).to_have_count(0)

@@ -54,13 +54,13 @@ async def test_the_history_is_searched_and_its_rows_stay_true(gate, people):
     await expect(page.locator("main")).to_contain_text("No run matches")
 
 
-async def test_a_completed_run_shows_how_its_orders_stand(desk, people):
-    await desk.start()
-    run = await desk.invoke(action(limit_price=130))
+async def test_a_completed_run_shows_how_its_orders_stand(stack, people):
+    await stack.start()
+    run = await stack.invoke(action(limit_price=130))
     page = await people.signed_in("viewer", "runs")
     await expect(page.locator(".end .chip")).to_have_text("Order not filled yet")
 
-    await desk.post(f"/orders/{run['orders'][0]['order_id']}/cancel")
+    await stack.post(f"/orders/{run['orders'][0]['order_id']}/cancel")
 
     await expect(page.locator(".end .chip.wait")).to_have_text("Order cancelled")
     await page.locator(".what a").click()

@@ -15,13 +15,15 @@ _IS_UNCOVERED = """element => {
 
 
 @pytest.mark.parametrize(("width", "height"), [(375, 667), (667, 375)])
-async def test_notices_the_edited_field_and_the_book_stay_whole(desk, people, width, height):
-    desk.set_account(positions={"AAPL": 12_345, "MSFT": -12_743})
-    await desk.start()
-    run = await desk.hold(6000)
-    await desk.halt(scope={"account": "paper"}, mode="reduce_only", reason="The loss limit is near")
-    await desk.halt(scope={"symbol": "NVDA"}, reason="The feed looks wrong on this name")
-    async with asking(desk) as ask:
+async def test_notices_the_edited_field_and_the_book_stay_whole(stack, people, width, height):
+    stack.set_account(positions={"AAPL": 12_345, "MSFT": -12_743})
+    await stack.start()
+    run = await stack.hold(6000)
+    await stack.halt(
+        scope={"account": "paper"}, mode="reduce_only", reason="The loss limit is near"
+    )
+    await stack.halt(scope={"symbol": "NVDA"}, reason="The feed looks wrong on this name")
+    async with asking(stack) as ask:
         await set_alert(ask, user="admin", **ABOVE)
     phone = {"viewport": {"width": width, "height": height}, "is_mobile": True, "has_touch": True}
     page = await people.signed_in("admin", request_page(run), **phone)
@@ -39,7 +41,7 @@ async def test_notices_the_edited_field_and_the_book_stay_whole(desk, people, wi
     assert await page.locator(".scroll").evaluate("e => e.scrollWidth <= e.clientWidth")
 
     for symbol in ("IBM", "SPY"):
-        await desk.halt(scope={"symbol": symbol})
+        await stack.halt(scope={"symbol": symbol})
     await expect(links).to_have_count(4)
     await button(page, "More notices").tap()
     await expect(page.locator("#alert-notice")).to_be_in_viewport(ratio=0.99)

@@ -3,11 +3,11 @@
 from playwright.async_api import expect
 
 
-async def test_a_headline_gives_the_cap_in_force_and_not_the_one_described(desk, people):
+async def test_a_headline_gives_the_cap_in_force_and_not_the_one_described(stack, people):
     described = "Shares and ETFs, up to $1,000,000 an order."
-    desk.edit("trading_equity", lambda policy: policy.update(description=described))
-    desk.set_cap(10_000)
-    await desk.start(["api"])
+    stack.edit("trading_equity", lambda policy: policy.update(description=described))
+    stack.set_cap(10_000)
+    await stack.start(["api"])
 
     page = await people.signed_in("viewer", "policies/trading_equity")
 
@@ -16,13 +16,13 @@ async def test_a_headline_gives_the_cap_in_force_and_not_the_one_described(desk,
     )
 
 
-async def test_every_broken_file_and_idle_edit_is_shown(desk, people):
-    await desk.start(["api"])
-    await desk.get("/portfolio")
-    desk.set_account(cash_usd=5000)
+async def test_every_broken_file_and_idle_edit_is_shown(stack, people):
+    await stack.start(["api"])
+    await stack.get("/portfolio")
+    stack.set_account(cash_usd=5000)
     for name in ("trading_fx", "trading_crypto"):
-        (desk.config / "policies" / f"{name}.yaml").write_text("name:\n")
-    await desk.status(lambda now: len(now["config_errors"]) == 2 and now["config_warnings"])
+        (stack.config / "policies" / f"{name}.yaml").write_text("name:\n")
+    await stack.status(lambda now: len(now["config_errors"]) == 2 and now["config_warnings"])
 
     page = await people.signed_in("viewer", "book")
 

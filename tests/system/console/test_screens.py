@@ -48,9 +48,9 @@ async def test_a_halt_can_be_of_one_symbol_and_its_errors_show_in_the_dialog(gat
     await gate.status(lambda now: not now["halts"])
 
 
-async def test_a_runs_steps_appear_as_they_happen(desk, model, people):
+async def test_a_runs_steps_appear_as_they_happen(stack, model, people):
     slow = model.queue(Reply(answer(), held=True))
-    await desk.start()
+    await stack.start()
     page = await people.signed_in("trader", "run?agent=signal_analyzer")
 
     await page.get_by_label("Signal", exact=True).fill(ASK["input"])
@@ -65,18 +65,18 @@ async def test_a_runs_steps_appear_as_they_happen(desk, model, people):
 
 
 async def test_a_runs_trajectory_opens_in_place_and_the_terminal_tells_the_same(
-    desk, model, people
+    stack, model, people
 ):
     fallback = {"provider": "anthropic", "model": "claude-haiku-4-5-20251001"}
-    desk.add_agent("scout", tools=["get_price"], llm={"retries": 1, "fallback": fallback})
+    stack.add_agent("scout", tools=["get_price"], llm={"retries": 1, "fallback": fallback})
     calls = [Call("get_price", {"symbol": "AAPL"}), Call("get_price", {"symbol": "<b>x</b>"})]
     model.queue(
         *(Reply(status=529), Reply(status=529)),
         Reply(calls=calls, reasoning="I need the price."),
         *(Reply(text="Buy, I think."), Reply(answer())),
     )
-    await desk.start()
-    run = await desk.run(await desk.accept(ASK | {"agent": "scout"}))
+    await stack.start()
+    run = await stack.run(await stack.accept(ASK | {"agent": "scout"}))
     page = await people.signed_in("viewer", f"runs/{run['id']}")
     titles = [
         *("Briefed by Ordergate", "Model failed", "Model failed (retry)"),
@@ -102,18 +102,18 @@ async def test_a_runs_trajectory_opens_in_place_and_the_terminal_tells_the_same(
         assert words in printed.get()
 
 
-async def test_the_book_follows_orders_and_fills(desk, people):
-    desk.set_account(limits={"max_daily_notional_usd": 20_000})
-    await desk.start(["api", "guardrails", "orchestrator", "control"])
+async def test_the_book_follows_orders_and_fills(stack, people):
+    stack.set_account(limits={"max_daily_notional_usd": 20_000})
+    await stack.start(["api", "guardrails", "orchestrator", "control"])
     page = await people.signed_in("viewer", "book")
 
-    (order,) = (await desk.invoke(action(100)))["orders"]
+    (order,) = (await stack.invoke(action(100)))["orders"]
 
     await expect(page.locator("#open-orders")).to_contain_text("BUY 100 AAPL")
     await expect(page.get_by_role("img", name="66% used")).to_be_visible()
-    await desk.orders()
+    await stack.orders()
     fill = {"status": "filled", "filled_quantity": 100, "average_price": 130}
-    await desk.publish("orders.reported", fill | {"order_id": order["order_id"]})
+    await stack.publish("orders.reported", fill | {"order_id": order["order_id"]})
     await expect(page.locator("#open-orders")).to_contain_text("No order is working")
     await expect(page.get_by_role("row", name="AAPL")).to_contain_text("+$188")
     await expect(page.locator(".totals")).to_contain_text("+$188")

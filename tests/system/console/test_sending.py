@@ -22,8 +22,8 @@ async def attach(page, content, name="held.csv"):
     await page.locator("[type=file]").set_input_files(file)
 
 
-async def test_back_from_a_dry_run_keeps_the_form_and_its_file_for_the_real_run(desk, people):
-    await desk.start()
+async def test_back_from_a_dry_run_keeps_the_form_and_its_file_for_the_real_run(stack, people):
+    await stack.start()
     page = await people.signed_in("trader", "run?agent=portfolio_rebalancer")
     await expect(page.locator("#labels")).to_contain_text("Rules planner")
     await expect(page.locator(".dry-run")).to_be_hidden()
@@ -38,7 +38,7 @@ async def test_back_from_a_dry_run_keeps_the_form_and_its_file_for_the_real_run(
     await expect(page.locator("#run-heading")).to_contain_text("would have waited")
     await expect(page.locator("#run-facts")).to_contain_text("SELL 167 SPY")
     await expect(page.locator("#for-real")).to_contain_text("plans it again")
-    assert await desk.orders() == []
+    assert await stack.orders() == []
 
     await page.go_back()
 
@@ -48,12 +48,12 @@ async def test_back_from_a_dry_run_keeps_the_form_and_its_file_for_the_real_run(
     await page.get_by_role("switch").uncheck()
     await button(page, "Send signal").click()
     await expect(page.locator("#run-heading")).to_contain_text("Waiting for a person")
-    (dry,), (real,) = await desk.listed("/runs", dry_run=True), await desk.listed("/runs")
+    (dry,), (real,) = await stack.listed("/runs", dry_run=True), await stack.listed("/runs")
     assert real["signal"]["data"] == dry["signal"]["data"]
 
 
-async def test_a_dry_run_shows_every_term_and_is_run_for_real_once(desk, people):
-    await desk.start()
+async def test_a_dry_run_shows_every_term_and_is_run_for_real_once(stack, people):
+    await stack.start()
     page = await people.signed_in("trader", "run?agent=external")
     await attach(page, json.dumps([action(7, limit_price=130, stop_loss=125.5)]), "orders.json")
     posts = []
@@ -64,7 +64,7 @@ async def test_a_dry_run_shows_every_term_and_is_run_for_real_once(desk, people)
     await button(page, "Start dry run").click()
 
     await expect(page.locator("#run-facts")).to_contain_text("Limit 130.00, stop 125.50")
-    assert (len(posts), (await desk.get("/runs"))["items"]) == (1, [])
+    assert (len(posts), (await stack.get("/runs"))["items"]) == (1, [])
     again = f"{page.url}/for-real"
     await button(page, "Run this for real").click()
     await expect(page.locator("#run-heading")).to_contain_text("Released 1 order")
@@ -77,7 +77,7 @@ async def test_a_dry_run_shows_every_term_and_is_run_for_real_once(desk, people)
 
     assert (await post(page, again)).ok
     assert (await post(await people.signed_in("admin"), again)).status == 403
-    (order,) = await desk.orders()
+    (order,) = await stack.orders()
     assert (order["quantity"], order["limit_price"], order["stop_loss"]) == ("7", "130", "125.5")
 
     for more, obstacle in [
@@ -87,7 +87,7 @@ async def test_a_dry_run_shows_every_term_and_is_run_for_real_once(desk, people)
             "Personal data was taken out",
         ),
     ]:
-        run = await desk.invoke(dry_run=True, **more)
+        run = await stack.invoke(dry_run=True, **more)
         await page.goto(f"runs/{run['id']}")
         await expect(page.locator("#for-real")).to_contain_text(obstacle)
         assert (await post(page, f"{page.url}/for-real")).status == 422
@@ -96,8 +96,8 @@ async def test_a_dry_run_shows_every_term_and_is_run_for_real_once(desk, people)
 
 
 @pytest.mark.parametrize("scripts", [True, False])
-async def test_enter_in_no_control_sends_a_signal(desk, people, scripts):
-    await desk.start(["api"])
+async def test_enter_in_no_control_sends_a_signal(stack, people, scripts):
+    await stack.start(["api"])
     path = "run?agent=external&example=1"
     page = await people.signed_in("trader", path, java_script_enabled=scripts)
     for control in (page.get_by_role("switch"), page.get_by_label("Symbol")):
@@ -106,11 +106,11 @@ async def test_enter_in_no_control_sends_a_signal(desk, people, scripts):
     await button(page, "Start dry run").press("Enter")
 
     await page.wait_for_url("**/runs/*")
-    assert await desk.sql("SELECT dry_run FROM runs") == [{"dry_run": True}]
+    assert await stack.sql("SELECT dry_run FROM runs") == [{"dry_run": True}]
 
 
-async def test_a_signal_whose_answer_was_lost_is_said_to_have_gone_through(desk, people):
-    await desk.start()
+async def test_a_signal_whose_answer_was_lost_is_said_to_have_gone_through(stack, people):
+    await stack.start()
     page = await people.signed_in("trader", "run?agent=external")
     error, send = page.locator(".signal .error"), button(page, "Send signal")
 
@@ -126,17 +126,17 @@ async def test_a_signal_whose_answer_was_lost_is_said_to_have_gone_through(desk,
     await send.dblclick(delay=200)
 
     await expect(error).to_contain_text("first signal went through, so this changed one was not")
-    (first,) = await desk.listed("/runs")
+    (first,) = await stack.listed("/runs")
     await expect(error.get_by_role("link")).to_have_attribute(
         "href", f"/console/runs/{first['id']}"
     )
     await send.click()
     await expect(page.locator("#run-heading")).to_contain_text("Released 1 order")
-    assert [order["quantity"] for order in await desk.orders()] == ["11", "12"]
+    assert [order["quantity"] for order in await stack.orders()] == ["11", "12"]
 
 
-async def test_commas_are_read_and_a_blocked_run_shows_every_order_at_fault(desk, people):
-    await desk.start()
+async def test_commas_are_read_and_a_blocked_run_shows_every_order_at_fault(stack, people):
+    await stack.start()
     page = await people.signed_in("trader", "run?agent=external")
     await page.locator("[name=data]").fill(json.dumps([action("1,5")]))
     await button(page, "Send signal").click()
@@ -156,9 +156,9 @@ async def test_commas_are_read_and_a_blocked_run_shows_every_order_at_fault(desk
 
 
 async def test_a_files_faults_name_the_forms_fields_and_warnings_are_accepted_for_one_file(
-    desk, people, tmp_path
+    stack, people, tmp_path
 ):
-    await desk.start()
+    await stack.start()
     page = await people.signed_in("trader", "run?agent=portfolio_rebalancer&example=1&dry=1")
     error, tick = page.locator(".signal .error"), page.get_by_label("Send the file all the same")
     start = button(page, "Start dry run")
@@ -197,27 +197,27 @@ async def test_a_files_faults_name_the_forms_fields_and_warnings_are_accepted_fo
     await expect(page.locator("#run-facts")).to_contain_text("SELL 167 SPY")
 
 
-async def test_what_the_assistant_asks_to_confirm_is_on_its_runs_page(desk, people, tmp_path):
-    await desk.start(all_but("orchestrator"))
+async def test_what_the_assistant_asks_to_confirm_is_on_its_runs_page(stack, people, tmp_path):
+    await stack.start(all_but("orchestrator"))
     page = await people.signed_in("trader", "run?agent=assistant")
     await page.locator("[name=input]").fill("Buy 10 AAPL")
     await button(page, "Send signal").click()
     await expect(page.locator("#run-heading")).to_contain_text("Under way")
     address = page.url
-    await desk.start(["orchestrator"])
+    await stack.start(["orchestrator"])
 
     await expect(page.locator(".ask")).to_contain_text("Buy 10 AAPL")
     await page.get_by_label("Quantity").fill("4")
     await expect(page.locator(".ask h3")).to_contain_text("Buy 4 AAPL")
     await button(page, "Confirm: buy 4 AAPL").click()
 
-    (order,) = await desk.listed("/orders")
+    (order,) = await stack.listed("/orders")
     assert (order["account"], order["quantity"]) == ("paper", "4")
     other = await people.signed_in("admin", address.partition("/console/")[2])
     await expect(other.locator(".ask")).to_have_count(0)
     joined = {
-        "ORDERGATE_API_URL": str(desk.http.base_url),
-        "ORDERGATE_TOKEN": desk.tokens["trader"],
+        "ORDERGATE_API_URL": str(stack.http.base_url),
+        "ORDERGATE_TOKEN": stack.tokens["trader"],
     }
     printed = await asyncio.to_thread(
         Terminal(tmp_path).run, "run", "assistant", "Buy 1 AAPL", **joined

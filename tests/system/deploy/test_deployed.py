@@ -18,7 +18,7 @@ from ordergate_contracts.services import SERVICES
 from tests.support.compose_file import checkout, containers
 from tests.support.nats_servers import deployed_configuration, nats_with
 from tests.support.servers import temporary_home
-from tests.support.stack import Desk, action, all_but, clean_environment, signal, until
+from tests.support.stack import Stack, action, all_but, clean_environment, signal, until
 from tests.support.stand_ins.model_server import Call, ModelServer, Reply
 from tests.support.stand_ins.otlp_receiver import OtlpReceiver
 from tests.support.timeouts import PATIENCE_SECONDS
@@ -116,19 +116,19 @@ class Deployment:
 
 @pytest.fixture
 async def deployed(tmp_path):
-    async with AsyncExitStack() as stack:
-        collector, model = stack.enter_context(OtlpReceiver()), stack.enter_context(ModelServer())
-        site = Deployment(tmp_path, stack.enter_context(temporary_home()), collector, model)
+    async with AsyncExitStack() as exits:
+        collector, model = exits.enter_context(OtlpReceiver()), exits.enter_context(ModelServer())
+        site = Deployment(tmp_path, exits.enter_context(temporary_home()), collector, model)
         for server in (site.nats, site.postgres):
-            stack.callback(server.kill)
+            exits.callback(server.kill)
             server.start()
         postgres_url = site.variables("api")["ORDERGATE_POSTGRES_URL"]
-        desk = Desk(site.nats_url("services"), postgres_url, tmp_path)
-        desk.tokens["admin"] = site.secrets["ORDERGATE_ADMIN_TOKEN"]
-        await stack.enter_async_context(desk)
-        stack.push_async_callback(site.kill)
-        stack.callback(asyncio.create_task(quote_each_second(site)).cancel)
-        yield site, desk, collector, model
+        stack = Stack(site.nats_url("services"), postgres_url, tmp_path)
+        stack.tokens["admin"] = site.secrets["ORDERGATE_ADMIN_TOKEN"]
+        await exits.enter_async_context(stack)
+        exits.push_async_callback(site.kill)
+        exits.callback(asyncio.create_task(quote_each_second(site)).cancel)
+        yield site, stack, collector, model
 
 
 async def say(site, user, subject, body):
@@ -151,37 +151,37 @@ def bitcoin(quantity, **more):
 
 
 async def test_each_service_runs_alone_as_compose_says_and_within_its_rights(deployed):
-    site, desk, collector, model = deployed
+    site, stack, collector, model = deployed
 
     async def hold():
-        run = await desk.invoke(bitcoin("0.3", requires_approval=True))
+        run = await stack.invoke(bitcoin("0.3", requires_approval=True))
         assert run["status"] == "awaiting_approval", run["detail"]
         return run
 
     # Only the orchestrator makes the streams. The others wait, and can be stopped meanwhile.
     for name in all_but("orchestrator"):
-        await site.start(name, desk.port)
+        await site.start(name, stack.port)
     await site.logs("guardrails", "the orchestrator sees to that")
     assert await site.stop("guardrails") == [0]
     for name in ("orchestrator", "guardrails"):
-        await site.start(name, desk.port)
+        await site.start(name, stack.port)
     for name in SERVICES:
         await site.logs(name, '"ready"')
     checked = [*SERVICES, "postgres", *(["nats"] if shutil.which("wget") else [])]
     assert all(await asyncio.gather(*map(site.is_healthy, checked)))
     for role in ("trader", "approver", "viewer"):
-        await desk.add_user(role, role)
+        await stack.add_user(role, role)
 
-    await until(lambda: desk.messages("QUOTES"))
+    await until(lambda: stack.messages("QUOTES"))
     await say(site, "feed", "signals.in", signal(bitcoin("0.1"), id="automatic"))
-    assert (await desk.filled(await desk.run_of("automatic")))["status"] == "completed"
+    assert (await stack.filled(await stack.run_of("automatic")))["status"] == "completed"
 
     edited = await hold()
-    assert (await desk.decide(edited, edits={"a1": {"quantity": "0.2"}})).status_code == 200
-    await desk.filled(edited)
-    assert await desk.position("BTC/USD") == "0.3"
+    assert (await stack.decide(edited, edits={"a1": {"quantity": "0.2"}})).status_code == 200
+    await stack.filled(edited)
+    assert await stack.position("BTC/USD") == "0.3"
 
-    talk, reply = Talk(desk), Reply(text="Bitcoin is at 50,000 dollars.", held_midway=True)
+    talk, reply = Talk(stack), Reply(text="Bitcoin is at 50,000 dollars.", held_midway=True)
     model.queue(Reply(calls=[Call("get_price", {"symbol": "BTC/USD"})]), reply)
     async with talk.stream(await talk.begin("What is the price of BTC/USD?")) as events:
         async for kind, _, _ in events:
@@ -193,25 +193,25 @@ async def test_each_service_runs_alone_as_compose_says_and_within_its_rights(dep
     approved = await hold()
     assert await site.stop("guardrails") == [0]
     assert not await site.is_healthy("guardrails")
-    asked = await desk.nats.subscribe("proposals")
-    await desk.decide(approved)
+    asked = await stack.nats.subscribe("proposals")
+    await stack.decide(approved)
     await asked.next_msg(30), await asked.next_msg(30)
-    assert len(await desk.orders()) == 2
-    await site.start("guardrails", desk.port)
-    assert (await desk.filled(approved))["status"] == "completed"
+    assert len(await stack.orders()) == 2
+    await site.start("guardrails", stack.port)
+    assert (await stack.filled(approved))["status"] == "completed"
 
     # What is lost comes back, with no more than the services' own rights.
     site.nats.kill()
     shutil.rmtree(site.nats.folder / "jetstream")
     await asyncio.to_thread(site.nats.start)
-    await until(lambda: desk.sql("SELECT 1 FROM events WHERE kind = 'store_lost'"))
+    await until(lambda: stack.sql("SELECT 1 FROM events WHERE kind = 'store_lost'"))
     await until(lambda: site.is_healthy("api"))
 
     await say(site, "ops", "control.halt", {"halted": True, "reason": "call desk.head@example.com"})
     for name in ("api", "control"):
-        scraped = await desk.http.get(f"http://127.0.0.1:{site.ports[name]}/metrics")
+        scraped = await stack.http.get(f"http://127.0.0.1:{site.ports[name]}/metrics")
         assert "ordergate_" in scraped.text
-    await desk.status(
+    await stack.status(
         lambda now: now["halted"] and [r["heard_halt"] for r in now["replicas"]] == [True] * 7
     )
     assert await site.stop(*SERVICES) == [0] * len(SERVICES)
@@ -220,4 +220,4 @@ async def test_each_service_runs_alone_as_compose_says_and_within_its_rights(dep
     assert traced >= {f"ordergate-{name}" for name in all_but("sla", "control")}
     assert "Violation" not in site.nats.log.read_text()
     secrets = [value for name, value in site.secrets.items() if name.startswith("ORDERGATE_")]
-    assert [word for word in ("desk.head", "Traceback", *secrets) if word in desk.logs()] == []
+    assert [word for word in ("desk.head", "Traceback", *secrets) if word in stack.logs()] == []

@@ -44,23 +44,23 @@ def pgbouncer(postgres_url, **settings):
         {"pool_mode": "statement"},
     ],
 )
-async def test_a_pooler_that_shares_sessions_is_refused_by_name_and_leaves_no_lock(desk, settings):
-    with pgbouncer(desk.postgres_url, **settings) as desk.postgres_url:
+async def test_a_pooler_that_shares_sessions_is_refused_by_name_and_leaves_no_lock(stack, settings):
+    with pgbouncer(stack.postgres_url, **settings) as stack.postgres_url:
         with pytest.raises(BadInput, match=r"PgBouncer .* set pool_mode = session"):
-            await desk.start(["api"])
+            await stack.start(["api"])
 
-        assert not await desk.sql(
+        assert not await stack.sql(
             """SELECT 1 FROM pg_locks JOIN pg_database ON database = pg_database.oid
                WHERE locktype = 'advisory' AND datname = current_database()"""
         )
 
 
-async def test_orders_and_halts_work_through_a_pooler_in_session_mode(desk):
-    with pgbouncer(desk.postgres_url, pool_mode="session") as desk.postgres_url:
-        await desk.start()
+async def test_orders_and_halts_work_through_a_pooler_in_session_mode(stack):
+    with pgbouncer(stack.postgres_url, pool_mode="session") as stack.postgres_url:
+        await stack.start()
 
-        await desk.filled(await desk.invoke())
+        await stack.filled(await stack.invoke())
         for _ in range(8):  # psycopg prepares a statement after its fifth use
-            assert (await desk.halt())["halted"]
-            await desk.resume()
-        await desk.stop()
+            assert (await stack.halt())["halted"]
+            await stack.resume()
+        await stack.stop()

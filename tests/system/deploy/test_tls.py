@@ -17,19 +17,19 @@ from ordergate_runtime.config.settings import Settings
 from tests.support.certificates import Certificate, Nkey
 from tests.support.nats_servers import nats_with
 from tests.support.servers import temporary_home
-from tests.support.stack import Desk
+from tests.support.stack import Stack
 
 PASSWORD = "the-right-password"
 
 
 @pytest.fixture
 def start_nats(tmp_path):
-    with ExitStack() as stack:
+    with ExitStack() as exits:
 
         def start(configuration):
             port = claim_port(0)
             server = nats_with(tmp_path / str(port), port, configuration)
-            stack.callback(server.kill)
+            exits.callback(server.kill)
             server.start()
             return f"127.0.0.1:{port}"
 
@@ -44,7 +44,7 @@ async def refusal(url, **settings):
 
 
 async def test_an_order_is_filled_over_mutual_tls_and_each_mistake_is_named(tmp_path, start_nats):
-    with temporary_home() as home, ExitStack() as stack:
+    with temporary_home() as home, ExitStack() as exits:
         folder, port = postgres_folder(home), claim_port(0)
         authority, stranger = Certificate(folder, "authority"), Certificate(tmp_path, "stranger")
         server, client = (
@@ -58,7 +58,7 @@ async def test_an_order_is_filled_over_mutual_tls_and_each_mistake_is_named(tmp_
         postgres.command += ["--ssl=on", f"--hba_file={folder / 'hba'}"]
         postgres.command += [f"--ssl_cert_file={server.file}", f"--ssl_key_file={server.key_file}"]
         postgres.command += [f"--ssl_ca_file={authority.file}"]
-        stack.callback(postgres.kill)
+        exits.callback(postgres.kill)
         postgres.start()
         address = start_nats(
             f"""jetstream {{}}
@@ -101,10 +101,10 @@ async def test_an_order_is_filled_over_mutual_tls_and_each_mistake_is_named(tmp_
         plain = start_nats("jetstream {}")
         assert "does not offer TLS" in await refusal(f"tls://services:{PASSWORD}@{plain}")
         assert "does not offer TLS" in await refusal(f"nats://{plain}", **trust)
-        async with Desk(f"nats://{plain}", ledger_url(), tmp_path) as desk:
-            desk.nats_url = url
-            await desk.start(**tls)
-            assert (await desk.filled(await desk.invoke()))["status"] == "completed"
+        async with Stack(f"nats://{plain}", ledger_url(), tmp_path) as stack:
+            stack.nats_url = url
+            await stack.start(**tls)
+            assert (await stack.filled(await stack.invoke()))["status"] == "completed"
 
 
 async def test_a_creds_file_signs_in(tmp_path, start_nats):
@@ -136,7 +136,7 @@ async def test_a_creds_file_signs_in(tmp_path, start_nats):
     write(user.seed)
     bus = Bus(f"nats://{address}", Settings(_env_file=None, nats_creds_file=path))
     await bus.connect()
-    assert await bus.order_line.open(afresh=True)
+    assert await bus.order_publisher.open(afresh=True)
     await bus.stop()
 
 

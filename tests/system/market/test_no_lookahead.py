@@ -58,15 +58,15 @@ def test_every_tool_that_only_reads_is_covered():
     assert {name for name, _ in CALLS} == {name for name in TOOLS if not find_tool(name).apply}
 
 
-async def test_changing_or_deleting_the_future_changes_no_result(desk, tmp_path, monkeypatch):
-    desk.set_account(cash_usd=10_000, positions={"AAPL": 100, "BTC/USD": 5})
-    await migrate(desk.postgres_url)
-    await desk.sql(
+async def test_changing_or_deleting_the_future_changes_no_result(stack, tmp_path, monkeypatch):
+    stack.set_account(cash_usd=10_000, positions={"AAPL": 100, "BTC/USD": 5})
+    await migrate(stack.postgres_url)
+    await stack.sql(
         "INSERT INTO users (name, role, plan, token_hash) VALUES ('trader', 'trader', 'pro', 'x')"
     )
     markets = [market(tmp_path / str(factor), factor) for factor in (1, 2, None)]
 
-    async with asking(desk) as asker:
+    async with asking(stack) as asker:
         async with asker.ledger.transaction() as tx:
             await watchlists.add(tx, "trader", "AAPL")
 

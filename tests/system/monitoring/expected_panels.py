@@ -33,11 +33,11 @@ def quantile(share, seconds, histogram):
     return Between(max(b for b in bounds if b < exact), min(b for b in bounds if b >= exact))
 
 
-async def stage_seconds(desk):
+async def stage_seconds(stack):
     took = defaultdict(list)
-    for run in await desk.sql("SELECT id, received_at FROM runs WHERE NOT dry_run"):
-        events = await desk.sql("SELECT * FROM events WHERE run_id = %s ORDER BY seq", run["id"])
-        orders = await desk.sql("SELECT released_at FROM orders WHERE run_id = %s", run["id"])
+    for run in await stack.sql("SELECT id, received_at FROM runs WHERE NOT dry_run"):
+        events = await stack.sql("SELECT * FROM events WHERE run_id = %s ORDER BY seq", run["id"])
+        orders = await stack.sql("SELECT released_at FROM orders WHERE run_id = %s", run["id"])
         first = {event["kind"]: event["at"] for event in reversed(events)}
         last = {event["kind"]: event["at"] for event in events}
         asked = "approval_requested" in first
@@ -54,18 +54,18 @@ async def stage_seconds(desk):
     return took
 
 
-async def expected_panels(desk, edited, began, baseline, now, containers):
+async def expected_panels(stack, edited, began, baseline, now, containers):
     """By title: each series' value by its legend. The desk is still, and was from `began` on."""
-    runs = (await desk.get("/runs", limit=500))["items"]
+    runs = (await stack.get("/runs", limit=500))["items"]
     ended = [run for run in runs if run["ended_at"]]
-    orders = (await desk.get("/orders", limit=500))["items"]
-    status = await desk.get("/control/status")
+    orders = (await stack.get("/orders", limit=500))["items"]
+    status = await stack.get("/control/status")
     statuses = Counter(run["status"] for run in ended)
     costs = Counter()
     for run in runs:
         costs[run["agent"]] += float((run["usage"] or {}).get("cost_usd") or 0)
 
-    requests = await desk.sql(
+    requests = await stack.sql(
         "SELECT approvals.*, runs.reason AS why FROM approvals JOIN runs ON runs.id = run_id"
     )
     outcomes, waits = Counter(), []
@@ -82,18 +82,18 @@ async def expected_panels(desk, edited, began, baseline, now, containers):
         return Between(began - since.timestamp() - 0.1, now - since.timestamp() + 0.1)
 
     async def age_of(sql):
-        (row,) = await desk.sql(sql)
+        (row,) = await stack.sql(sql)
         return age(*row.values())
 
-    took = await stage_seconds(desk)
+    took = await stage_seconds(stack)
     direct = took.pop("signal_to_order")
-    (unsealed,) = await desk.sql(
+    (unsealed,) = await stack.sql(
         """SELECT count(*) - (SELECT sum(length(digests)) / 32 FROM seals) AS n FROM events"""
     )
     lag = {}
     for stream in STREAMS.values():
         for durable in stream.durables:
-            info = await desk.js.consumer_info(stream.name, durable)
+            info = await stack.js.consumer_info(stream.name, durable)
             lag[f"{stream.name} to {durable}"] = info.num_pending + info.num_ack_pending
     assert lag["ORDERS to oms"] > 0
     memory = psutil.Process().memory_info().rss

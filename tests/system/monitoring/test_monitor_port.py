@@ -14,9 +14,9 @@ from tests.support.prometheus import get, scrape
 from tests.support.stack import all_but, signal, until
 
 
-async def test_guardrails_alone_answers_probes_and_refuses_the_rest(desk):
+async def test_guardrails_alone_answers_probes_and_refuses_the_rest(stack):
     port = claim_port(0)
-    await desk.start(["guardrails"], monitor_port=port)
+    await stack.start(["guardrails"], monitor_port=port)
 
     assert (await get(port, "/health")).json() == {"status": "ok"}
     assert (await get(port, "/ready?from=probe")).json() == {"status": "ok"}
@@ -32,9 +32,9 @@ async def test_guardrails_alone_answers_probes_and_refuses_the_rest(desk):
     assert (await reader.read()).startswith(b"HTTP/1.1 400")
     writer.close()
     with pytest.raises(BadInput, match=f"ORDERGATE_MONITOR_PORT: port {port} is taken"):
-        await desk.start(["guardrails"], monitor_port=port)
+        await stack.start(["guardrails"], monitor_port=port)
 
-    await desk.js.delete_consumer("SIGNALS", "guardrails")
+    await stack.js.delete_consumer("SIGNALS", "guardrails")
 
     async def not_ready():
         return (await get(port, "/ready")).json().get("detail")
@@ -76,21 +76,21 @@ async def test_a_scrape_says_which_server_is_down_and_keeps_the_others_figures(f
     assert figures["ordergate_unsealed_record_age_seconds",] > 0
 
 
-async def test_each_event_is_counted_once_whatever_order_it_commits_in(desk, monkeypatch):
+async def test_each_event_is_counted_once_whatever_order_it_commits_in(stack, monkeypatch):
     monkeypatch.setattr(counters, "BATCH", 3)
     first, second = claim_port(0), claim_port(0)
-    await desk.start(all_but("control", "gateway"), monitor_port=first)
-    await desk.start(["control"], monitor_port=second)
-    run = await desk.invoke()
+    await stack.start(all_but("control", "gateway"), monitor_port=first)
+    await stack.start(["control"], monitor_port=second)
+    run = await stack.invoke()
     cost, unpriced = "ordergate_model_cost_usd_total", "ordergate_model_calls_unpriced_total"
     call = (
         "INSERT INTO events (run_id, kind, actor, detail) VALUES (%s, 'model_called', 'system', %s)"
     )
 
-    async with await psycopg.AsyncConnection.connect(desk.postgres_url) as slow:
+    async with await psycopg.AsyncConnection.connect(stack.postgres_url) as slow:
         await slow.execute(call, (run["id"], '{"usage": {"cost_usd": "0.25"}}'))
-        await desk.sql(call, run["id"], '{"usage": {"cost_usd": "0.5"}, "failure": "\\u0000"}')
-        await desk.sql(call, run["id"], '{"usage": {"cost_usd": null}}')
+        await stack.sql(call, run["id"], '{"usage": {"cost_usd": "0.5"}, "failure": "\\u0000"}')
+        await stack.sql(call, run["id"], '{"usage": {"cost_usd": null}}')
         assert (await scrape(first))["ordergate_totals_lag_seconds",] > 0
 
     async def counted():
@@ -102,41 +102,41 @@ async def test_each_event_is_counted_once_whatever_order_it_commits_in(desk, mon
         assert figures["ordergate_runs_total", "external", "none", "completed"] == 1
         assert figures["ordergate_runs_total", "external", "policy_blocked", "blocked"] == 0
 
-    await desk.orders()
-    await desk.sql(
+    await stack.orders()
+    await stack.sql(
         """UPDATE orders SET published_at = NULL, attempted_at = now() + interval '1 hour',
                              released_at = now() - interval '1 minute'"""
     )
     assert (await scrape(first))["ordergate_unsent_order_age_seconds",] >= 60
 
 
-async def test_an_old_record_is_counted_between_scrapes_and_shown_only_whole(desk, monkeypatch):
+async def test_an_old_record_is_counted_between_scrapes_and_shown_only_whole(stack, monkeypatch):
     monkeypatch.setattr(counters, "BATCH", 1)
     monkeypatch.setattr(totals, "_COUNTING_SECONDS", 0)
     port = claim_port(0)
-    await desk.start(["api"], monitor_port=port)
-    await desk.sql(
+    await stack.start(["api"], monitor_port=port)
+    await stack.sql(
         """INSERT INTO events (run_id, at, kind, actor, detail)
            SELECT %s, now() - interval '1 day', 'order_refused', 'system',
                   '{"violations": [{"code": "max_notional", "severity": "block"}]}'
            FROM generate_series(1, 50)""",
-        await desk.accept(signal()),
+        await stack.accept(signal()),
     )
-    await desk.sql(
+    await stack.sql(
         "INSERT INTO tallies SELECT 'cursor', '{}', min(seq) FROM events WHERE kind = 'received'"
     )
     violations = "ordergate_violations_total", "max_notional", "block"
 
     assert violations not in await scrape(port)
-    await desk.until_none("events WHERE seq > (SELECT value FROM tallies WHERE name = 'cursor')")
+    await stack.until_none("events WHERE seq > (SELECT value FROM tallies WHERE name = 'cursor')")
     assert (await scrape(port))[violations] == 50
 
 
-async def test_a_process_that_is_draining_is_alive_and_not_ready(desk):
+async def test_a_process_that_is_draining_is_alive_and_not_ready(stack):
     port = claim_port(0)
-    host = Host(Settings(_env_file=None, config=desk.config, monitor_port=port), ["guardrails"])
+    host = Host(Settings(_env_file=None, config=stack.config, monitor_port=port), ["guardrails"])
 
-    async with host.running(desk.nats_url, "") as process:
+    async with host.running(stack.nats_url, "") as process:
         process.draining = True
 
         assert (await get(port, "/ready")).json()["detail"] == "it is stopping"

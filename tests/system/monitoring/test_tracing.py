@@ -28,8 +28,8 @@ async def whole_trace(exported, trace_id, *names):
     return await until(check)
 
 
-async def test_one_trace_follows_a_feeds_signal_to_its_fill(desk, model, exported):
-    desk.add_agent("thinker", purpose="Trades", tools=["get_price"])
+async def test_one_trace_follows_a_feeds_signal_to_its_fill(stack, model, exported):
+    stack.add_agent("thinker", purpose="Trades", tools=["get_price"])
     model.queue(
         Reply(status=529, retry_after=0),
         Reply(calls=[Call("get_price", {"symbol": "AAPL"}, id="toolu_1")]),
@@ -39,15 +39,15 @@ async def test_one_trace_follows_a_feeds_signal_to_its_fill(desk, model, exporte
         ),
     )
     with Webhook() as hook:
-        await desk.start(notify_urls=hook.url)
+        await stack.start(notify_urls=hook.url)
         sent = {"id": "s-1", "agent": "thinker", "input": "AAPL broke out"}
-        await desk.publish("signals.in", sent, traceparent=FEED)
-        run = await desk.run_of("s-1", lambda run: run["approval"])
+        await stack.publish("signals.in", sent, traceparent=FEED)
+        run = await stack.run_of("s-1", lambda run: run["approval"])
         await until(lambda: hook.received)
-        await desk.sql("UPDATE approvals SET requested_at = now() - interval '40 minutes'")
+        await stack.sql("UPDATE approvals SET requested_at = now() - interval '40 minutes'")
         await until(lambda: len(hook.received) == 2)
-        await desk.decide(run)
-        (order,) = (await desk.filled(run))["orders"]
+        await stack.decide(run)
+        (order,) = (await stack.filled(run))["orders"]
 
     chat = "chat claude-sonnet-4-6"
     steps = {
@@ -112,21 +112,21 @@ async def test_one_trace_follows_a_feeds_signal_to_its_fill(desk, model, exporte
     assert [text for text in ("broke out", "Our thesis", "131.88") if text in exported.text()] == []
 
 
-async def test_a_wait_is_as_long_as_the_ledger_says_however_it_ends(desk, exported):
-    await desk.start(all_but("orchestrator", "gateway"))
-    orchestrator = await desk.start(["orchestrator"])
-    desk.http.headers["traceparent"] = FEED
-    approved = await desk.hold()
-    desk.http.headers["traceparent"] = FEED.upper()  # which is not valid
-    rejected, expired, halted = [await desk.hold() for _ in range(3)]
+async def test_a_wait_is_as_long_as_the_ledger_says_however_it_ends(stack, exported):
+    await stack.start(all_but("orchestrator", "gateway"))
+    orchestrator = await stack.start(["orchestrator"])
+    stack.http.headers["traceparent"] = FEED
+    approved = await stack.hold()
+    stack.http.headers["traceparent"] = FEED.upper()  # which is not valid
+    rejected, expired, halted = [await stack.hold() for _ in range(3)]
 
     await orchestrator.aclose()
-    await desk.decide(approved)
-    await desk.decide(rejected, "reject")
-    await desk.sql("UPDATE approvals SET expires_at = now() WHERE run_id = %s", expired["id"])
-    await desk.run(expired)
-    await desk.halt()
-    await desk.start(["orchestrator"])
+    await stack.decide(approved)
+    await stack.decide(rejected, "reject")
+    await stack.sql("UPDATE approvals SET expires_at = now() WHERE run_id = %s", expired["id"])
+    await stack.run(expired)
+    await stack.halt()
+    await stack.start(["orchestrator"])
 
     for run, outcome, reason in [
         (approved, "approved", None),
@@ -138,7 +138,7 @@ async def test_a_wait_is_as_long_as_the_ledger_says_however_it_ends(desk, export
         wait, *_ = exported.named("hitl.wait", run["trace_id"])
         about = wait.attributes
         assert (about["ordergate.outcome"], about.get("ordergate.reason")) == (outcome, reason)
-        events = await desk.sql("SELECT kind, at FROM events WHERE run_id = %s", run["id"])
+        events = await stack.sql("SELECT kind, at FROM events WHERE run_id = %s", run["id"])
         times = {event["kind"]: event["at"].timestamp() for event in events}
         assert (wait.began, wait.ended) == pytest.approx(
             (times["approval_requested"], times[outcome]), abs=1e-5
@@ -149,7 +149,7 @@ async def test_a_wait_is_as_long_as_the_ledger_says_however_it_ends(desk, export
     assert approved["trace_id"] == TRACE_ID
 
 
-async def test_no_secret_or_personal_data_reaches_a_log_or_a_span(desk, model, exported, logged):
+async def test_no_secret_or_personal_data_reaches_a_log_or_a_span(stack, model, exported, logged):
     secret_fields = {
         name: field.validation_alias or name
         for name, field in Settings.model_fields.items()
@@ -158,16 +158,16 @@ async def test_no_secret_or_personal_data_reaches_a_log_or_a_span(desk, model, e
     secrets = {key: f"canary-{name}" for name, key in secret_fields.items()}
     secrets["signing_key"] = bytes(range(32)).hex()
     secrets["admin_token"] = ADMIN_TOKEN
-    desk.add_agent("thinker", purpose="Trades")
+    stack.add_agent("thinker", purpose="Trades")
     with Webhook() as hook:
         hook.status, secrets["notify_urls"] = 500, hook.url
-        await desk.start(
+        await stack.start(
             **secrets,
             llm_keys="https://llm.example.com/v1=canary-llm-key",
             nats_url="nats://canary-nats-token@nats",
             postgres_url="host=db password=canary-postgres",
         )
-        private = [*secrets.values(), *PII, SECRET, desk.tokens["trader"]]
+        private = [*secrets.values(), *PII, SECRET, stack.tokens["trader"]]
         private += ["canary-llm-key", "canary-nats-token", "canary-postgres"]
         quoted = " and ".join(private)
 
@@ -176,20 +176,22 @@ async def test_no_secret_or_personal_data_reaches_a_log_or_a_span(desk, model, e
             Reply(calls=[Call(PII[0], id=secrets["ANTHROPIC_API_KEY"])]),
             Reply(status=400, text=quoted),
         )
-        failed = await desk.run(await desk.accept({"id": "s-1", "agent": "thinker", "input": "Go"}))
-        blocked = await desk.invoke(input=quoted, data={PII[0]: PII})
-        await desk.publish("signals.in", signal() | {PII[0]: quoted})
-        await desk.listed("/dead-letters")
-        held = await desk.hold()
+        failed = await stack.run(
+            await stack.accept({"id": "s-1", "agent": "thinker", "input": "Go"})
+        )
+        blocked = await stack.invoke(input=quoted, data={PII[0]: PII})
+        await stack.publish("signals.in", signal() | {PII[0]: quoted})
+        await stack.listed("/dead-letters")
+        held = await stack.hold()
         await until(lambda: exported.named("hitl.send"))
         # The database refuses a decision, and its error quotes the row.
-        await desk.sql("ALTER TABLE approvals ADD CHECK (reason IS NULL)")
-        assert (await desk.decide(held, "reject", reason=quoted[:400])).status_code == 503
-        await desk.sql("ALTER TABLE approvals DROP CONSTRAINT approvals_reason_check")
-        await desk.halt(reason=quoted[-400:])
+        await stack.sql("ALTER TABLE approvals ADD CHECK (reason IS NULL)")
+        assert (await stack.decide(held, "reject", reason=quoted[:400])).status_code == 503
+        await stack.sql("ALTER TABLE approvals DROP CONSTRAINT approvals_reason_check")
+        await stack.halt(reason=quoted[-400:])
         for run in (failed, blocked, held):
             await whole_trace(exported, run["trace_id"], "run.end")
-        await desk.stop()
+        await stack.stop()
 
     lines = logged()
     seen = json.dumps(lines) + exported.text()

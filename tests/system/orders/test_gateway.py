@@ -19,55 +19,55 @@ REFUSAL = Fault(422, b'{"code": 42210000, "message": "order is not cancelable"}'
 
 
 @pytest.fixture
-def alpaca(desk):
-    desk.set_account(positions={})
+def alpaca(stack):
+    stack.set_account(positions={})
     with AlpacaTradingServer() as server:
-        desk.settings |= server.settings | {"signing_key": SEED, "reconcile_seconds": 0.2}
+        stack.settings |= server.settings | {"signing_key": SEED, "reconcile_seconds": 0.2}
         yield server
 
 
-async def place(desk, *terms, **more):
-    run = await desk.invoke(action(*terms, **more))
+async def place(stack, *terms, **more):
+    run = await stack.invoke(action(*terms, **more))
     assert run["orders"], run["detail"]
     return run["orders"][0]["order_id"]
 
 
-async def order(desk, order_id, status=None, words=""):
+async def order(stack, order_id, status=None, words=""):
     async def check():
-        rows = await desk.sql("SELECT * FROM orders WHERE order_id = %s", order_id)
+        rows = await stack.sql("SELECT * FROM orders WHERE order_id = %s", order_id)
         now = rows[0] if rows else {"status": "", "reason": ""}
         return status in (None, now["status"]) and words in (now["reason"] or "") and now
 
     return await until(check)
 
 
-async def events(desk, kind, order_id):
+async def events(stack, kind, order_id):
     sql = "SELECT detail FROM events WHERE kind = %s AND detail ->> 'order_id' = %s ORDER BY seq"
-    return [row["detail"] for row in await desk.sql(sql, kind, order_id)]
+    return [row["detail"] for row in await stack.sql(sql, kind, order_id)]
 
 
-async def handled(desk):
+async def handled(stack):
     async def check():
-        consumer = await desk.js.consumer_info("ORDERS", "oms")
+        consumer = await stack.js.consumer_info("ORDERS", "oms")
         return not (consumer.num_pending or consumer.num_ack_pending)
 
     await until(check)
 
 
-async def deliver_again(desk, sequence):
-    first = await desk.js.get_msg("ORDERS", sequence)
+async def deliver_again(stack, sequence):
+    first = await stack.js.get_msg("ORDERS", sequence)
     signature = {SIGNATURE_HEADER: first.headers[SIGNATURE_HEADER]}
-    await desk.publish("approved_actions", first.data, **signature)
-    await handled(desk)
+    await stack.publish("approved_actions", first.data, **signature)
+    await handled(stack)
 
 
-async def breaks(desk):
+async def breaks(stack):
     """As a comparison finds them that began after this call."""
     sql = "SELECT reconciled_at, breaks FROM broker_accounts WHERE account = 'default'"
     times = set()
 
     async def check():
-        (row,) = await desk.sql(sql)
+        (row,) = await stack.sql(sql)
         times.add(row["reconciled_at"])
         return len(times) > 2 and row
 
@@ -78,48 +78,48 @@ def sent(alpaca):
     return [body["client_order_id"] for body in alpaca.submitted]
 
 
-async def test_an_order_whose_reply_is_lost_is_sent_once_and_looked_up(desk, alpaca, timeouts):
-    await desk.start(all_but("gateway"))
-    gateway = await desk.start(["gateway"], broker_timeout_seconds=60)
+async def test_an_order_whose_reply_is_lost_is_sent_once_and_looked_up(stack, alpaca, timeouts):
+    await stack.start(all_but("gateway"))
+    gateway = await stack.start(["gateway"], broker_timeout_seconds=60)
     alpaca.broken["GET"] = Fault(503)
     alpaca.script("POST", Fault(after=True, hangs=True))
 
-    order_id = await place(desk)
+    order_id = await place(stack)
     await until(lambda: order_id in alpaca.orders)
     timeouts.run_out(broker_session)
-    await order(desk, order_id, "uncertain", "did not answer")
-    await deliver_again(desk, 1)
+    await order(stack, order_id, "uncertain", "did not answer")
+    await deliver_again(stack, 1)
     await gateway.aclose()
-    await desk.start(["gateway"])
-    await deliver_again(desk, 1)
-    assert (await order(desk, order_id))["status"] == "uncertain"
+    await stack.start(["gateway"])
+    await deliver_again(stack, 1)
+    assert (await order(stack, order_id))["status"] == "uncertain"
     alpaca.broken.clear()
 
-    await order(desk, order_id, "filled")
-    assert (sent(alpaca), await desk.position("AAPL")) == ([order_id], "10")
-    assert await desk.sql("SELECT 1 FROM dead_letters") == []
-    assert SECRET_KEY not in await desk.everything_stored()
+    await order(stack, order_id, "filled")
+    assert (sent(alpaca), await stack.position("AAPL")) == ([order_id], "10")
+    assert await stack.sql("SELECT 1 FROM dead_letters") == []
+    assert SECRET_KEY not in await stack.everything_stored()
 
 
 @pytest.mark.parametrize("refuses_at_first", [False, True])
 async def test_a_crash_between_intent_and_send_sends_nothing_and_a_straggler_is_booked(
-    desk, alpaca, monkeypatch, refuses_at_first
+    stack, alpaca, monkeypatch, refuses_at_first
 ):
     async def stops_dead(*_):
         """Leaves the ledger as a process does that dies just after the intent commits."""
 
-    await desk.start()
+    await stack.start()
     with monkeypatch.context() as patch:
-        patch.setattr("ordergate_gateway.broker_session.Line.submit", stops_dead)
-        order_id = await place(desk)
-        await until(lambda: desk.sql("SELECT 1 FROM intents"))
-        await handled(desk)
-    await deliver_again(desk, 1)
+        patch.setattr("ordergate_gateway.broker_session.BrokerSession.submit", stops_dead)
+        order_id = await place(stack)
+        await until(lambda: stack.sql("SELECT 1 FROM intents"))
+        await handled(stack)
+    await deliver_again(stack, 1)
 
-    await desk.sql("UPDATE intents SET stored_at = now() - interval '15 seconds'")
-    await order(desk, order_id, "uncertain", "stopped before the reply")
-    await desk.sql("UPDATE intents SET stored_at = now() - interval '1 minute'")
-    await order(desk, order_id, "cancelled", "never reached the broker")
+    await stack.sql("UPDATE intents SET stored_at = now() - interval '15 seconds'")
+    await order(stack, order_id, "uncertain", "stopped before the reply")
+    await stack.sql("UPDATE intents SET stored_at = now() - interval '1 minute'")
+    await order(stack, order_id, "cancelled", "never reached the broker")
     assert sent(alpaca) == []
 
     with alpaca.lock:
@@ -127,53 +127,53 @@ async def test_a_crash_between_intent_and_send_sends_nothing_and_a_straggler_is_
         alpaca.fill(order_id, 4)
         if refuses_at_first:
             alpaca.broken[f"DELETE /v2/orders/{alpaca.orders[order_id]['id']}"] = REFUSAL
-    await desk.until_none("orders WHERE filled_quantity = 0")
+    await stack.until_none("orders WHERE filled_quantity = 0")
     alpaca.broken.clear()
     await until(lambda: not alpaca.open(), 30)
-    assert (await desk.position("AAPL"), await breaks(desk)) == ("4", set())
-    assert "never" not in str((await order(desk, order_id, "cancelled"))["reason"])
+    assert (await stack.position("AAPL"), await breaks(stack)) == ("4", set())
+    assert "never" not in str((await order(stack, order_id, "cancelled"))["reason"])
 
 
-async def test_a_refused_connection_is_tried_again_until_expiry_or_a_halt(desk, alpaca):
-    await desk.start(all_but("gateway"))
-    await desk.start(["gateway"], reconcile_seconds=3600)
+async def test_a_refused_connection_is_tried_again_until_expiry_or_a_halt(stack, alpaca):
+    await stack.start(all_but("gateway"))
+    await stack.start(["gateway"], reconcile_seconds=3600)
     await until(lambda: "GET /v2/orders" in alpaca.requests)
     alpaca.refuse_connections()
-    late = await place(desk, 1)
-    await until(lambda: events(desk, "order_not_submitted", late))
-    halted = await place(desk, 2, target="MSFT")
-    await desk.orders()
-    await desk.halt(scope={"symbol": "MSFT"})
-    await order(desk, halted, "cancelled", "not sent")
+    late = await place(stack, 1)
+    await until(lambda: events(stack, "order_not_submitted", late))
+    halted = await place(stack, 2, target="MSFT")
+    await stack.orders()
+    await stack.halt(scope={"symbol": "MSFT"})
+    await order(stack, halted, "cancelled", "not sent")
     alpaca.listen()
-    await order(desk, late, "filled")
-    assert len(await events(desk, "order_not_submitted", late)) == 1
+    await order(stack, late, "filled")
+    assert len(await events(stack, "order_not_submitted", late)) == 1
 
     alpaca.refuse_connections()
-    await desk.stop()
-    await desk.start(order_lifetime_seconds=1.5)
-    await order(desk, await place(desk, 3), "expired", "not sent")
+    await stack.stop()
+    await stack.start(order_lifetime_seconds=1.5)
+    await order(stack, await place(stack, 3), "expired", "not sent")
     assert sent(alpaca) == [late]
 
 
-async def test_nothing_forged_stale_or_halted_is_sent_at_the_last_moment(desk, alpaca):
-    await desk.start(all_but("gateway"))
-    halted = await place(desk, 1, target="MSFT")
-    good, stale = await place(desk, 2), await place(desk, 3)
-    await desk.orders()
-    await desk.halt(scope={"symbol": "MSFT"})
-    await desk.resume(scope={"symbol": "MSFT"})
+async def test_nothing_forged_stale_or_halted_is_sent_at_the_last_moment(stack, alpaca):
+    await stack.start(all_but("gateway"))
+    halted = await place(stack, 1, target="MSFT")
+    good, stale = await place(stack, 2), await place(stack, 3)
+    await stack.orders()
+    await stack.halt(scope={"symbol": "MSFT"})
+    await stack.resume(scope={"symbol": "MSFT"})
     # So that only the gateway's own look at the halts can stop it.
-    await desk.sql("UPDATE orders SET cancel_requested_at = NULL")
+    await stack.sql("UPDATE orders SET cancel_requested_at = NULL")
     ours, strangers = Signer(bytes.fromhex(SEED)), Signer(bytes(32))
-    body = (await desk.js.get_msg("ORDERS", 2)).data
+    body = (await stack.js.get_msg("ORDERS", 2)).data
     larger = json.dumps(json.loads(body) | {"quantity": "2000"}).encode()
     unknown = json.dumps(json.loads(body) | {"order_id": "made-up"}).encode()
-    aged = json.loads((await desk.js.get_msg("ORDERS", 3)).data)
+    aged = json.loads((await stack.js.get_msg("ORDERS", 3)).data)
     aged = json.dumps(aged | {"expires_at": "2020-01-01T00:00:00Z"})
-    await desk.sql("UPDATE orders SET message = %s WHERE order_id = %s", aged, stale)
+    await stack.sql("UPDATE orders SET message = %s WHERE order_id = %s", aged, stale)
     for sequence in (2, 3):
-        await desk.js.delete_msg("ORDERS", sequence)
+        await stack.js.delete_msg("ORDERS", sequence)
     forged = [
         (body, None, "is not signed"),
         (body, strangers.sign(body), "not a trusted key"),
@@ -183,142 +183,142 @@ async def test_nothing_forged_stale_or_halted_is_sent_at_the_last_moment(desk, a
     ]
     for content, signature, _ in [*forged, (aged.encode(), ours.sign(aged.encode()), None)]:
         headers = {SIGNATURE_HEADER: signature} if signature else {}
-        await desk.publish("approved_actions", content, **headers)
+        await stack.publish("approved_actions", content, **headers)
 
-    await desk.start(["gateway"])
+    await stack.start(["gateway"])
 
-    causes = str([letter["cause"] for letter in await desk.listed("/dead-letters", len(forged))])
+    causes = str([letter["cause"] for letter in await stack.listed("/dead-letters", len(forged))])
     assert [words for _, _, words in forged if words not in causes] == []
-    await order(desk, halted, "cancelled", "resumed from a halt")
-    await order(desk, stale, "expired", "its expires_at had passed")
-    assert (sent(alpaca), (await order(desk, good))["status"]) == ([], "sent")
+    await order(stack, halted, "cancelled", "resumed from a halt")
+    await order(stack, stale, "expired", "its expires_at had passed")
+    assert (sent(alpaca), (await order(stack, good))["status"]) == ([], "sent")
 
 
-async def test_a_halt_cancels_what_works_keeps_stops_and_records_what_it_could_not(desk, alpaca):
-    await desk.start()
-    protected = await place(desk, 10, stop_loss=127)
-    stop_id = (await order(desk, protected, "filled"))["stop_order_id"]
-    await order(desk, stop_id, "accepted")
+async def test_a_halt_cancels_what_works_keeps_stops_and_records_what_it_could_not(stack, alpaca):
+    await stack.start()
+    protected = await place(stack, 10, stop_loss=127)
+    stop_id = (await order(stack, protected, "filled"))["stop_order_id"]
+    await order(stack, stop_id, "accepted")
     alpaca.fills_at_once = False
-    plain, stuck, fast = [await place(desk, n, target="MSFT") for n in (1, 2, 3)]
+    plain, stuck, fast = [await place(stack, n, target="MSFT") for n in (1, 2, 3)]
     for each in (plain, stuck, fast):
-        await order(desk, each, "accepted")
+        await order(stack, each, "accepted")
     alpaca.broken[f"DELETE /v2/orders/{alpaca.orders[stuck]['id']}"] = REFUSAL
     race = Fault(first=lambda: alpaca.fill(fast))
     alpaca.script(f"DELETE /v2/orders/{alpaca.orders[fast]['id']}", race)
     confirmed = threading.Event()
     alpaca.script("POST", Fault(first=lambda: confirmed.wait(PATIENCE_SECONDS)))
-    on_its_way = await place(desk, 4, target="MSFT")
+    on_its_way = await place(stack, 4, target="MSFT")
     await until(lambda: on_its_way in sent(alpaca))
 
-    answer = await desk.halt()
+    answer = await stack.halt()
     confirmed.set()
 
     assert answer["in_doubt"] == [on_its_way]
     assert answer["cancelling"] == [plain, stuck, fast, on_its_way]
-    await order(desk, plain, "cancelled")
-    await order(desk, on_its_way, "cancelled")
-    await order(desk, fast, "filled", "not cancelled: it filled first")
-    await order(desk, stuck, "accepted", "order is not cancelable")
+    await order(stack, plain, "cancelled")
+    await order(stack, on_its_way, "cancelled")
+    await order(stack, fast, "filled", "not cancelled: it filled first")
+    await order(stack, stuck, "accepted", "order is not cancelable")
     await until(
         lambda: alpaca.requests.count(f"DELETE /v2/orders/{alpaca.orders[stuck]['id']}") > 2
     )
     for each in (stuck, fast):
-        assert len(await events(desk, "order_not_cancelled", each)) == 1
+        assert len(await events(stack, "order_not_cancelled", each)) == 1
     alpaca.broken.clear()
-    await order(desk, stuck, "cancelled")
+    await order(stack, stuck, "cancelled")
     assert [each["client_order_id"] for each in alpaca.open()] == [stop_id]
 
 
 async def test_reconciliation_finds_each_kind_of_break_and_the_account_may_only_reduce(
-    desk, alpaca
+    stack, alpaca
 ):
-    desk.set_account(positions={"AAPL": 10})
+    stack.set_account(positions={"AAPL": 10})
     alpaca.positions["AAPL"] = Decimal(7)
-    await desk.start(all_but("gateway", "hitl"))
-    gateway = await desk.start(["gateway"], reconcile_seconds=3600)
-    (halt,) = (await desk.status(lambda now: now["halts"]))["halts"]
+    await stack.start(all_but("gateway", "hitl"))
+    gateway = await stack.start(["gateway"], reconcile_seconds=3600)
+    (halt,) = (await stack.status(lambda now: now["halts"]))["halts"]
     assert (halt["mode"], halt["scope"]["account"]) == ("reduce_only", "default")
     assert "the ledger has 10 AAPL, and the broker 7" in halt["reason"]
-    assert (await desk.invoke(action(1)))["orders"] == []
-    await order(desk, await place(desk, 2, "SELL"), "filled")
+    assert (await stack.invoke(action(1)))["orders"] == []
+    await order(stack, await place(stack, 2, "SELL"), "filled")
 
     await gateway.aclose()
-    await desk.start(["gateway"])
+    await stack.start(["gateway"])
     alpaca.positions["AAPL"] = Decimal(8)
-    assert await breaks(desk) == set()
-    await desk.resume(scope={"account": "default"})
+    assert await breaks(stack) == set()
+    await stack.resume(scope={"account": "default"})
     alpaca.fills_at_once = False
-    await order(desk, vanished := await place(desk, 3), "accepted")
+    await order(stack, vanished := await place(stack, 3), "accepted")
     with alpaca.lock:
         del alpaca.orders[vanished]
         alpaca.place(client_order_id="by-hand")
 
-    assert await breaks(desk) == {("unknown_order", "by-hand"), ("missing_order", vanished)}
-    assert len((await desk.get("/control/status"))["halts"]) == 1
-    queued = await desk.sql("SELECT news FROM notifications WHERE news ->> 'kind' = 'break'")
+    assert await breaks(stack) == {("unknown_order", "by-hand"), ("missing_order", vanished)}
+    assert len((await stack.get("/control/status"))["halts"]) == 1
+    queued = await stack.sql("SELECT news FROM notifications WHERE news ->> 'kind' = 'break'")
     told = [message for row in queued for message in row["news"]["messages"]]
     assert (len(told), sum("by-hand" in message for message in told)) == (3, 1)
 
 
-async def test_orders_that_fill_while_the_books_are_compared_raise_no_break(desk, alpaca):
-    await desk.start()
+async def test_orders_that_fill_while_the_books_are_compared_raise_no_break(stack, alpaca):
+    await stack.start()
     alpaca.fills_at_once = False
-    await order(desk, order_id := await place(desk, 6), "accepted")
+    await order(stack, order_id := await place(stack, 6), "accepted")
     fill = Fault(first=lambda: alpaca.fill(order_id, 1))
     # Just before its positions are read, and just after.
     alpaca.script("GET /v2/positions", fill, fill, fill)
     await until(lambda: alpaca.positions["AAPL"] == 3)
     just_after = Fault(first=lambda: alpaca.script("GET /v2/orders", fill))
     alpaca.script("GET /v2/positions", just_after, just_after, just_after)
-    await order(desk, order_id, "filled")
-    assert await breaks(desk) == set()
-    assert await desk.sql("SELECT 1 FROM events WHERE kind = 'breaks_found'") == []
+    await order(stack, order_id, "filled")
+    assert await breaks(stack) == set()
+    assert await stack.sql("SELECT 1 FROM events WHERE kind = 'breaks_found'") == []
 
-    await order(desk, await place(desk, "0.01", target="BTC/USD"), "accepted")
+    await order(stack, await place(stack, "0.01", target="BTC/USD"), "accepted")
     alpaca.fill(sent(alpaca)[-1])
-    assert await breaks(desk) == {("position", "BTC/USD")}  # the fee, which is taken in coins
+    assert await breaks(stack) == {("position", "BTC/USD")}  # the fee, which is taken in coins
 
 
-async def test_with_no_broker_orders_and_cancels_are_left_to_the_users_oms(desk):
-    await desk.start(broker="none")
-    order_id = await place(desk)
-    await desk.orders()
+async def test_with_no_broker_orders_and_cancels_are_left_to_the_users_oms(stack):
+    await stack.start(broker="none")
+    order_id = await place(stack)
+    await stack.orders()
 
-    assert (await desk.halt())["cancelling"] == [order_id]
+    assert (await stack.halt())["cancelling"] == [order_id]
 
     for subject, stream in (("approved_actions", "ORDERS"), ("orders.cancel", "CANCELS")):
-        oms = await desk.js.pull_subscribe(subject, "oms", stream)
+        oms = await stack.js.pull_subscribe(subject, "oms", stream)
         (message,) = await oms.fetch(1, timeout=30)
         assert (json.loads(message.data)["order_id"], message.metadata.num_delivered) == (
             order_id,
             1,
         )
-    assert await desk.sql("SELECT account FROM broker_accounts") == [{"account": "paper"}]
-    await desk.publish("orders.reported", {"order_id": order_id, "status": "cancelled"})
-    assert (await order(desk, order_id, "cancelled"))["reason"] is None
+    assert await stack.sql("SELECT account FROM broker_accounts") == [{"account": "paper"}]
+    await stack.publish("orders.reported", {"order_id": order_id, "status": "cancelled"})
+    assert (await order(stack, order_id, "cancelled"))["reason"] is None
 
 
-async def test_an_account_that_alpaca_cannot_serve_is_refused_at_start(desk, alpaca):
+async def test_an_account_that_alpaca_cannot_serve_is_refused_at_start(stack, alpaca):
     with pytest.raises(BadInput, match=r"ORDERGATE_ALPACA_ACCOUNT.*did you mean 'default'"):
-        await desk.start(["gateway"], alpaca_account="defualt")
-    desk.set_account(fills="assumed")
+        await stack.start(["gateway"], alpaca_account="defualt")
+    stack.set_account(fills="assumed")
     with pytest.raises(BadInput, match="must have `fills: reported`"):
-        await desk.start(["gateway"])
+        await stack.start(["gateway"])
 
 
-async def test_a_stop_comes_back_only_while_the_broker_has_its_position(desk, alpaca):
-    await desk.start()
-    stop_id = (await order(desk, await place(desk, 10, stop_loss=127), "filled"))["stop_order_id"]
-    await order(desk, stop_id, "accepted")
+async def test_a_stop_comes_back_only_while_the_broker_has_its_position(stack, alpaca):
+    await stack.start()
+    stop_id = (await order(stack, await place(stack, 10, stop_loss=127), "filled"))["stop_order_id"]
+    await order(stack, stop_id, "accepted")
 
     alpaca.cancel(stop_id)
     await until(lambda: f"{stop_id}-2" in alpaca.orders)
     with pytest.raises(BadInput, match="has working orders or stops at alpaca"):
-        await desk.start(["gateway"], broker="paper")
+        await stack.start(["gateway"], broker="paper")
     alpaca.positions.clear()
     alpaca.cancel(f"{stop_id}-2")
 
-    await desk.until_none("intents WHERE state <> 'ended'")
-    assert await breaks(desk) == {("position", "AAPL")}
+    await stack.until_none("intents WHERE state <> 'ended'")
+    assert await breaks(stack) == {("position", "AAPL")}
     assert f"{stop_id}-3" not in sent(alpaca)

@@ -23,15 +23,15 @@ def ticket(client_id, quantity, **more):
     return Ticket(client_id=client_id, quantity=quantity, **terms | more)
 
 
-async def test_replicas_share_one_book_and_trade_each_order_once(desk):
+async def test_replicas_share_one_book_and_trade_each_order_once(stack):
     clock = StoppedClock(AS_OF)
     # Less than a share a second, which is rounded up to one.
-    settings = Settings(_env_file=None, paper_fill_pct_adv="0.0000001", **desk.settings)
+    settings = Settings(_env_file=None, paper_fill_pct_adv="0.0000001", **stack.settings)
     process = SimpleNamespace(
-        settings=settings, config=SimpleNamespace(current=load_config(desk.config))
+        settings=settings, config=SimpleNamespace(current=load_config(stack.config))
     )
-    await migrate(desk.postgres_url)
-    async with Ledger(desk.postgres_url) as ledger:
+    await migrate(stack.postgres_url)
+    async with Ledger(stack.postgres_url) as ledger:
 
         async def replica():
             return await PaperBroker.open(process, ledger, open_source(str(BARS), clock), "default")
@@ -45,10 +45,10 @@ async def test_replicas_share_one_book_and_trade_each_order_once(desk):
         clock.set("2022-06-14T15:00:01Z")
         await asyncio.gather(*(each.open_orders() for each in replicas))
 
-        await desk.sql("UPDATE positions SET quantity = 99")
+        await stack.sql("UPDATE positions SET quantity = 99")
         restarted = await replica()
         assert await restarted.positions() == {"SPY": 5, "AAPL": 2}
-        assert await desk.sql("SELECT cash_usd FROM paper_accounts") == [
+        assert await stack.sql("SELECT cash_usd FROM paper_accounts") == [
             {"cash_usd": Decimal("736.24")}
         ]
         cancelled = await restarted.cancel("a")

@@ -6,22 +6,22 @@ from tests.support.stack import action, all_but
 
 
 @pytest.fixture
-async def oms(desk):
+async def oms(stack):
     """A desk with no gateway, where the test is the OMS."""
 
     async def report(order_id, status, filled=0, price=None):
         body = {"order_id": order_id, "status": status, "filled_quantity": filled}
-        await desk.publish("orders.reported", body | {"average_price": price})
-        await desk.drained("REPORTS")
+        await stack.publish("orders.reported", body | {"average_price": price})
+        await stack.drained("REPORTS")
 
-    desk.report = report
-    return desk
+    stack.report = report
+    return stack
 
 
-async def sent(desk, *actions):
-    await desk.start(all_but("gateway"))
-    await desk.invoke(*actions)
-    return (await desk.orders())[0]
+async def sent(stack, *actions):
+    await stack.start(all_but("gateway"))
+    await stack.invoke(*actions)
+    return (await stack.orders())[0]
 
 
 async def test_repeated_and_reordered_reports_count_the_highest_fill_once(oms):
@@ -122,12 +122,12 @@ async def test_a_limit_that_the_price_does_not_meet_rests_until_its_session_clos
     assert await gate.position("AAPL") == "0"
 
 
-async def test_the_gateway_fills_nothing_that_the_ledger_did_not_authorise(desk):
-    order = await sent(desk)
-    await desk.js.purge_stream("ORDERS")
-    await desk.publish("approved_actions", order | {"quantity": "9"})
+async def test_the_gateway_fills_nothing_that_the_ledger_did_not_authorise(stack):
+    order = await sent(stack)
+    await stack.js.purge_stream("ORDERS")
+    await stack.publish("approved_actions", order | {"quantity": "9"})
 
-    await desk.start(["gateway"])
+    await stack.start(["gateway"])
 
-    assert (await desk.listed("/dead-letters"))[0]["cause"] == "is not signed"
-    assert await desk.position("AAPL") == "0"
+    assert (await stack.listed("/dead-letters"))[0]["cause"] == "is not signed"
+    assert await stack.position("AAPL") == "0"

@@ -14,19 +14,19 @@ GME = """Date,Open,High,Low,Close,Volume
 """
 
 
-async def quote(desk):
+async def quote(stack):
     """Publish the prices that have changed, and the others before they go stale."""
-    for symbol, price in list(desk.prices.items()):
-        if desk.quoted.get(symbol) != (current := (price, time.monotonic() // 3)):
-            desk.quoted[symbol] = current
-            body = {"symbol": symbol, "price": price, "bid": desk.bids.get(symbol), "adv": 10**9}
-            await desk.publish("market.quotes", body | {"time": in_seconds(0)})
+    for symbol, price in list(stack.prices.items()):
+        if stack.quoted.get(symbol) != (current := (price, time.monotonic() // 3)):
+            stack.quoted[symbol] = current
+            body = {"symbol": symbol, "price": price, "bid": stack.bids.get(symbol), "adv": 10**9}
+            await stack.publish("market.quotes", body | {"time": in_seconds(0)})
 
 
-async def send(desk, quantity, verb, target, **more):
+async def send(stack, quantity, verb, target, **more):
     async def released():
-        await quote(desk)
-        run = await desk.invoke(action(quantity, verb, target, **more))
+        await quote(stack)
+        run = await stack.invoke(action(quantity, verb, target, **more))
         # The quote may not have been heard yet.
         assert run["orders"] or run["violations"][0]["code"].endswith("price"), run["detail"]
         return run["orders"]
@@ -34,13 +34,13 @@ async def send(desk, quantity, verb, target, **more):
     return (await until(released))[0]
 
 
-async def shown(desk, order_id, **expected):
+async def shown(stack, order_id, **expected):
     """The order, once it is as expected. Prices are kept fresh meanwhile."""
     found = {}
 
     async def check():
-        await quote(desk)
-        orders = (await desk.get("/orders", limit=500))["items"]
+        await quote(stack)
+        orders = (await stack.get("/orders", limit=500))["items"]
         found.update(next((each for each in orders if each["order_id"] == order_id), {}))
         return expected.items() <= found.items() or await asyncio.sleep(0.1)
 
@@ -51,84 +51,84 @@ async def shown(desk, order_id, **expected):
     return found
 
 
-async def protected(desk, quantity, verb, target, stop_loss):
-    stop_id = (await send(desk, quantity, verb, target, stop_loss=stop_loss))["stop_order_id"]
-    await shown(desk, stop_id, status="accepted", quantity=str(quantity))
+async def protected(stack, quantity, verb, target, stop_loss):
+    stop_id = (await send(stack, quantity, verb, target, stop_loss=stop_loss))["stop_order_id"]
+    await shown(stack, stop_id, status="accepted", quantity=str(quantity))
     return stop_id
 
 
-async def placements(desk, stop_id):
-    rows = await desk.sql(
+async def placements(stack, stop_id):
+    rows = await stack.sql(
         "SELECT * FROM paper_orders WHERE starts_with(client_id, %s) ORDER BY seq", stop_id
     )
     return [(int(row["ticket"]["quantity"]), row["status"]) for row in rows]
 
 
-async def books(desk):
+async def books(stack):
     """Cash and positions, which the ledger and the broker must agree on."""
-    (began,) = await desk.sql("SELECT now()")
-    await desk.until_none(f"broker_accounts WHERE (reconciled_at > '{began['now']}') IS NOT TRUE")
-    assert not await desk.sql("SELECT * FROM events WHERE kind = 'breaks_found'")
+    (began,) = await stack.sql("SELECT now()")
+    await stack.until_none(f"broker_accounts WHERE (reconciled_at > '{began['now']}') IS NOT TRUE")
+    assert not await stack.sql("SELECT * FROM events WHERE kind = 'breaks_found'")
     held = "SELECT symbol, quantity FROM {} WHERE account = 'default' AND quantity <> 0 ORDER BY 1"
-    positions = await desk.sql(held.format("positions"))
-    assert positions == await desk.sql(held.format("paper_positions"))
-    (theirs,) = await desk.sql("SELECT cash_usd FROM paper_accounts WHERE account = 'default'")
-    assert Decimal((await desk.get("/portfolio"))["cash_usd"]) == theirs["cash_usd"]
+    positions = await stack.sql(held.format("positions"))
+    assert positions == await stack.sql(held.format("paper_positions"))
+    (theirs,) = await stack.sql("SELECT cash_usd FROM paper_accounts WHERE account = 'default'")
+    assert Decimal((await stack.get("/portfolio"))["cash_usd"]) == theirs["cash_usd"]
     return theirs["cash_usd"], {row["symbol"]: row["quantity"] for row in positions}
 
 
-async def test_stops_follow_their_positions_and_open_none(desk, lasting_quotes):
-    desk.settings |= {"market_data": "bus", "as_of": None, "reconcile_seconds": 0.3}
-    desk.set_account(positions={"PART": 50, "FLIP": 10}, carried_at_usd={"PART": 100, "FLIP": 100})
-    desk.prices = dict.fromkeys(["FLAT", "PART", "FLIP", "DOWN", "GOAL", "DROP", "HALT"], 100)
-    desk.bids, desk.quoted = {"HALT": 99}, {}
-    await desk.start()
-    await desk.start(["gateway"])
+async def test_stops_follow_their_positions_and_open_none(stack, lasting_quotes):
+    stack.settings |= {"market_data": "bus", "as_of": None, "reconcile_seconds": 0.3}
+    stack.set_account(positions={"PART": 50, "FLIP": 10}, carried_at_usd={"PART": 100, "FLIP": 100})
+    stack.prices = dict.fromkeys(["FLAT", "PART", "FLIP", "DOWN", "GOAL", "DROP", "HALT"], 100)
+    stack.bids, stack.quoted = {"HALT": 99}, {}
+    await stack.start()
+    await stack.start(["gateway"])
 
     async def closed_before_the_fall():
-        stop = await protected(desk, 60, "BUY", "FLAT", 95)
-        await send(desk, 20, "SELL", "FLAT")
-        await shown(desk, stop, status="accepted", quantity="40", time_in_force="gtc")
-        sale = await send(desk, 40, "SELL", "FLAT")
-        await shown(desk, sale["order_id"], status="filled")
-        desk.prices["FLAT"] = 90
-        await shown(desk, stop, status="cancelled", reason="its position is closed")
-        assert await placements(desk, stop) == [(60, "cancelled"), (40, "cancelled")]
+        stop = await protected(stack, 60, "BUY", "FLAT", 95)
+        await send(stack, 20, "SELL", "FLAT")
+        await shown(stack, stop, status="accepted", quantity="40", time_in_force="gtc")
+        sale = await send(stack, 40, "SELL", "FLAT")
+        await shown(stack, sale["order_id"], status="filled")
+        stack.prices["FLAT"] = 90
+        await shown(stack, stop, status="cancelled", reason="its position is closed")
+        assert await placements(stack, stop) == [(60, "cancelled"), (40, "cancelled")]
 
     async def a_sale_that_only_reduces_has_nothing_to_protect():
-        sale = await send(desk, 20, "SELL", "PART", stop_loss=105)
-        await shown(desk, sale["order_id"], status="filled")
+        sale = await send(stack, 20, "SELL", "PART", stop_loss=105)
+        await shown(stack, sale["order_id"], status="filled")
         assert (sale["stop_loss"], sale["stop_order_id"]) == (None, None)
 
     async def a_reversal_protects_only_the_new_side():
-        stop = (await send(desk, 30, "SELL", "FLIP", stop_loss=105))["stop_order_id"]
-        await shown(desk, stop, status="accepted", side="buy", quantity="20")
-        desk.prices["FLIP"] = 106
-        await shown(desk, stop, status="filled", average_price="106")
-        assert await placements(desk, stop) == [(20, "filled")]
+        stop = (await send(stack, 30, "SELL", "FLIP", stop_loss=105))["stop_order_id"]
+        await shown(stack, stop, status="accepted", side="buy", quantity="20")
+        stack.prices["FLIP"] = 106
+        await shown(stack, stop, status="filled", average_price="106")
+        assert await placements(stack, stop) == [(20, "filled")]
 
     async def a_stop_that_fires_cancels_the_target():
-        stop = await protected(desk, 10, "BUY", "DOWN", 95)
-        target = (await send(desk, 10, "SELL", "DOWN", limit_price=105))["order_id"]
-        await shown(desk, target, status="accepted")
-        desk.prices["DOWN"] = 94
-        await shown(desk, target, status="cancelled")
-        assert await placements(desk, stop) == [(10, "filled")]
+        stop = await protected(stack, 10, "BUY", "DOWN", 95)
+        target = (await send(stack, 10, "SELL", "DOWN", limit_price=105))["order_id"]
+        await shown(stack, target, status="accepted")
+        stack.prices["DOWN"] = 94
+        await shown(stack, target, status="cancelled")
+        assert await placements(stack, stop) == [(10, "filled")]
 
     async def a_target_that_fills_cancels_the_stop():
-        stop = await protected(desk, 10, "BUY", "GOAL", 95)
-        target = (await send(desk, 10, "SELL", "GOAL", limit_price=105))["order_id"]
-        await shown(desk, target, status="accepted")
-        desk.prices["GOAL"] = 107
-        await shown(desk, stop, status="cancelled")
+        stop = await protected(stack, 10, "BUY", "GOAL", 95)
+        target = (await send(stack, 10, "SELL", "GOAL", limit_price=105))["order_id"]
+        await shown(stack, target, status="accepted")
+        stack.prices["GOAL"] = 107
+        await shown(stack, stop, status="cancelled")
 
     async def a_stop_that_a_person_cancels_stays_cancelled():
-        stop = await protected(desk, 10, "BUY", "DROP", 95)
-        async with Ledger(desk.postgres_url) as ledger, ledger.transaction() as tx:
+        stop = await protected(stack, 10, "BUY", "DROP", 95)
+        async with Ledger(stack.postgres_url) as ledger, ledger.transaction() as tx:
             assert await stops.are_at_rest(tx, "default", "DROP")
             await cancels.request(tx, [stop], "cancelled_by_sender", "trader")
-        await shown(desk, stop, status="cancelled", reason="it was asked for")
-        assert await placements(desk, stop) == [(10, "cancelled")]
+        await shown(stack, stop, status="cancelled", reason="it was asked for")
+        assert await placements(stack, stop) == [(10, "cancelled")]
 
     await asyncio.gather(
         a_stop_that_a_person_cancels_stays_cancelled(),
@@ -140,60 +140,60 @@ async def test_stops_follow_their_positions_and_open_none(desk, lasting_quotes):
     )
 
     # Marketable at the last price and not at the bid, this sale rests, and the stop comes back.
-    stop = await protected(desk, 10, "BUY", "HALT", 95)
-    missed = (await send(desk, 10, "SELL", "HALT", limit_price=100))["order_id"]
-    await shown(desk, missed, status="accepted")
-    await until(lambda: desk.sql("SELECT 1 FROM paper_orders WHERE client_id = %s", f"{stop}-2"))
+    stop = await protected(stack, 10, "BUY", "HALT", 95)
+    missed = (await send(stack, 10, "SELL", "HALT", limit_price=100))["order_id"]
+    await shown(stack, missed, status="accepted")
+    await until(lambda: stack.sql("SELECT 1 FROM paper_orders WHERE client_id = %s", f"{stop}-2"))
 
-    assert (await desk.halt())["cancelling"] == [missed]
-    await shown(desk, missed, status="cancelled")
-    desk.prices["HALT"] = desk.bids["HALT"] = 93
-    await shown(desk, stop, status="filled", average_price="93")
+    assert (await stack.halt())["cancelling"] == [missed]
+    await shown(stack, missed, status="cancelled")
+    stack.prices["HALT"] = stack.bids["HALT"] = 93
+    await shown(stack, stop, status="filled", average_price="93")
 
-    await desk.until_none("stops")
+    await stack.until_none("stops")
     cash = 10_000_000 + 2000 + (3000 - 2120) - 60 + 70 - 1000 - 70
-    assert await books(desk) == (cash, {"DROP": 10, "PART": 30})
-    assert not (await desk.get("/dead-letters"))["items"]
+    assert await books(stack) == (cash, {"DROP": 10, "PART": 30})
+    assert not (await stack.get("/dead-letters"))["items"]
 
 
-async def test_a_stop_grows_with_its_fills_and_a_gap_fills_it_at_the_open(desk, tmp_path):
+async def test_a_stop_grows_with_its_fills_and_a_gap_fills_it_at_the_open(stack, tmp_path):
     (bars := tmp_path / "bars").mkdir()
     (bars / "GME.csv").write_text(GME)
-    desk.settings |= {"market_data": str(bars), "reconcile_seconds": 0.3}
-    desk.settings |= {"paper_slippage_bps": 8, "paper_fee_bps": 5}
-    desk.prices = {}
+    stack.settings |= {"market_data": str(bars), "reconcile_seconds": 0.3}
+    stack.settings |= {"paper_slippage_bps": 8, "paper_fee_bps": 5}
+    stack.prices = {}
 
     def allow_gme(policy):
         checks = policy["output_validators"]
         checks[:] = [each for each in checks if each["type"] != "forbidden_instruments"]
 
-    desk.edit("trading_equity", allow_gme)
-    await desk.start(as_of="2021-02-01T22:00:00Z")
-    stop = await protected(desk, 60, "BUY", "GME", 50)
-    resting = (await send(desk, 5, "SELL", "GME", limit_price=60))["order_id"]
-    await shown(desk, resting, status="accepted")
-    await desk.stop()
+    stack.edit("trading_equity", allow_gme)
+    await stack.start(as_of="2021-02-01T22:00:00Z")
+    stop = await protected(stack, 60, "BUY", "GME", 50)
+    resting = (await send(stack, 5, "SELL", "GME", limit_price=60))["order_id"]
+    await shown(stack, resting, status="accepted")
+    await stack.stop()
 
-    await desk.start(as_of="2021-02-02T15:00:00Z")
+    await stack.start(as_of="2021-02-02T15:00:00Z")
 
-    await shown(desk, stop, status="filled", average_price="35.1618", fees_usd="1.05")
-    await shown(desk, resting, status="cancelled")
-    *smaller, last = await placements(desk, stop)
+    await shown(stack, stop, status="filled", average_price="35.1618", fees_usd="1.05")
+    await shown(stack, resting, status="cancelled")
+    *smaller, last = await placements(stack, stop)
     assert last == (60, "filled")
     assert smaller
     assert set(smaller) <= {(20, "cancelled"), (40, "cancelled")}
     bought, sold = Decimal("3377.70") + Decimal("1.68"), Decimal("2109.71") - Decimal("1.05")
-    assert await books(desk) == (10_000_000 - bought + sold, {"SPY": 2000})
+    assert await books(stack) == (10_000_000 - bought + sold, {"SPY": 2000})
 
 
-async def test_an_order_that_was_to_reduce_a_position_is_not_sent_once_that_is_gone(desk):
-    desk.set_account(positions={"AAPL": 60, "MSFT": 60})
-    await desk.start(all_but("gateway"))
-    run = await desk.invoke(action(60, "SELL"), action(70, "SELL", "MSFT", id="a2"))
-    assert [order["position_effect"] for order in await desk.orders()] == ["close", "reverse"]
-    await desk.sql("UPDATE positions SET quantity = 0")
+async def test_an_order_that_was_to_reduce_a_position_is_not_sent_once_that_is_gone(stack):
+    stack.set_account(positions={"AAPL": 60, "MSFT": 60})
+    await stack.start(all_but("gateway"))
+    run = await stack.invoke(action(60, "SELL"), action(70, "SELL", "MSFT", id="a2"))
+    assert [order["position_effect"] for order in await stack.orders()] == ["close", "reverse"]
+    await stack.sql("UPDATE positions SET quantity = 0")
 
-    await desk.start(["gateway"])
+    await stack.start(["gateway"])
 
-    run = await desk.run(run, lambda run: all(order["reason"] for order in run["orders"]))
+    run = await stack.run(run, lambda run: all(order["reason"] for order in run["orders"]))
     assert [order["status"] for order in run["orders"]] == ["cancelled", "cancelled"]

@@ -23,77 +23,77 @@ from tests.support.stack import action, signal, until
 DECIDING = ["api", "guardrails", "orchestrator", "hitl"]
 
 
-async def are_waiting(desk, count=1, but=""):
+async def are_waiting(stack, count=1, but=""):
     """Whether that many transactions are waiting for a lock."""
     sql = """SELECT 1 FROM pg_stat_activity
              WHERE datname = current_database() AND wait_event_type = 'Lock'
                AND query NOT LIKE %s"""
-    return len(await desk.sql(sql, but)) >= count
+    return len(await stack.sql(sql, but)) >= count
 
 
-async def test_a_message_outlives_a_process_that_dies_after_its_commit(desk):
-    await desk.start(DECIDING)
-    await desk.invoke()
-    (order,) = await desk.orders()
-    await desk.stop()
+async def test_a_message_outlives_a_process_that_dies_after_its_commit(stack):
+    await stack.start(DECIDING)
+    await stack.invoke()
+    (order,) = await stack.orders()
+    await stack.stop()
 
-    async with Ledger(desk.postgres_url) as dying:
+    async with Ledger(stack.postgres_url) as dying:
         await halts.change(dying, Halt(halted=True), "approver")
-    await desk.start(["sla"])
+    await stack.start(["sla"])
 
-    await desk.until_none("outbox")
-    assert [each["order_id"] for each in await desk.messages("CANCELS")] == [order["order_id"]]
+    await stack.until_none("outbox")
+    assert [each["order_id"] for each in await stack.messages("CANCELS")] == [order["order_id"]]
 
 
-async def test_an_approval_that_comes_during_a_rejection_loses(desk):
-    await desk.start(DECIDING)
-    run = await desk.hold()
+async def test_an_approval_that_comes_during_a_rejection_loses(stack):
+    await stack.start(DECIDING)
+    run = await stack.hold()
 
-    async with Ledger(desk.postgres_url) as ledger, ledger.transaction() as tx:
+    async with Ledger(stack.postgres_url) as ledger, ledger.transaction() as tx:
         rejected = await runs.lock(tx, run["id"])
         await endings.end(tx, rejected, Reason.REJECTED_BY_APPROVER, "no", "approver2")
         await tx.now()  # sends those changes
-        approving = asyncio.create_task(desk.decide(run))
-        await until(lambda: are_waiting(desk))
+        approving = asyncio.create_task(stack.decide(run))
+        await until(lambda: are_waiting(stack))
 
     assert (await approving).status_code == 409
-    assert (await desk.run(run))["status"] == "rejected"
+    assert (await stack.run(run))["status"] == "rejected"
 
 
-async def test_a_rejection_that_comes_during_an_approval_loses(desk):
-    await desk.start(DECIDING)
-    run = await desk.hold()
+async def test_a_rejection_that_comes_during_an_approval_loses(stack):
+    await stack.start(DECIDING)
+    run = await stack.hold()
 
-    async with Ledger(desk.postgres_url) as ledger, ledger.transaction() as tx:
+    async with Ledger(stack.postgres_url) as ledger, ledger.transaction() as tx:
         approved = await runs.lock(tx, run["id"])
         request = (await approvals.of_runs(tx, [run["id"]]))[run["id"]]
         approvals.vote(tx, approved, request, "approver2", None, await tx.now(), 300)
         await tx.now()  # sends those changes
-        rejecting = asyncio.create_task(desk.decide(run, outcome="reject", reason="no"))
-        await until(lambda: are_waiting(desk))
+        rejecting = asyncio.create_task(stack.decide(run, outcome="reject", reason="no"))
+        await until(lambda: are_waiting(stack))
 
     assert (await rejecting).status_code == 409
-    assert (await desk.run(run))["status"] == "completed"
+    assert (await stack.run(run))["status"] == "completed"
 
 
-async def test_of_two_releases_at_one_moment_only_one_gets_the_last_of_a_limit(desk):
-    desk.set_account(positions={}, limits={"max_position_usd": 10_000})
-    await desk.start(DECIDING)
-    await desk.start(["orchestrator"])
-    await desk.invoke(action(1, target="MSFT"))  # opens the account, and its day
-    await desk.orders()
+async def test_of_two_releases_at_one_moment_only_one_gets_the_last_of_a_limit(stack):
+    stack.set_account(positions={}, limits={"max_position_usd": 10_000})
+    await stack.start(DECIDING)
+    await stack.start(["orchestrator"])
+    await stack.invoke(action(1, target="MSFT"))  # opens the account, and its day
+    await stack.orders()
 
-    async with Ledger(desk.postgres_url) as ledger, ledger.transaction() as tx:
+    async with Ledger(stack.postgres_url) as ledger, ledger.transaction() as tx:
         # Both pass guardrails, and neither can add its order yet. The replicas take turns.
         await tx.execute("LOCK TABLE orders IN SHARE MODE")
-        both = [await desk.accept(signal(action(50))) for _ in range(2)]
-        await until(lambda: are_waiting(desk, 2, but="%SKIP LOCKED%"))
+        both = [await stack.accept(signal(action(50))) for _ in range(2)]
+        await until(lambda: are_waiting(stack, 2, but="%SKIP LOCKED%"))
 
-    assert sorted([(await desk.run(run))["status"] for run in both]) == ["blocked", "completed"]
+    assert sorted([(await stack.run(run))["status"] for run in both]) == ["blocked", "completed"]
 
 
 @asynccontextmanager
-async def while_a_halt_is_recorded(desk, monkeypatch):
+async def while_a_halt_is_recorded(stack, monkeypatch):
     """It has looked for orders to cancel, and has yet to commit."""
     has_looked, may_commit, for_halt = asyncio.Event(), asyncio.Event(), cancels.for_halt
 
@@ -104,63 +104,63 @@ async def while_a_halt_is_recorded(desk, monkeypatch):
         return found
 
     monkeypatch.setattr(cancels, "for_halt", slowly)
-    halting = asyncio.create_task(desk.halt())
+    halting = asyncio.create_task(stack.halt())
     await has_looked.wait()
     yield
     may_commit.set()
     await halting
 
 
-async def test_a_signal_that_comes_while_a_halt_is_being_recorded_is_refused(desk, monkeypatch):
+async def test_a_signal_that_comes_while_a_halt_is_being_recorded_is_refused(stack, monkeypatch):
     async def has_waited_or_passed():
-        return sending.done() or await are_waiting(desk)
+        return sending.done() or await are_waiting(stack)
 
-    await desk.start(DECIDING)
+    await stack.start(DECIDING)
 
-    async with while_a_halt_is_recorded(desk, monkeypatch):
-        sending = asyncio.create_task(desk.post("/agents/external/invoke", signal()))
+    async with while_a_halt_is_recorded(stack, monkeypatch):
+        sending = asyncio.create_task(stack.post("/agents/external/invoke", signal()))
         await until(has_waited_or_passed)
 
-    assert await desk.orders() == []
+    assert await stack.orders() == []
     assert (await sending).json()["code"] == "halted"
 
 
-async def test_a_release_that_comes_while_a_halt_is_being_recorded_is_stopped(desk, monkeypatch):
+async def test_a_release_that_comes_while_a_halt_is_being_recorded_is_stopped(stack, monkeypatch):
     async def has_waited_or_passed():
-        return await desk.sql("SELECT 1 FROM orders") or await are_waiting(desk)
+        return await stack.sql("SELECT 1 FROM orders") or await are_waiting(stack)
 
-    await desk.start(DECIDING)
-    await desk.invoke(dry_run=True)  # opens the account
+    await stack.start(DECIDING)
+    await stack.invoke(dry_run=True)  # opens the account
 
     # A feed's signal that brings its actions first meets the lock at its release.
-    async with while_a_halt_is_recorded(desk, monkeypatch):
-        await desk.publish("signals.in", signal(id="late"))
+    async with while_a_halt_is_recorded(stack, monkeypatch):
+        await stack.publish("signals.in", signal(id="late"))
         await until(has_waited_or_passed)
 
-    assert (await desk.run_of("late"))["reason"] == "kill_switch_activated"
-    assert await desk.orders() == []
+    assert (await stack.run_of("late"))["reason"] == "kill_switch_activated"
+    assert await stack.orders() == []
 
 
-async def test_an_order_whose_reply_is_lost_is_looked_up_and_not_sent_again(desk, timeouts):
+async def test_an_order_whose_reply_is_lost_is_looked_up_and_not_sent_again(stack, timeouts):
     broker = Broker(seed=1, log=[], fired=Counter())
     broker.to_drop["drop_reply"] = 1
-    desk.set_account(positions={})
+    stack.set_account(positions={})
     async with serving(broker, "secret") as url:
         keys = {"broker_key_id": "key", "broker_secret_key": "secret"}
-        await desk.start(broker="alpaca", alpaca_trading_url=url, **keys)
+        await stack.start(broker="alpaca", alpaca_trading_url=url, **keys)
 
-        run = await desk.invoke()
+        run = await stack.invoke()
         await until(lambda: broker.orders)
         timeouts.run_out(broker_session)
-        run = await desk.filled(run)
-        await desk.stop()
+        run = await stack.filled(run)
+        await stack.stop()
 
     reports = [event["detail"] for event in run["events"] if event["kind"] == "order_reported"]
     assert reports[0]["status"] == "uncertain"
     assert len(broker.orders) == 1
 
 
-async def test_reconciling_learns_a_fill_whose_reply_is_still_on_its_way(desk, monkeypatch):
+async def test_reconciling_learns_a_fill_whose_reply_is_still_on_its_way(stack, monkeypatch):
     """The reply may only say `accepted`, and the positions would then seem to differ."""
     submit, is_over = PaperBroker.submit, asyncio.Event()
 
@@ -170,9 +170,9 @@ async def test_reconciling_learns_a_fill_whose_reply_is_still_on_its_way(desk, m
         raise ConnectionError
 
     monkeypatch.setattr(PaperBroker, "submit", unanswered)
-    await desk.start(broker_timeout_seconds=60, reconcile_seconds=0.1)
+    await stack.start(broker_timeout_seconds=60, reconcile_seconds=0.1)
 
-    run = await desk.filled(await desk.invoke())
+    run = await stack.filled(await stack.invoke())
     is_over.set()
 
     assert "uncertain" not in [event["detail"].get("status") for event in run["events"]]

@@ -46,31 +46,31 @@ async def test_a_halt_survives_a_restart(gate):
     assert (await gate.post("/signals", signal())).status_code == 503
 
 
-async def test_a_halt_on_the_bus_works_with_control_down_and_ops_hears_each_change(desk):
-    await desk.start(all_but("control"))
-    await desk.start(["orchestrator"])
-    waiting = await desk.hold()
+async def test_a_halt_on_the_bus_works_with_control_down_and_ops_hears_each_change(stack):
+    await stack.start(all_but("control"))
+    await stack.start(["orchestrator"])
+    waiting = await stack.hold()
 
-    await desk.publish("control.halt", {"halted": True, "reason": "From ops"})
-    assert (await desk.run(waiting))["detail"] == "trading is halted: From ops"
-    await desk.publish("control.halt", {"halted": False})
+    await stack.publish("control.halt", {"halted": True, "reason": "From ops"})
+    assert (await stack.run(waiting))["detail"] == "trading is halted: From ops"
+    await stack.publish("control.halt", {"halted": False})
 
-    await desk.status(lambda now: not now["halted"])
-    await desk.until_none("outbox")
-    assert [state["halted"] for state in await desk.messages("CONTROL_STATE")] == [True, False]
-    assert len(await desk.sql("SELECT 1 FROM events WHERE kind = 'halted'")) == 1
+    await stack.status(lambda now: not now["halted"])
+    await stack.until_none("outbox")
+    assert [state["halted"] for state in await stack.messages("CONTROL_STATE")] == [True, False]
+    assert len(await stack.sql("SELECT 1 FROM events WHERE kind = 'halted'")) == 1
 
 
-async def test_a_halt_sent_while_everything_was_down_comes_before_any_order(desk):
-    await desk.start(all_but("orchestrator"))
-    run_id = await desk.accept(signal())
-    await desk.stop()
-    await desk.publish("control.halt", {"halted": True})
+async def test_a_halt_sent_while_everything_was_down_comes_before_any_order(stack):
+    await stack.start(all_but("orchestrator"))
+    run_id = await stack.accept(signal())
+    await stack.stop()
+    await stack.publish("control.halt", {"halted": True})
 
-    await desk.start()
+    await stack.start()
 
-    assert (await desk.run(run_id))["reason"] == "kill_switch_activated"
-    assert await desk.orders() == []
+    assert (await stack.run(run_id))["reason"] == "kill_switch_activated"
+    assert await stack.orders() == []
 
 
 @pytest.mark.parametrize(
@@ -91,21 +91,21 @@ async def test_over_http_a_broken_halt_halts_and_a_broken_resume_does_not_resume
     assert (await gate.get("/control/status"))["halted"] is True
 
 
-async def test_nothing_received_before_or_during_a_halt_is_released_after_the_resume(desk):
-    await desk.start(all_but("guardrails"))
-    over_http = await desk.accept(signal())
-    await desk.publish("signals.in", signal(id="before"))
-    await desk.halt()
-    await desk.publish("signals.in", signal(id="during"))
-    await desk.resume()
-    await desk.publish("signals.in", signal(id="after"))
+async def test_nothing_received_before_or_during_a_halt_is_released_after_the_resume(stack):
+    await stack.start(all_but("guardrails"))
+    over_http = await stack.accept(signal())
+    await stack.publish("signals.in", signal(id="before"))
+    await stack.halt()
+    await stack.publish("signals.in", signal(id="during"))
+    await stack.resume()
+    await stack.publish("signals.in", signal(id="after"))
 
-    await desk.start(["guardrails"])
+    await stack.start(["guardrails"])
 
-    ends = [await desk.run(over_http), await desk.run_of("before"), await desk.run_of("during")]
+    ends = [await stack.run(over_http), await stack.run_of("before"), await stack.run_of("during")]
     assert {run["reason"] for run in ends} == {"kill_switch_activated"}
-    await desk.run_of("after")
-    assert [order["signal_id"] for order in await desk.orders()] == ["after"]
+    await stack.run_of("after")
+    assert [order["signal_id"] for order in await stack.orders()] == ["after"]
 
 
 async def test_a_resume_that_entered_the_stream_before_a_halt_does_not_lift_it(gate):
@@ -167,20 +167,20 @@ async def test_a_resume_that_names_a_halt_does_not_lift_a_newer_one(gate):
     assert (await gate.get("/control/status"))["halts"] == []
 
 
-async def test_halts_that_were_stored_without_ids_are_lifted_one_by_one(desk):
+async def test_halts_that_were_stored_without_ids_are_lifted_one_by_one(stack):
     (version,) = (int(each.name[:4]) for each in MIGRATIONS.glob("*_halt_ids.sql"))
-    await desk.sql(
+    await stack.sql(
         f"""ALTER TABLE halts DROP id, DROP run_ids;
             DELETE FROM migrations WHERE version = {version};
             INSERT INTO halts SELECT 'null', mode, true, 'Before', 'ops', now(), now()
             FROM unnest(ARRAY['halt', 'reduce_only']) AS mode"""
     )
-    await desk.start(["api"])
-    full, reduce_only = (await desk.get("/control/status"))["halts"]
+    await stack.start(["api"])
+    full, reduce_only = (await stack.get("/control/status"))["halts"]
 
-    await desk.resume(halt_id=reduce_only["id"])
+    await stack.resume(halt_id=reduce_only["id"])
 
-    assert (await desk.get("/control/status"))["halts"] == [full]
+    assert (await stack.get("/control/status"))["halts"] == [full]
 
 
 async def test_a_resume_with_no_halt_disturbs_nothing(gate):
@@ -192,21 +192,21 @@ async def test_a_resume_with_no_halt_disturbs_nothing(gate):
     assert (await gate.run(waiting))["status"] == "completed"
 
 
-async def test_under_load_no_order_leaves_after_the_halt_is_confirmed(desk):
-    await desk.start(all_but("gateway"))
-    await desk.start(["orchestrator"])
-    await asyncio.gather(*(desk.publish("signals.in", signal(action(1))) for _ in range(200)))
-    await desk.listed("/orders", 10)
+async def test_under_load_no_order_leaves_after_the_halt_is_confirmed(stack):
+    await stack.start(all_but("gateway"))
+    await stack.start(["orchestrator"])
+    await asyncio.gather(*(stack.publish("signals.in", signal(action(1))) for _ in range(200)))
+    await stack.listed("/orders", 10)
 
-    answer = await desk.halt()
-    at_the_halt = await desk.messages("ORDERS")
-    await desk.resume()
+    answer = await stack.halt()
+    at_the_halt = await stack.messages("ORDERS")
+    await stack.resume()
 
-    await desk.listed("/runs", 200)
-    await desk.until_none("runs WHERE ended_at IS NULL")
+    await stack.listed("/runs", 200)
+    await stack.until_none("runs WHERE ended_at IS NULL")
     assert answer["in_doubt"] == []
-    assert await desk.orders() == at_the_halt
-    assert len(await desk.sql("SELECT 1 FROM orders WHERE status <> 'cancelled'")) == len(
+    assert await stack.orders() == at_the_halt
+    assert len(await stack.sql("SELECT 1 FROM orders WHERE status <> 'cancelled'")) == len(
         at_the_halt
     )
 
@@ -223,33 +223,33 @@ async def test_with_nats_down_a_halt_still_holds(fragile):
 
 
 async def test_a_publish_in_doubt_is_named_by_the_halt_and_cancelled(fragile, monkeypatch):
-    desk, begin_attempts = fragile, dispatch.begin_attempts
+    stack, begin_attempts = fragile, dispatch.begin_attempts
 
     async def with_nats_frozen(*arguments, **options):
-        os.kill(desk.servers.nats.pid, os_signal.SIGSTOP)
+        os.kill(stack.servers.nats.pid, os_signal.SIGSTOP)
         return await begin_attempts(*arguments, **options)
 
-    await desk.start(all_but("gateway"))
+    await stack.start(all_but("gateway"))
     # Holds the order back until its sender has been answered.
-    await desk.sql("ALTER TABLE orders ALTER attempted_at SET DEFAULT '2100-01-01'")
-    (order,) = (await desk.invoke())["orders"]
+    await stack.sql("ALTER TABLE orders ALTER attempted_at SET DEFAULT '2100-01-01'")
+    (order,) = (await stack.invoke())["orders"]
     monkeypatch.setattr(dispatch, "begin_attempts", with_nats_frozen)
     try:
-        await desk.sql("UPDATE orders SET attempted_at = NULL")
-        await desk.until_none("orders WHERE attempts = 0")
-        answer = await desk.halt()
+        await stack.sql("UPDATE orders SET attempted_at = NULL")
+        await stack.until_none("orders WHERE attempts = 0")
+        answer = await stack.halt()
     finally:
         monkeypatch.setattr(dispatch, "begin_attempts", begin_attempts)
-        os.kill(desk.servers.nats.pid, os_signal.SIGCONT)
+        os.kill(stack.servers.nats.pid, os_signal.SIGCONT)
 
     assert answer["in_doubt"] == [order["order_id"]]
-    assert (await desk.listed("/orders"))[0]["state"] == "uncertain"
-    assert (await until(lambda: desk.messages("CANCELS")))[0]["order_id"] == order["order_id"]
-    await until(lambda: desk.messages("ORDERS"))  # it did arrive
-    await desk.resume()
-    await desk.start(["gateway"])
-    await desk.listed("/orders", status="cancelled")
-    assert await desk.sql("SELECT 1 FROM intents") == []
+    assert (await stack.listed("/orders"))[0]["state"] == "uncertain"
+    assert (await until(lambda: stack.messages("CANCELS")))[0]["order_id"] == order["order_id"]
+    await until(lambda: stack.messages("ORDERS"))  # it did arrive
+    await stack.resume()
+    await stack.start(["gateway"])
+    await stack.listed("/orders", status="cancelled")
+    assert await stack.sql("SELECT 1 FROM intents") == []
 
 
 async def test_an_order_that_had_not_left_is_cancelled_by_the_halt(gate):
@@ -273,16 +273,16 @@ async def test_a_header_that_looks_like_the_servers_own_hides_no_halt(gate):
     assert (await gate.status(lambda now: now["halted"]))["pending_hitl_count"] == 0
 
 
-async def test_a_replica_asks_for_halts_again_before_its_last_request_ends(desk):
+async def test_a_replica_asks_for_halts_again_before_its_last_request_ends(stack):
     async def requests_overlap():
-        return [each.num_waiting for each in await desk.js.consumers_info("CONTROL")] == [2]
+        return [each.num_waiting for each in await stack.js.consumers_info("CONTROL")] == [2]
 
-    await desk.start(["guardrails"])
+    await stack.start(["guardrails"])
 
     assert await until(requests_overlap)
 
 
-async def test_a_halt_that_is_lost_on_its_way_to_a_replica_is_fetched_again(desk, monkeypatch):
+async def test_a_halt_that_is_lost_on_its_way_to_a_replica_is_fetched_again(stack, monkeypatch):
     lost, take = [], follower._Inbox.take
 
     async def losing_the_first(inbox, message):
@@ -292,11 +292,11 @@ async def test_a_halt_that_is_lost_on_its_way_to_a_replica_is_fetched_again(desk
             await take(inbox, message)
 
     monkeypatch.setattr(follower._Inbox, "take", losing_the_first)
-    await desk.start(["api"])
+    await stack.start(["api"])
 
-    await desk.publish("control.halt", {"halted": True})
+    await stack.publish("control.halt", {"halted": True})
 
-    assert await desk.status(lambda now: now["halted"])
+    assert await stack.status(lambda now: now["halted"])
     assert lost
 
 

@@ -14,42 +14,42 @@ HELD = {"positions": dict.fromkeys(SYMBOLS, 10), "carried_at_usd": dict.fromkeys
 HELD_USD = 600 * 10 * 5
 
 
-async def test_limits_count_every_holding_and_a_check_records_few(desk):
-    desk.set_account(**HELD, limits={"max_gross_usd": HELD_USD + 2000})
-    await desk.start()
+async def test_limits_count_every_holding_and_a_check_records_few(stack):
+    stack.set_account(**HELD, limits={"max_gross_usd": HELD_USD + 2000})
+    await stack.start()
 
-    await desk.filled(await desk.invoke(action(10)))
-    refused = await desk.invoke(action(10, target="MSFT"))
+    await stack.filled(await stack.invoke(action(10)))
+    refused = await stack.invoke(action(10, target="MSFT"))
 
     assert codes(refused) == ["max_gross"]
-    assert (await desk.invoke(action(5)))["status"] == "completed"  # 15 shares are $1,978.20
-    assert codes(await desk.invoke(action(1))) == ["max_gross"]
-    for row in await desk.sql("SELECT detail FROM events WHERE kind = 'checked'"):
+    assert (await stack.invoke(action(5)))["status"] == "completed"  # 15 shares are $1,978.20
+    assert codes(await stack.invoke(action(1))) == ["max_gross"]
+    for row in await stack.sql("SELECT detail FROM events WHERE kind = 'checked'"):
         book = row["detail"]["book"]
         assert len(book["holdings"]) < 25
         assert len(json.dumps(row["detail"])) < 20_000
 
 
-async def test_a_fall_in_prices_counts_at_the_next_check(desk, monkeypatch, lasting_quotes):
+async def test_a_fall_in_prices_counts_at_the_next_check(stack, monkeypatch, lasting_quotes):
     monkeypatch.setattr(books, "_SECONDS_A_HOLDING", 600)
     monkeypatch.setattr(books, "_MOST_SECONDS", 600)
     held = HELD | {"positions": HELD["positions"] | {"MSFT": 1000}}
     at_noon = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"
-    desk.set_account(**held, limits={"max_daily_loss_usd": 5000}, timezone=at_noon)
-    desk.settings |= {"market_data": "bus", "as_of": None}
+    stack.set_account(**held, limits={"max_daily_loss_usd": 5000}, timezone=at_noon)
+    stack.settings |= {"market_data": "bus", "as_of": None}
 
     async def quote(msft, btc):
         for symbol, price in (("MSFT", msft), ("BTC/USD", btc)):
             terms = {"symbol": symbol, "price": price, "adv": 10**7, "time": in_seconds(0)}
-            await desk.publish("market.quotes", terms)
+            await stack.publish("market.quotes", terms)
 
     async def checked_at(price):
-        run = await desk.invoke(action(1, target="BTC/USD"), dry_run=True)
+        run = await stack.invoke(action(1, target="BTC/USD"), dry_run=True)
         return run["actions"][0]["reference_price"] == price and run
 
-    await desk.start(["guardrails"])
+    await stack.start(["guardrails"])
     await quote(msft=200, btc=100)
-    await desk.start(["api", "orchestrator"])
+    await stack.start(["api", "orchestrator"])
     assert codes(await checked_at("100")) == []
 
     await quote(msft=190, btc=101)
@@ -57,23 +57,23 @@ async def test_a_fall_in_prices_counts_at_the_next_check(desk, monkeypatch, last
     assert codes(await until(lambda: checked_at("101"))) == ["max_daily_loss"]
 
 
-async def test_closing_more_positions_than_a_proposal_holds_is_refused(desk):
-    desk.set_account(**HELD)
-    await desk.start(all_but("gateway"))
+async def test_closing_more_positions_than_a_proposal_holds_is_refused(stack):
+    stack.set_account(**HELD)
+    await stack.start(all_but("gateway"))
 
-    run = await desk.invoke(action(None, "CLOSE", "all"))
+    run = await stack.invoke(action(None, "CLOSE", "all"))
 
-    assert (run["status"], await desk.orders()) == ("blocked", [])
+    assert (run["status"], await stack.orders()) == ("blocked", [])
 
 
-async def test_a_planner_is_told_of_the_largest_holdings_and_the_sum_of_the_rest(desk):
-    desk.set_account(**HELD | {"positions": HELD["positions"] | {SYMBOLS[-1]: 1000, "AAPL": 1}})
-    await desk.start(all_but("gateway"))
+async def test_a_planner_is_told_of_the_largest_holdings_and_the_sum_of_the_rest(stack):
+    stack.set_account(**HELD | {"positions": HELD["positions"] | {SYMBOLS[-1]: 1000, "AAPL": 1}})
+    await stack.start(all_but("gateway"))
 
     signal = {"input": "AAPL is flat, RSI 50", "symbol": "AAPL"}
-    run = (await desk.post("/agents/signal_analyzer/invoke", signal)).json()
+    run = (await stack.post("/agents/signal_analyzer/invoke", signal)).json()
 
-    (row,) = await desk.sql("SELECT * FROM steps WHERE run_id = %s", run["id"])
+    (row,) = await stack.sql("SELECT * FROM steps WHERE run_id = %s", run["id"])
     account = row["step"]["result"]["data"]["account"]
     assert len(account["holdings"]) == 200
     assert {"AAPL", SYMBOLS[-1]} <= account["holdings"].keys()

@@ -9,44 +9,44 @@ from tests.support.stack import BARS, action, all_but, in_seconds, until
 
 
 @pytest.fixture
-def quoted(desk, lasting_quotes):
+def quoted(stack, lasting_quotes):
     """A desk whose prices the test sets, and whose day does not end meanwhile."""
-    desk.settings |= {"market_data": "bus", "as_of": None}
-    desk.set_account(positions={}, timezone=f"Etc/GMT{datetime.now(UTC).hour - 12:+d}")
-    desk.edit("trading_fx", lambda policy: policy["output_validators"].pop())  # its weekend
+    stack.settings |= {"market_data": "bus", "as_of": None}
+    stack.set_account(positions={}, timezone=f"Etc/GMT{datetime.now(UTC).hour - 12:+d}")
+    stack.edit("trading_fx", lambda policy: policy["output_validators"].pop())  # its weekend
 
     async def quote(symbol, price):
         async def is_in_use():
             body = {"symbol": symbol, "price": price, "time": in_seconds(0), "adv": 10**9}
-            await desk.publish("market.quotes", body)
-            run = await desk.invoke(action(1, target=symbol), dry_run=True)
+            await stack.publish("market.quotes", body)
+            run = await stack.invoke(action(1, target=symbol), dry_run=True)
             return run["actions"][0]["reference_price"] == str(price)
 
         await until(is_in_use)
 
-    desk.quote = quote
-    return desk
+    stack.quote = quote
+    return stack
 
 
-async def trade(desk, verb, symbol="BTC/USD", quantity="0.01"):
-    return (await desk.filled(await desk.invoke(action(quantity, verb, symbol))))["status"]
+async def trade(stack, verb, symbol="BTC/USD", quantity="0.01"):
+    return (await stack.filled(await stack.invoke(action(quantity, verb, symbol))))["status"]
 
 
 async def test_an_unrealised_loss_makes_the_account_reduce_only_until_a_person_resumes(quoted):
-    desk = quoted
-    desk.set_account(positions={"BTC/USD": 2}, limits={"max_daily_loss_usd": 5000})
-    await desk.start()
-    await desk.quote("BTC/USD", 50_000)
+    stack = quoted
+    stack.set_account(positions={"BTC/USD": 2}, limits={"max_daily_loss_usd": 5000})
+    await stack.start()
+    await stack.quote("BTC/USD", 50_000)
 
-    await desk.quote("BTC/USD", 47_000)
+    await stack.quote("BTC/USD", 47_000)
 
-    (halt,) = (await desk.status(lambda now: now["halts"]))["halts"]
+    (halt,) = (await stack.status(lambda now: now["halts"]))["halts"]
     assert (halt["scope"], halt["mode"]) == ({"account": "default"}, "reduce_only")
     assert "$6,000" in halt["reason"]
-    await desk.quote("BTC/USD", 50_000)
-    assert (await trade(desk, "BUY"), await trade(desk, "SELL")) == ("rejected", "completed")
-    await desk.resume(scope={"account": "default"})
-    assert await trade(desk, "BUY") == "completed"
+    await stack.quote("BTC/USD", 50_000)
+    assert (await trade(stack, "BUY"), await trade(stack, "SELL")) == ("rejected", "completed")
+    await stack.resume(scope={"account": "default"})
+    assert await trade(stack, "BUY") == "completed"
 
 
 async def test_the_loss_limit_holds_with_control_down(quoted):
@@ -74,15 +74,15 @@ async def test_a_dollar_pair_gains_and_loses_with_its_rate(quoted, verb, pnl):
     assert (book["daily_pnl_usd"], book["positions"]) == (pnl, [])
 
 
-async def test_a_price_that_goes_missing_is_neither_a_loss_nor_a_gain(desk):
-    bars = shutil.copytree(BARS, desk.folder / "bars")
-    await desk.start(market_data=str(bars))
-    await desk.invoke(dry_run=True)
+async def test_a_price_that_goes_missing_is_neither_a_loss_nor_a_gain(stack):
+    bars = shutil.copytree(BARS, stack.folder / "bars")
+    await stack.start(market_data=str(bars))
+    await stack.invoke(dry_run=True)
 
     (bars / "SPY.csv").write_text("")
 
     async def is_missed():
-        return (await desk.invoke(action(1, "SELL", "SPY"), dry_run=True))["status"] == "blocked"
+        return (await stack.invoke(action(1, "SELL", "SPY"), dry_run=True))["status"] == "blocked"
 
     await until(is_missed)
-    assert (await desk.get("/portfolio"))["daily_pnl_usd"] == "0"
+    assert (await stack.get("/portfolio"))["daily_pnl_usd"] == "0"

@@ -85,12 +85,12 @@ async def test_personal_data_reaches_no_table(gate):
     assert (IBAN in stored, "desk.head" in stored, "[EMAIL]" in stored) == (False, False, True)
 
 
-async def test_the_feed_may_address_only_the_listed_agents(desk):
-    await desk.start(feed_agents="signal_analyzer, risk_monitor")
+async def test_the_feed_may_address_only_the_listed_agents(stack):
+    await stack.start(feed_agents="signal_analyzer, risk_monitor")
 
-    await desk.publish("signals.in", signal())
+    await stack.publish("signals.in", signal())
 
-    assert "ORDERGATE_FEED_AGENTS" in (await desk.listed("/dead-letters"))[0]["cause"]
+    assert "ORDERGATE_FEED_AGENTS" in (await stack.listed("/dead-letters"))[0]["cause"]
 
 
 async def test_a_feed_cannot_make_us_publish_for_it(gate):
@@ -117,10 +117,10 @@ async def test_dry_run_in_the_query_does_not_trade(gate):
     assert (response.status_code, "dry_run" in response.json()["detail"]) == (422, True)
 
 
-async def test_a_megabyte_of_noise_is_kept_in_part_and_jams_nothing(desk):
-    await desk.start(market_data="bus")
+async def test_a_megabyte_of_noise_is_kept_in_part_and_jams_nothing(stack):
+    await stack.start(market_data="bus")
 
     for subject in ("signals.in", "market.quotes"):
-        await desk.publish(subject, random.Random(1).randbytes(1_000_000))
+        await stack.publish(subject, random.Random(1).randbytes(1_000_000))
 
-    assert all("(cut from" in each["body"] for each in await desk.listed("/dead-letters", 2))
+    assert all("(cut from" in each["body"] for each in await stack.listed("/dead-letters", 2))

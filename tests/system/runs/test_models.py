@@ -23,7 +23,7 @@ def answer(**more):
     }
 
 
-async def test_a_models_order_is_released_with_its_tokens_and_cost(desk, model):
+async def test_a_models_order_is_released_with_its_tokens_and_cost(stack, model):
     usage = {
         "input_tokens": 100,
         "output_tokens": 200,
@@ -31,9 +31,11 @@ async def test_a_models_order_is_released_with_its_tokens_and_cost(desk, model):
         "cache_creation_input_tokens": 400,
     }
     model.queue(Reply(answer(), usage=usage))
-    await desk.start()
+    await stack.start()
 
-    run = await desk.run(await desk.accept(ASK | {"input": "AAPL broke out, call +1 212 736 5000"}))
+    run = await stack.run(
+        await stack.accept(ASK | {"input": "AAPL broke out, call +1 212 736 5000"})
+    )
 
     assert run["status"] == "completed", run["detail"]
     assert run["usage"] == {
@@ -51,73 +53,76 @@ async def test_a_models_order_is_released_with_its_tokens_and_cost(desk, model):
     assert "736 5000" not in str(model.requests[0].body)
 
 
-async def test_a_slow_model_is_called_once_by_two_orchestrators(desk, model):
-    desk.settings["ack_wait_seconds"] = 1
+async def test_a_slow_model_is_called_once_by_two_orchestrators(stack, model):
+    stack.settings["ack_wait_seconds"] = 1
     slow = model.always(Reply(answer(requires_approval=True), held=True))
-    await desk.start()
-    await desk.start(["orchestrator"])
+    await stack.start()
+    await stack.start(["orchestrator"])
 
-    await desk.publish("signals.in", ASK)
+    await stack.publish("signals.in", ASK)
     await asyncio.to_thread(model.wait_for_request)
-    began = await desk.sql("SELECT held_until FROM plan_leases")
+    began = await stack.sql("SELECT held_until FROM plan_leases")
     # The lease is renewed, and three ack windows pass.
     sql = "SELECT 1 FROM plan_leases WHERE held_until > %s + interval '3 seconds'"
-    await until(lambda: desk.sql(sql, began[0]["held_until"]))
-    await desk.publish("signals.in", ASK)
-    await desk.drained("SIGNALS", "SCREENED")
+    await until(lambda: stack.sql(sql, began[0]["held_until"]))
+    await stack.publish("signals.in", ASK)
+    await stack.drained("SIGNALS", "SCREENED")
     slow.release()
 
-    assert (len(await desk.listed("/approvals")), len(model.requests)) == (1, 1)
-    await desk.publish("signals.in", ASK | {"id": "s-2"})
-    await desk.listed("/approvals", 2)
+    assert (len(await stack.listed("/approvals")), len(model.requests)) == (1, 1)
+    await stack.publish("signals.in", ASK | {"id": "s-2"})
+    await stack.listed("/approvals", 2)
     assert len(model.requests) == 2
 
 
 @pytest.mark.parametrize("stop", ["halt", "cancel"])
-async def test_a_call_in_flight_is_abandoned(desk, model, stop):
+async def test_a_call_in_flight_is_abandoned(stack, model, stop):
     model.queue(Reply(answer(), held=True))
-    await desk.start()
-    run_id = await desk.accept(ASK)
+    await stack.start()
+    run_id = await stack.accept(ASK)
     request = await asyncio.to_thread(model.wait_for_request)
 
-    await (desk.halt() if stop == "halt" else desk.post(f"/runs/{run_id}/cancel"))
+    await (stack.halt() if stop == "halt" else stack.post(f"/runs/{run_id}/cancel"))
 
     await until(request.hung_up.is_set)
-    run = await desk.run(run_id, lambda run: run["usage"])
+    run = await stack.run(run_id, lambda run: run["usage"])
     assert (run["usage"]["cost_usd"], run["orders"]) == (None, [])
 
 
-async def test_a_stored_plan_is_not_bought_again_after_a_restart(desk, model):
+async def test_a_stored_plan_is_not_bought_again_after_a_restart(stack, model):
     held = model.always(Reply(answer(), held=True))
-    await desk.start(all_but("guardrails", "orchestrator"))
-    guardrails, orchestrator = await desk.start(["guardrails"]), await desk.start(["orchestrator"])
-    run_id = await desk.accept(ASK)
+    await stack.start(all_but("guardrails", "orchestrator"))
+    guardrails, orchestrator = (
+        await stack.start(["guardrails"]),
+        await stack.start(["orchestrator"]),
+    )
+    run_id = await stack.accept(ASK)
     await asyncio.to_thread(model.wait_for_request)
     await guardrails.aclose()
     held.release()
-    await desk.run(run_id, lambda run: run["final_output"])
+    await stack.run(run_id, lambda run: run["final_output"])
     await orchestrator.aclose()
-    assert await desk.orders() == []
+    assert await stack.orders() == []
 
-    await desk.start(["guardrails", "orchestrator"])
+    await stack.start(["guardrails", "orchestrator"])
 
-    assert (await desk.run(run_id))["status"] == "completed"
+    assert (await stack.run(run_id))["status"] == "completed"
     assert len(model.requests) == 1
 
 
-async def test_personal_data_in_a_models_answer_is_masked_and_blocks(desk, model):
+async def test_personal_data_in_a_models_answer_is_masked_and_blocks(stack, model):
     model.queue(Reply(answer() | {"rationale": "Ask desk.head@example.com"}))
-    await desk.start()
+    await stack.start()
 
-    run = await desk.run(await desk.accept(ASK))
+    run = await stack.run(await stack.accept(ASK))
 
     assert (run["status"], run["final_output"]["rationale"]) == ("blocked", "Ask [EMAIL]")
-    assert "desk.head" not in await desk.everything_stored()
+    assert "desk.head" not in await stack.everything_stored()
 
 
-async def test_with_no_key_and_no_word_to_use_rules_a_run_fails(desk):
-    await desk.start(llm_provider=None)
+async def test_with_no_key_and_no_word_to_use_rules_a_run_fails(stack):
+    await stack.start(llm_provider=None)
 
-    run = await desk.run(await desk.accept(ASK))
+    run = await stack.run(await stack.accept(ASK))
 
     assert (run["reason"], "ANTHROPIC_API_KEY" in run["detail"]) == ("model_unavailable", True)

@@ -96,38 +96,38 @@ async def test_a_dry_run_says_what_would_happen_and_changes_nothing(gate):
     assert len((await gate.get("/runs", dry_run=True))["items"]) == 2
 
 
-async def test_closes_that_race_sell_the_position_once(desk):
-    desk.set_account(positions={"AAPL": 60})
-    await desk.start(all_but("gateway"))
+async def test_closes_that_race_sell_the_position_once(stack):
+    stack.set_account(positions={"AAPL": 60})
+    await stack.start(all_but("gateway"))
 
-    runs = await asyncio.gather(*(desk.invoke(action(60, "CLOSE")) for _ in range(8)))
+    runs = await asyncio.gather(*(stack.invoke(action(60, "CLOSE")) for _ in range(8)))
 
     assert sorted(run["status"] for run in runs) == ["blocked"] * 7 + ["completed"]
-    (order,) = await desk.orders()
+    (order,) = await stack.orders()
     assert (order["side"], order["position_effect"]) == ("sell", "close")
 
 
-async def test_a_position_is_one_whatever_the_spelling(desk):
-    desk.set_account(positions={"BTCUSD": 0.2})
-    await desk.start()
+async def test_a_position_is_one_whatever_the_spelling(stack):
+    stack.set_account(positions={"BTCUSD": 0.2})
+    await stack.start()
 
-    run = await desk.filled(await desk.invoke(action("0.2", "SELL", "BTC/USD")))
-    other = await desk.invoke(action("0.2", "SELL", "BTC/USDT"))
+    run = await stack.filled(await stack.invoke(action("0.2", "SELL", "BTC/USD")))
+    other = await stack.invoke(action("0.2", "SELL", "BTC/USDT"))
 
     assert run["orders"][0]["position_effect"] == "close"
-    assert (await desk.get("/portfolio"))["positions"] == []
+    assert (await stack.get("/portfolio"))["positions"] == []
     assert "no_price" in [violation["code"] for violation in other["violations"]]
 
 
-async def test_five_hundred_actions_pass_through_the_bus(desk):
-    await desk.start(all_but("gateway"))
+async def test_five_hundred_actions_pass_through_the_bus(stack):
+    await stack.start(all_but("gateway"))
     plan = "Reverse the trade if the price moves against us. " * 7
     actions = [action(1, id=f"a{n}", rollback_plan=plan) for n in range(500)]
 
-    run = await desk.invoke(*actions)
+    run = await stack.invoke(*actions)
 
     assert run["status"] == "completed", run["detail"]
-    assert [order["action_id"] for order in await desk.orders()] == [a["id"] for a in actions]
+    assert [order["action_id"] for order in await stack.orders()] == [a["id"] for a in actions]
 
 
 async def test_a_signal_past_its_expires_at_releases_nothing(gate):
@@ -137,24 +137,24 @@ async def test_a_signal_past_its_expires_at_releases_nothing(gate):
     assert await gate.orders() == []
 
 
-async def test_a_run_that_waits_too_long_for_guardrails_expires(desk):
-    await desk.start(all_but("guardrails"), max_wait_seconds=0.5)
+async def test_a_run_that_waits_too_long_for_guardrails_expires(stack):
+    await stack.start(all_but("guardrails"), max_wait_seconds=0.5)
 
-    run = await desk.run(await desk.accept(signal()))
-    await desk.start(["guardrails"])
+    run = await stack.run(await stack.accept(signal()))
+    await stack.start(["guardrails"])
 
     assert (run["status"], run["reason"]) == ("expired", "waited_too_long")
-    await desk.drained("ACCEPTED", "SCREENED")
-    assert await desk.orders() == []
+    await stack.drained("ACCEPTED", "SCREENED")
+    assert await stack.orders() == []
 
 
-async def test_a_bus_signal_that_lay_in_the_stream_too_long_expires(desk):
-    await desk.start(["api"])
-    await desk.publish("signals.in", signal(id="old"))
+async def test_a_bus_signal_that_lay_in_the_stream_too_long_expires(stack):
+    await stack.start(["api"])
+    await stack.publish("signals.in", signal(id="old"))
 
-    await desk.start(all_but("api"), max_wait_seconds=0.001)
+    await stack.start(all_but("api"), max_wait_seconds=0.001)
 
-    assert (await desk.run_of("old"))["reason"] == "waited_too_long"
+    assert (await stack.run_of("old"))["reason"] == "waited_too_long"
 
 
 async def test_only_its_sender_or_an_admin_cancels_a_run(gate):
@@ -186,25 +186,27 @@ async def test_a_changed_policy_applies_without_a_restart_and_a_broken_one_does_
     assert await is_blocked()
 
 
-async def test_prices_from_the_bus_must_be_fresh_and_survive_a_restart(desk):
-    desk.settings |= {"market_data": "bus", "as_of": None}
-    await desk.start(["api"])
-    await desk.publish("market.quotes", {"symbol": "ETH-USD", "price": 9, "time": in_seconds(-60)})
-    await desk.publish("market.quotes", {"symbol": "BTCUSD", "price": "NaN", "time": in_seconds(0)})
-    await desk.start(all_but("api"))
+async def test_prices_from_the_bus_must_be_fresh_and_survive_a_restart(stack):
+    stack.settings |= {"market_data": "bus", "as_of": None}
+    await stack.start(["api"])
+    await stack.publish("market.quotes", {"symbol": "ETH-USD", "price": 9, "time": in_seconds(-60)})
+    await stack.publish(
+        "market.quotes", {"symbol": "BTCUSD", "price": "NaN", "time": in_seconds(0)}
+    )
+    await stack.start(all_but("api"))
 
     async def buy(target):
-        return await desk.invoke(action("0.01", target=target))
+        return await stack.invoke(action("0.01", target=target))
 
     async def bought():
         quote = {"symbol": "btc-usd", "price": "50000", "time": in_seconds(0), "adv": 20_000}
-        await desk.publish("market.quotes", quote)
+        await stack.publish("market.quotes", quote)
         return (await buy("BTC/USD"))["orders"]
 
     assert "stale_price" in [each["code"] for each in (await buy("ETH/USD"))["violations"]]
     assert "no_price" in [each["code"] for each in (await buy("BTC/USD"))["violations"]]
     assert (await until(bought))[0]["notional_usd"] == "500"
-    assert "price: must be a finite" in (await desk.listed("/dead-letters"))[0]["cause"]
+    assert "price: must be a finite" in (await stack.listed("/dead-letters"))[0]["cause"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs import runs
 from ordergate_orchestrator.release import authorize
 from ordergate_orchestrator.release import gate as gate_module
-from ordergate_orchestrator.release.order_factory import Authority
+from ordergate_orchestrator.release.order_factory import OrderFactory
 from ordergate_runtime.concurrency.batches import Batches
 from tests.support.stack import action, signal, until
 
@@ -62,104 +62,106 @@ def before_settling(monkeypatch):
     return interpose
 
 
-async def from_the_feed(desk, *actions):
+async def from_the_feed(stack, *actions):
     for number, each in enumerate(actions):
-        await desk.publish("signals.in", signal(each, id=f"s{number}"))
-    ended = [await desk.run_of(f"s{number}") for number in range(len(actions))]
+        await stack.publish("signals.in", signal(each, id=f"s{number}"))
+    ended = [await stack.run_of(f"s{number}") for number in range(len(actions))]
     return sorted(ended, key=lambda run: run["ended_at"])
 
 
-async def test_liquidations_that_race_leave_no_short(desk, settled_together):
-    desk.set_account(positions={"AAPL": 60})
-    await desk.start(DECIDING)
-    await desk.invoke(dry_run=True)  # an account that is known to be small needs no turns
+async def test_liquidations_that_race_leave_no_short(stack, settled_together):
+    stack.set_account(positions={"AAPL": 60})
+    await stack.start(DECIDING)
+    await stack.invoke(dry_run=True)  # an account that is known to be small needs no turns
     settled_together(3)
 
-    ended = await from_the_feed(desk, *[SELL_ALL] * 3)
+    ended = await from_the_feed(stack, *[SELL_ALL] * 3)
 
     assert [blocks(run) for run in ended] == [[], ["not_reducing"], ["not_reducing"]]
-    assert [(o["quantity"], o["position_effect"]) for o in await desk.orders()] == [("60", "close")]
+    assert [(o["quantity"], o["position_effect"]) for o in await stack.orders()] == [
+        ("60", "close")
+    ]
 
 
 @pytest.mark.parametrize("sale", [SELL_ALL, action(60, "SELL", reduce_only=True)])
-async def test_an_approval_that_outlives_its_position_opens_no_short(desk, sale):
-    desk.set_account(positions={"AAPL": 60})
-    await desk.start(DECIDING)
-    held = await desk.invoke(sale | {"requires_approval": True})
-    await desk.invoke(action(60, "CLOSE"))
+async def test_an_approval_that_outlives_its_position_opens_no_short(stack, sale):
+    stack.set_account(positions={"AAPL": 60})
+    await stack.start(DECIDING)
+    held = await stack.invoke(sale | {"requires_approval": True})
+    await stack.invoke(action(60, "CLOSE"))
 
-    await desk.decide(held)
+    await stack.decide(held)
 
-    assert blocks(await desk.run(held)) == ["not_reducing"]
-    assert len(await desk.orders()) == 1
+    assert blocks(await stack.run(held)) == ["not_reducing"]
+    assert len(await stack.orders()) == 1
 
 
-async def test_a_sale_that_would_now_open_a_position_is_judged_as_such(desk, settled_together):
-    desk.set_account(positions={"AAPL": 60})
-    await desk.start(DECIDING)
+async def test_a_sale_that_would_now_open_a_position_is_judged_as_such(stack, settled_together):
+    stack.set_account(positions={"AAPL": 60})
+    await stack.start(DECIDING)
     settled_together(2)
 
-    ended = await from_the_feed(desk, *[action(60, "SELL", description="On margin")] * 2)
+    ended = await from_the_feed(stack, *[action(60, "SELL", description="On margin")] * 2)
 
     assert [blocks(run) for run in ended] == [[], ["no_leveraged_action_without_hedge"]]
 
 
-async def test_a_verdict_that_has_waited_too_long_is_asked_for_again(desk, before_settling):
+async def test_a_verdict_that_has_waited_too_long_is_asked_for_again(stack, before_settling):
     async def age_it(judged):
         return replace(judged, judged_at=judged.judged_at - 6)
 
-    await desk.start(DECIDING)
+    await stack.start(DECIDING)
     seen = before_settling(age_it)
 
-    run = await desk.invoke()
+    run = await stack.invoke()
 
     assert (len(seen), run["decision_path"].count("checked"), len(run["orders"])) == (2, 1, 1)
 
 
-async def test_a_release_makes_way_for_a_halt_and_then_goes_on(desk, monkeypatch):
+async def test_a_release_makes_way_for_a_halt_and_then_goes_on(stack, monkeypatch):
     is_halt_ahead = [True, False]
     monkeypatch.setattr(authorize, "is_paused", lambda: is_halt_ahead.pop(0))
-    await desk.start(DECIDING)
+    await stack.start(DECIDING)
 
-    (run,) = await from_the_feed(desk, action())
+    (run,) = await from_the_feed(stack, action())
 
     assert run["decision_path"] == ["received", "screened", "planned", "checked", "completed"]
-    assert (is_halt_ahead, len(await desk.orders())) == ([], 1)
+    assert (is_halt_ahead, len(await stack.orders())) == ([], 1)
 
 
-async def test_a_run_that_another_replica_has_just_held_is_not_released(desk, before_settling):
+async def test_a_run_that_another_replica_has_just_held_is_not_released(stack, before_settling):
     async def hold_it(judged):
-        async with Ledger(desk.postgres_url) as ledger, ledger.transaction() as tx:
+        async with Ledger(stack.postgres_url) as ledger, ledger.transaction() as tx:
             run = await runs.lock(tx, judged.run.id)
             approvals.request(tx, run, judged.verdict, await tx.now(), timeout_minutes=30)
         return judged
 
-    await desk.start(DECIDING)
+    await stack.start(DECIDING)
     seen = before_settling(hold_it)
 
-    run_id = await desk.accept(signal())
+    run_id = await stack.accept(signal())
     await until(lambda: seen)
-    await desk.drained("SCREENED")
+    await stack.drained("SCREENED")
 
-    assert await desk.orders() == []
-    assert (await desk.get(f"/runs/{run_id}"))["status"] == "awaiting_approval"
+    assert await stack.orders() == []
+    assert (await stack.get(f"/runs/{run_id}"))["status"] == "awaiting_approval"
 
 
-async def test_a_run_that_trips_a_bug_spoils_no_other(desk, settled_together, monkeypatch):
-    release = Authority.release
+async def test_a_run_that_trips_a_bug_spoils_no_other(stack, settled_together, monkeypatch):
+    release = OrderFactory.release
 
     def buggy(authority, order, *more):
         if order.quantity == 13:
             raise ZeroDivisionError
         return release(authority, order, *more)
 
-    monkeypatch.setattr(Authority, "release", buggy)
-    await desk.start(DECIDING)
+    monkeypatch.setattr(OrderFactory, "release", buggy)
+    await stack.start(DECIDING)
     settled_together(3)
 
     for quantity in (12, 13, 14):
-        await desk.publish("signals.in", signal(action(quantity)))
+        await stack.publish("signals.in", signal(action(quantity)))
 
-    await desk.listed("/runs", 2, status="completed")
-    assert sorted(order["quantity"] for order in await desk.orders()) == ["12", "14"]
-    assert (await desk.get("/portfolio"))["positions"][0]["working_buys"] == "26"
+    await stack.listed("/runs", 2, status="completed")
+    assert sorted(order["quantity"] for order in await stack.orders()) == ["12", "14"]
+    assert (await stack.get("/portfolio"))["positions"][0]["working_buys"] == "26"

@@ -108,7 +108,7 @@ class _Points:
 
     def _wrap_bus(self) -> None:
         publish: Callable[..., Awaitable[None]] = Bus.publish
-        hear: Callable[..., None] = Bus.hear
+        hear: Callable[..., None] = Bus.subscribe
 
         async def publishing(bus: Bus, subject: Subject, *args: Any, **kwargs: Any) -> None:
             self._reach(f"before_publish:{subject}")
@@ -133,4 +133,4 @@ class _Points:
             hear(bus, subject, durable, handle, *args, **kwargs)
 
         Bus.publish = publishing  # type: ignore[method-assign,assignment]
-        Bus.hear = hearing  # type: ignore[method-assign,assignment]
+        Bus.subscribe = hearing  # type: ignore[method-assign,assignment]

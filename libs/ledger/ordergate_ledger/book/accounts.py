@@ -89,7 +89,7 @@ _BOOK_AND_RECENT = f"""
 
 
 @dataclass(frozen=True)
-class Part:
+class HoldingFilter:
     """Which holdings to read. Those with working orders are always among them."""
 
     day: date
@@ -101,7 +101,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Standing:
+class AccountSnapshot:
     book: Book
     day: date
     revision: int
@@ -113,19 +113,19 @@ class Standing:
 async def read_book(
     session: Session, name: str, definition: AccountDefinition, market_time: datetime
 ) -> Book:
-    whole = Part(definition.trading_day(market_time))
-    return (await read_standing(session, name, definition, market_time, whole)).book
+    whole = HoldingFilter(definition.trading_day(market_time))
+    return (await read_snapshot(session, name, definition, market_time, whole)).book
 
 
-async def read_standing(
+async def read_snapshot(
     session: Session,
     name: str,
     definition: AccountDefinition,
     market_time: datetime,
-    part: Part,
+    part: HoldingFilter,
     actions: Sequence[Action] = (),
     window_seconds: float | None = None,
-) -> Standing:
+) -> AccountSnapshot:
     """Its book has the orders of that window that these actions could be duplicates of.
 
     For a run whose next order is due, those are the other runs' orders that have left.
@@ -145,7 +145,7 @@ async def read_standing(
     if not row:
         raise LookupError(f"the account {name} has not been opened")
     book, released_usd = _book(row, definition), Decimal(row["released_usd"] or 0)
-    return Standing(
+    return AccountSnapshot(
         book, part.day, row["revision"], row["now"], row["orders_released"], released_usd
     )
 
@@ -186,20 +186,20 @@ async def read_holdings(session: Session, name: str) -> dict[str, Holding]:
 async def open_book(
     ledger: Ledger, name: str, definition: AccountDefinition, market_time: datetime
 ) -> Book:
-    return (await open_standing(ledger, name, definition, market_time)).book
+    return (await open_snapshot(ledger, name, definition, market_time)).book
 
 
-async def open_standing(
+async def open_snapshot(
     ledger: Ledger, name: str, definition: AccountDefinition, market_time: datetime
-) -> Standing:
+) -> AccountSnapshot:
     """The account as it stands. Its opening balance is applied the first time, and only then."""
-    whole = Part(definition.trading_day(market_time))
+    whole = HoldingFilter(definition.trading_day(market_time))
     async with ledger.session() as session:
         with suppress(LookupError):
-            return await read_standing(session, name, definition, market_time, whole)
+            return await read_snapshot(session, name, definition, market_time, whole)
         async with ledger.transaction(session) as tx:
             await _open(tx, name, definition)
-        return await read_standing(session, name, definition, market_time, whole)
+        return await read_snapshot(session, name, definition, market_time, whole)
 
 
 async def _open(tx: Transaction, name: str, definition: AccountDefinition) -> None:

@@ -34,7 +34,7 @@ State = Literal[
 _TERMS = ("quantity", "limit_price", "stop_loss", "threshold")
 
 
-class Fate(Model):
+class ConfirmationStatus(Model):
     state: State
     # Only our own words and figures, so that a model may be shown them unscreened.
     story: list[str]
@@ -44,7 +44,7 @@ class Fate(Model):
     summary: str | None = None  # replaces the card's, once an approver has changed the order
 
 
-async def of(session: Session, asked: list[Confirmation]) -> dict[str, Fate]:
+async def of(session: Session, asked: list[Confirmation]) -> dict[str, ConfirmationStatus]:
     """Each one's fate, by its id."""
     now = await session.now()
     sent = {c.id: c.result.get("run_id", "") for c in asked if c.result and c.tool == ORDER_TOOL}
@@ -55,20 +55,22 @@ async def of(session: Session, asked: list[Confirmation]) -> dict[str, Fate]:
     fates = {}
     for card in asked:
         if card.status == "pending" and card.expires_at > now:
-            fate = Fate(state="pending", story=["Nothing happens until it is confirmed."])
+            fate = ConfirmationStatus(
+                state="pending", story=["Nothing happens until it is confirmed."]
+            )
         elif card.status in ("pending", "expired"):
             why = (card.result or {}).get("detail", "it was not confirmed in time")
             line = f"It cancelled itself, as {why}. Nothing was done."
-            fate = Fate(state="expired", story=[line])
+            fate = ConfirmationStatus(state="expired", story=[line])
         elif card.status == "declined":
-            fate = Fate(state="declined", story=["Declined. Nothing was done."])
+            fate = ConfirmationStatus(state="declined", story=["Declined. Nothing was done."])
         elif run := found.get(sent.get(card.id, "")):
             fate = _through_the_gate(card, run, released[run.id], "edited" in paths[run.id])
         elif error := (card.result or {}).get("error"):
             story = [_confirmed(card), "Its server did not report success."]
-            fate = Fate(state="failed", story=story, detail=str(error))
+            fate = ConfirmationStatus(state="failed", story=story, detail=str(error))
         else:
-            fate = Fate(state="done", story=[_confirmed(card)])
+            fate = ConfirmationStatus(state="done", story=[_confirmed(card)])
         fates[card.id] = fate
     return fates
 
@@ -94,7 +96,9 @@ def _figure(value: object) -> str:
         return str(value)
 
 
-def _through_the_gate(card: Confirmation, run: Run, released: list[Order], edited: bool) -> Fate:
+def _through_the_gate(
+    card: Confirmation, run: Run, released: list[Order], edited: bool
+) -> ConfirmationStatus:
     story, summary = [_confirmed(card)], None
     if edited and run.shown_verdict:
         now = run.shown_verdict.actions[0]
@@ -109,7 +113,7 @@ def _through_the_gate(card: Confirmation, run: Run, released: list[Order], edite
         detail = "; ".join(run.shown_verdict.approval_reasons)
     found = blocking(run.verdict.violations if run.verdict else run.signal_violations or [])
     code = decisive(found).code if found and state == "blocked" else None
-    return Fate(
+    return ConfirmationStatus(
         state=state, story=[*story, line], detail=detail, run_id=run.id, code=code, summary=summary
     )
 

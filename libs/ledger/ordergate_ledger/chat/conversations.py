@@ -8,7 +8,7 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.values import Time, plain
 from ordergate_domain.audit.free_text import ERASED
 from ordergate_ledger.chat import confirmation_status, confirmations
-from ordergate_ledger.chat.confirmation_status import Fate
+from ordergate_ledger.chat.confirmation_status import ConfirmationStatus
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page, read_page
 from ordergate_ledger.notifications import alerts
@@ -143,7 +143,7 @@ async def history(session: Session, run: Run) -> list[Said]:
     return said
 
 
-def _note(card: Confirmation, fate: Fate) -> str:
+def _note(card: Confirmation, fate: ConfirmationStatus) -> str:
     # A remote tool's summary repeats whatever the model passed to it.
     name = card.summary if card.tool in TOOLS else card.tool
     # So does an alert's message, which must not come back in Ordergate's voice.

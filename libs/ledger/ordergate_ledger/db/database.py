@@ -31,7 +31,7 @@ from ordergate_contracts.subjects import Subject
 from ordergate_contracts.users import SYSTEM
 from ordergate_ledger.db.writes import Row, Writes
 from ordergate_runtime.lifecycle import side_effects
-from ordergate_runtime.lifecycle.transient_errors import NotYet, describe
+from ordergate_runtime.lifecycle.transient_errors import TransientError, describe
 from ordergate_runtime.observability.telemetry import traceparent
 
 Connection = psycopg.AsyncConnection[DictRow]
@@ -242,7 +242,7 @@ class Ledger:
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
-        """A connection. An outage, a deadlock or a timeout raises NotYet."""
+        """A connection. An outage, a deadlock or a timeout raises TransientError."""
         connection = None
         try:
             async with self._queue(), self._turn:
@@ -259,7 +259,7 @@ class Ledger:
             if isinstance(error, ReadOnlySqlTransaction) or (connection and connection.broken):
                 for pool in self._pools:
                     await pool.drain()
-            raise NotYet(f"Postgres: {describe(error)}") from error
+            raise TransientError(f"Postgres: {describe(error)}") from error
 
     def snapshot(self) -> AbstractAsyncContextManager[Session]:
         """For several reads that must agree with each other."""

@@ -8,7 +8,7 @@ from ordergate_ledger.db import dead_letters
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.halts import halts
 from ordergate_ledger.metrics.counters import readable
-from ordergate_runtime.observability.metrics import Figure, gauge
+from ordergate_runtime.observability.metrics import Metric, gauge
 
 _SCOPES = ("everything", "account", "agent", "symbol")
 _UNCERTAIN_TO_DATE = 200
@@ -70,7 +70,7 @@ _GAUGES = {
 _ALL = "SELECT " + ", ".join(f"({sql}) AS {name}" for name, (_, sql) in _GAUGES.items())
 
 
-async def read(session: Session) -> list[Figure]:
+async def read(session: Session) -> list[Metric]:
     async with session.connection.transaction():
         await session.execute("SET LOCAL jit = off")
         (now,) = await session.rows(_ALL)
@@ -85,14 +85,14 @@ async def read(session: Session) -> list[Figure]:
     return [
         *(gauge(f"ordergate_{name}", meaning, now[name]) for name, (meaning, _) in _GAUGES.items()),
         gauge("ordergate_dead_letters", "Dead letters kept.", await dead_letters.count(session)),
-        Figure("ordergate_halts", "Halts in force.", ("scope", "mode"), in_force),
-        Figure(
+        Metric("ordergate_halts", "Halts in force.", ("scope", "mode"), in_force),
+        Metric(
             "ordergate_reconciliation_breaks",
             "Differences between the ledger and the broker, when they were last compared.",
             ("account",),
             {(row["account"],): row["breaks"] for row in compared},
         ),
-        Figure(
+        Metric(
             "ordergate_reconciliation_age_seconds",
             "Time since they were last compared.",
             ("account",),

@@ -14,7 +14,7 @@ from ordergate_ledger.db.database import Ledger, Session
 from ordergate_ledger.metrics import counters
 from ordergate_ledger.metrics.counters import Tallies
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.observability.metrics import Figure, gauge
+from ordergate_runtime.observability.metrics import Metric, gauge
 
 _COUNTING_SECONDS = 1
 # Old events would look like a burst of new ones, so totals this far behind are not shown.
@@ -31,10 +31,10 @@ class Totals:
         self._behind = False
         self._catching_up = process.every(3600, "tallies", self._catch_up)
 
-    async def read(self, session: Session) -> list[Figure]:
+    async def read(self, session: Session) -> list[Metric]:
         if not self._behind and await _count(session):
             self._behind = True
-            self._catching_up.poke()
+            self._catching_up.wake()
         lag = await session.value(
             f"""SELECT extract(epoch FROM clock_timestamp() - at) FROM events
                 WHERE seq > {counters.CURSOR} ORDER BY seq LIMIT 1"""
@@ -63,13 +63,13 @@ async def _count(session: Session) -> bool:
     return False
 
 
-def _figures(counted: Tallies, agents: Sequence[str]) -> list[Figure]:
-    def counter(name: str, meaning: str, labels: str, keys: Iterable[tuple[str, ...]]) -> Figure:
+def _figures(counted: Tallies, agents: Sequence[str]) -> list[Metric]:
+    def counter(name: str, meaning: str, labels: str, keys: Iterable[tuple[str, ...]]) -> Metric:
         # Every series starts at zero: Prometheus sees no increase in one's first sample.
         values = dict.fromkeys(keys, Decimal(0)) | counted[name]
-        return Figure(f"ordergate_{name}_total", meaning, tuple(labels.split()), values, "counter")
+        return Metric(f"ordergate_{name}_total", meaning, tuple(labels.split()), values, "counter")
 
-    def histogram(name: str, meaning: str, label: str, keys: Sequence[str]) -> Figure:
+    def histogram(name: str, meaning: str, label: str, keys: Sequence[str]) -> Metric:
         values: dict[tuple[str, ...], Decimal] = {}
         for key in keys:
             own = {last: n for (first, last), n in counted[name].items() if first == key}
@@ -78,7 +78,7 @@ def _figures(counted: Tallies, agents: Sequence[str]) -> list[Figure]:
                 within = (n for last, n in own.items() if float(last) <= float(bound))
                 spelled = bound if isinstance(bound, str) else str(float(bound))
                 values[key, spelled] = sum(within, Decimal(0))
-        return Figure(f"ordergate_{name}_seconds", meaning, (label,), values, "histogram")
+        return Metric(f"ordergate_{name}_seconds", meaning, (label,), values, "histogram")
 
     return [
         counter(

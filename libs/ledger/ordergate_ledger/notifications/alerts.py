@@ -23,7 +23,7 @@ _WATCHING = """status = 'active' AND symbol = %(symbol)s
 _MET = "CASE condition WHEN 'above' THEN %(value)s > threshold ELSE %(value)s < threshold END"
 
 
-class Gauge(NamedTuple):
+class AlertSource(NamedTuple):
     """What an alert watches: a symbol's price, or an indicator of its daily bars."""
 
     symbol: str
@@ -57,8 +57,8 @@ class NewAlert(Model):
     max_cost_usd: Number  # of that signal's run
 
     @property
-    def gauge(self) -> Gauge:
-        return Gauge(self.symbol, self.indicator, self.period)
+    def gauge(self) -> AlertSource:
+        return AlertSource(self.symbol, self.indicator, self.period)
 
     @property
     def when(self) -> str:
@@ -79,7 +79,7 @@ class Alert(NewAlert):
 class Watch(NamedTuple):
     """All the active alerts on one gauge."""
 
-    gauge: Gauge
+    gauge: AlertSource
     lowest_above: Decimal | None
     highest_below: Decimal | None
     problems: list[str | None]
@@ -193,13 +193,16 @@ async def watches(session: Session) -> list[Watch]:
     )
     return [
         Watch(
-            Gauge(r["symbol"], r["indicator"], r["period"]), r["above"], r["below"], r["problems"]
+            AlertSource(r["symbol"], r["indicator"], r["period"]),
+            r["above"],
+            r["below"],
+            r["problems"],
         )
         for r in rows
     ]
 
 
-async def set_problem(session: Session, gauge: Gauge, problem: str | None) -> None:
+async def set_problem(session: Session, gauge: AlertSource, problem: str | None) -> None:
     await session.execute(
         f"""UPDATE alerts SET problem = %(problem)s WHERE id IN (
                 SELECT id FROM alerts WHERE {_WATCHING} FOR NO KEY UPDATE SKIP LOCKED)""",
@@ -209,7 +212,7 @@ async def set_problem(session: Session, gauge: Gauge, problem: str | None) -> No
 
 
 async def met_by(
-    session: Session, gauge: Gauge, value: Decimal, seen_at: datetime, limit: int
+    session: Session, gauge: AlertSource, value: Decimal, seen_at: datetime, limit: int
 ) -> list[Alert]:
     rows = await session.rows(
         f"""SELECT * FROM alerts WHERE {_WATCHING} AND {_MET} AND created_at <= %(at)s

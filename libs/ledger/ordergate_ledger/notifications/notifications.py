@@ -14,7 +14,7 @@ from ordergate_contracts.values import Time
 from ordergate_ledger.db.database import Session, Transaction
 
 RequestStep = Literal["requested", "reopened", "voted", "reminded", "escalated"]
-Trouble = Literal["uncertain", "not_cancelled", "filled_first"]
+ExceptionKind = Literal["uncertain", "not_cancelled", "filled_first"]
 
 
 class RequestNews(Model):
@@ -63,7 +63,7 @@ class BreakNews(Model):
 class OrderNews(Model):
     """The orders are read when this is sent, and those that have been settled are left out."""
 
-    kind: Trouble
+    kind: ExceptionKind
     order_ids: list[str]
 
 

@@ -105,7 +105,7 @@ async def live(session: Session, account: str, broker: str) -> list[Intent]:
     return [Intent.model_validate(row) for row in rows]
 
 
-async def stirring_since(session: Session, account: str, since: datetime) -> list[Intent]:
+async def recently_active(session: Session, account: str, since: datetime) -> list[Intent]:
     """Those that may have traded since then."""
     rows = await session.rows(
         f"""SELECT {_COLUMNS} FROM intents

@@ -2,10 +2,10 @@
 
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.notifications import notifications
-from ordergate_ledger.notifications.notifications import OrderNews, Trouble
+from ordergate_ledger.notifications.notifications import ExceptionKind, OrderNews
 from ordergate_ledger.orders.orders import WORKING, Order
 
-_CONDITIONS: dict[Trouble, str] = {
+_CONDITIONS: dict[ExceptionKind, str] = {
     "uncertain": "status = 'uncertain'",
     "not_cancelled": f"{WORKING} AND cancel_requested_at IS NOT NULL",
     "filled_first": """status = 'filled'
@@ -21,7 +21,7 @@ async def take_turn(tx: Transaction) -> bool:
 
 
 async def tell(
-    tx: Transaction, trouble: Trouble, after_seconds: float, quiet_seconds: float
+    tx: Transaction, trouble: ExceptionKind, after_seconds: float, quiet_seconds: float
 ) -> int:
     """Queue one notification for all that have had a trouble that long, unless one just went."""
     rows = await tx.rows(

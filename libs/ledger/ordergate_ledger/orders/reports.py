@@ -48,7 +48,7 @@ async def apply_reports(
         ids=[report.order_id for _, report in sound],
     )
     locked = {row["order_id"]: row for row in rows}
-    takings = {name: _Takings() for name in names}
+    takings = {name: _FillBatch() for name in names}
     for known, report in sound:
         row = locked[report.order_id]
         if not row["is_stop"]:
@@ -78,7 +78,7 @@ def _fault_in(known: Order, report: OrderReport) -> BadInput | None:
 
 
 @dataclass
-class _Takings:
+class _FillBatch:
     fills: list[tuple[str, Fill]] = field(default_factory=list)
     fees_usd: Decimal = Decimal(0)
 
@@ -89,7 +89,7 @@ def _apply(
     report: OrderReport,
     actor: str,
     now: datetime,
-    takings: Mapping[str, _Takings],
+    takings: Mapping[str, _FillBatch],
 ) -> None:
     terms = order.message
     status, filled = after_report(order.status, order.filled_quantity, terms.quantity, report)

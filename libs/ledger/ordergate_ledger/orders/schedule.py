@@ -10,7 +10,7 @@ from ordergate_contracts.messages.orders import ApprovedAction
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.users import SYSTEM
 from ordergate_domain.risk.proposals import Proposal
-from ordergate_ledger.book.accounts import Standing
+from ordergate_ledger.book.accounts import AccountSnapshot
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.orders.orders import Order, kept_reason
 from ordergate_runtime.observability.telemetry import traceparent
@@ -60,7 +60,7 @@ class Release:
 class Releases:
     """The orders that one transaction authorises for a locked account."""
 
-    def __init__(self, tx: Transaction, standing: Standing, *, assume_fill: bool) -> None:
+    def __init__(self, tx: Transaction, standing: AccountSnapshot, *, assume_fill: bool) -> None:
         self._tx = tx
         self._account = standing.book.account
         self._assume_fill = assume_fill

@@ -7,12 +7,12 @@ from ordergate_contracts.subjects import Subject
 from ordergate_ledger.db.database import Ledger, Session
 from ordergate_ledger.halts import halts
 from ordergate_ledger.recovery import recovery, restore_markers
-from ordergate_ledger.recovery.restore_markers import Lineage, Mark, Server
+from ordergate_ledger.recovery.restore_markers import Mark, RestoreMarker, Server
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.bus.streams import STREAMS, orders_stream_id
 
 
-class Continuity:
+class RestoreDetector:
     def __init__(self, ledger: Ledger, bus: Bus) -> None:
         self._ledger = ledger
         self._bus = bus
@@ -53,7 +53,7 @@ class Continuity:
         self._server = await restore_markers.read_server(session)
         await self._unbroken(session)
 
-    async def _unbroken(self, session: Session) -> Lineage:
+    async def _unbroken(self, session: Session) -> RestoreMarker:
         """The lineage, after a new ledger has been given one, or a restored one has been halted."""
         seen, server = self._seen, self._server
         if (known := await restore_markers.read(session)) and not known.sign_of_restore(

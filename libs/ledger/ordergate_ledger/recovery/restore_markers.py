@@ -38,7 +38,7 @@ class Server:
     timeline: str | None
 
 
-class Lineage(Mark):
+class RestoreMarker(Mark):
     cluster: str | None
     timeline: str | None
     has_moved: bool
@@ -76,14 +76,14 @@ async def read_server(session: Session) -> Server:
     )
 
 
-async def read(session: Session) -> Lineage | None:
+async def read(session: Session) -> RestoreMarker | None:
     row = await session.row(
         f"""SELECT *, table_oid <> tableoid OR database_oid <> {_DATABASE_OID}
                       OR count(*) OVER () > 1 AS has_moved,
                    event_seq <> (SELECT coalesce(max(seq), 0) FROM events) AS has_news
             FROM lineage ORDER BY generation DESC LIMIT 1"""
     )
-    return Lineage.model_validate(row) if row else None
+    return RestoreMarker.model_validate(row) if row else None
 
 
 async def begin(tx: Transaction, server: Server, generation: int, *, restored: bool) -> None:

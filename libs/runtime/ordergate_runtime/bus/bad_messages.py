@@ -30,7 +30,7 @@ class _Period:
     causes: Counter[str] = field(default_factory=Counter)
 
 
-class Refusals:
+class BadMessages:
     """The first few of each minute are dead letters, and one more stands for the rest."""
 
     def __init__(self, bus: Bus) -> None:
@@ -65,6 +65,6 @@ class Refusals:
     async def _bury(self, delivery: Delivery, cause: str) -> None:
         """Dead letters may be full, and prices must not stop. The stream still has the message."""
         try:
-            await self._bus.bury(delivery, cause)
+            await self._bus.dead_letter(delivery, cause)
         except APIError as error:
             log.error("no room for a dead letter", key=delivery.key, cause=describe(error))

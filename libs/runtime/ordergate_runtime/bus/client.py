@@ -22,13 +22,13 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.subjects import Subject
 from ordergate_runtime.bus.connecting import Access, refusal_in
 from ordergate_runtime.bus.delivery import Delivery, compute, pack, unpack
-from ordergate_runtime.bus.order_publisher import OrderLine
+from ordergate_runtime.bus.order_publisher import OrderPublisher
 from ordergate_runtime.bus.provisioning import Provisioner, incomplete_streams
 from ordergate_runtime.bus.pulling import FairPuller, Puller
 from ordergate_runtime.bus.streams import STREAMS
 from ordergate_runtime.config.settings import Settings
-from ordergate_runtime.lifecycle.periodic_task import Duty
-from ordergate_runtime.lifecycle.transient_errors import PASSING, NotYet, describe
+from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError, describe
 from ordergate_runtime.observability.telemetry import traceparent
 from ordergate_runtime.privacy.redaction import without_passwords
 
@@ -62,7 +62,7 @@ class Bus:
             disconnected_cb=self._on_disconnect,
             reconnected_cb=self._on_reconnect,
         )
-        self.order_line = OrderLine(access, lambda: self.client, self._on_denial)
+        self.order_publisher = OrderPublisher(access, lambda: self.client, self._on_denial)
         self._id = uuid4().hex
         self._questions = count()
         self._asked: dict[str, asyncio.Future[Msg]] = {}
@@ -76,7 +76,7 @@ class Bus:
         self._denials: list[str] = []
         self._provisioner: Provisioner | None = None
         # A deleted consumer or a lost store is silent, so they are looked for.
-        self.repair = Duty("streams", 10, self._provision)
+        self.repair = PeriodicTask("streams", 10, self._provision)
 
     @property
     def client(self) -> Client:
@@ -114,7 +114,7 @@ class Bus:
         while True:
             try:
                 return await step()
-            except PASSING as error:
+            except RETRYABLE as error:
                 cause = describe(error)
                 is_alone = not self.client.discovered_servers and len(self.client.servers) == 1
                 if (
@@ -144,7 +144,7 @@ class Bus:
         pullers = (each for (on, _), each in self._pullers.items() if on not in self._answers)
         await asyncio.gather(*(puller.finish() for puller in pullers))
 
-    async def finish_answers(self) -> None:
+    async def finish_replies(self) -> None:
         await asyncio.gather(*(puller.finish() for puller in self._pullers.values()))
 
     async def stop(self) -> None:
@@ -153,8 +153,8 @@ class Bus:
         for task in self._pulling:
             task.cancel()
         await asyncio.gather(*(puller.abandon() for puller in self._pullers.values()))
-        await self.order_line.close()
-        with suppress(*PASSING):
+        await self.order_publisher.close()
+        with suppress(*RETRYABLE):
             async with asyncio.timeout(PUBLISH_TIMEOUT_SECONDS):
                 await self.client.close()
 
@@ -163,7 +163,7 @@ class Bus:
         self._require_connection()
         if names := await incomplete_streams(self.js):
             which = f"the stream {names[0]} is" if len(names) == 1 else "the streams are"
-            raise NotYet(f"NATS: {which} not set up; the orchestrator sees to that")
+            raise TransientError(f"NATS: {which} not set up; the orchestrator sees to that")
         await asyncio.gather(
             *(self.js.consumer_info(STREAMS[on].name, durable) for on, durable in self._pullers)
         )
@@ -179,9 +179,9 @@ class Bus:
         headers: Mapping[str, str] | None = None,
     ) -> None:
         """Return once the stream has the message. After a timeout it may still arrive."""
-        broker = self.order_line.broker if subject in _ORDERS else self._broker
+        broker = self.order_publisher.broker if subject in _ORDERS else self._broker
         if not broker or not broker.connection.is_connected:
-            raise NotYet("NATS is not connected")
+            raise TransientError("NATS is not connected")
         body = message if isinstance(message, bytes) else message.model_dump_json().encode()
         body, sent = pack(body) if STREAMS[subject].internal else (body, {})
         sent["content-type"] = "application/json"
@@ -197,10 +197,10 @@ class Bus:
             timeout=PUBLISH_TIMEOUT_SECONDS,
         )
 
-    async def ask(
+    async def request(
         self, subject: Subject, question: Model, answer: type[M], timeout_seconds: float
     ) -> M:
-        """Publish a question and wait for its answer. Silence raises NotYet."""
+        """Publish a question and wait for its answer. Silence raises TransientError."""
         answers = f"answers.{subject}.{self._id}"
         inbox = f"{answers}.{next(self._questions)}"
         answerer = STREAMS[subject].durables[0]
@@ -210,19 +210,19 @@ class Bus:
                 if subject not in self._asks:
                     self._require_connection()
                     self._asks.add(subject)
-                    await self.client.subscribe(f"{answers}.*", cb=self._on_answer)
+                    await self.client.subscribe(f"{answers}.*", cb=self._on_reply)
                 await self.publish(subject, question, headers={_ANSWER_HEADER: inbox})
                 reply = await self._asked[inbox]
-        except PASSING as error:
+        except RETRYABLE as error:
             cause = "" if type(error) is TimeoutError else f" ({describe(error)})"
-            raise NotYet(f"the {answerer} service did not answer{cause}") from None
+            raise TransientError(f"the {answerer} service did not answer{cause}") from None
         finally:
             del self._asked[inbox]
         if _FAILURE_HEADER in (reply.headers or {}):
-            raise NotYet(f"the {answerer} service could not answer: {reply.data.decode()}")
+            raise TransientError(f"the {answerer} service could not answer: {reply.data.decode()}")
         return answer.model_validate_json(unpack(reply))
 
-    def answer(
+    def reply(
         self, subject: Subject, handler: Callable[[Delivery], Awaitable[Model]], workers: int
     ) -> None:
         """Answer each question once. An asker who hears nothing asks again."""
@@ -234,7 +234,7 @@ class Bus:
             try:
                 body, headers = pack((await handler(delivery)).model_dump_json().encode())
             except Exception as error:
-                expected = isinstance(error, (BadInput, *PASSING))
+                expected = isinstance(error, (BadInput, *RETRYABLE))
                 if not expected:
                     log.exception("could not answer", subject=subject.value)
                 cause = describe(error) if expected else type(error).__name__
@@ -242,9 +242,9 @@ class Bus:
             await self.client.publish(inbox, body, headers=headers or None)
 
         self._answers.add(subject)
-        self.hear(subject, STREAMS[subject].durables[0], reply, workers)
+        self.subscribe(subject, STREAMS[subject].durables[0], reply, workers)
 
-    def hear(
+    def subscribe(
         self,
         subject: Subject,
         durable: str,
@@ -271,7 +271,7 @@ class Bus:
         async def take(message: NatsMessage) -> None:
             await puller.take(message.raw_message)
 
-    async def bury(self, delivery: Delivery, cause: str) -> None:
+    async def dead_letter(self, delivery: Delivery, cause: str) -> None:
         """Keep a message that can never work as a dead letter."""
         letter = await compute(len(delivery.body), lambda: delivery.dead_letter(cause))
         await self.publish(Subject.DEAD_LETTERS, letter, letter.key)
@@ -285,7 +285,7 @@ class Bus:
             await handler(delivery)
         except BadInput as fault:
             cause = str(fault)
-        except PASSING as error:
+        except RETRYABLE as error:
             if delivery.attempt == 2:
                 log.warning("will retry", subject=subject.value, cause=describe(error))
             return retry_seconds
@@ -298,21 +298,21 @@ class Bus:
         else:
             return None
         try:
-            await self.bury(delivery, cause)
-        except PASSING:
+            await self.dead_letter(delivery, cause)
+        except RETRYABLE:
             return retry_seconds
         return None
 
     def _require_connection(self) -> None:
         if not self.client.is_connected:
-            raise NotYet("NATS is not connected")
+            raise TransientError("NATS is not connected")
 
     async def _provision(self) -> None:
         if self._provisioner:
             self._require_connection()
             await self._provisioner.run_once()
 
-    async def _on_answer(self, reply: Msg) -> None:
+    async def _on_reply(self, reply: Msg) -> None:
         if (waiting := self._asked.get(reply.subject)) and not waiting.done():
             waiting.set_result(reply)
 
@@ -339,6 +339,6 @@ class Bus:
 
     async def _on_reconnect(self) -> None:
         log.info("connected to NATS again")
-        self.repair.poke()
+        self.repair.wake()
         for puller in self._pullers.values():
             puller.ask_again()

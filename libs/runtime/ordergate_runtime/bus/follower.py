@@ -11,12 +11,12 @@ from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.subjects import Subject
-from ordergate_runtime.bus.bad_messages import Refusals
+from ordergate_runtime.bus.bad_messages import BadMessages
 from ordergate_runtime.bus.client import Bus, Handler
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.bus.pulling import is_expiry, is_stored, pull
 from ordergate_runtime.bus.streams import STREAMS
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 _MAX_BATCH = 500
 _TURN_SECONDS = 0.01
@@ -40,7 +40,7 @@ class Follower:
         self._stream = STREAMS[subject].name
         self._consumer = ""
         self._inbox: _Inbox | None = None
-        self.refusals = Refusals(bus)
+        self.refusals = BadMessages(bus)
 
     async def catch_up(self) -> None:
         """Return once everything that the stream held has been handled."""
@@ -113,7 +113,7 @@ class Follower:
     async def _close(self) -> None:
         inbox, self._inbox = self._inbox, None
         if inbox:
-            with suppress(*PASSING):
+            with suppress(*RETRYABLE):
                 await inbox.subscription.unsubscribe()
 
 

@@ -15,13 +15,13 @@ from nats.aio.client import Client
 
 from ordergate_runtime.bus.connecting import Access
 from ordergate_runtime.bus.streams import orders_stream_id
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 _TIMEOUT_SECONDS = 2
 _TRUSTED_SECONDS = 0.5
 
 
-class OrderLine:
+class OrderPublisher:
     def __init__(
         self,
         access: Access,
@@ -61,7 +61,7 @@ class OrderLine:
     async def close(self) -> None:
         broker, self.broker = self.broker, None
         if broker:
-            with suppress(*PASSING):
+            with suppress(*RETRYABLE):
                 async with asyncio.timeout(_TIMEOUT_SECONDS):
                     await broker.connection.close()
 

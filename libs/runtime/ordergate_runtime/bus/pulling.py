@@ -15,8 +15,8 @@ from nats.aio.msg import Msg
 
 from ordergate_runtime.bus.delivery import unpack
 from ordergate_runtime.concurrency.fair_share import FairShare
-from ordergate_runtime.concurrency.pacing import give_way
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.concurrency.pacing import yield_to_halts
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 PULL_SECONDS = 2
 _PAUSE_SECONDS = 0.25
@@ -81,7 +81,7 @@ class Puller:
         while True:
             self._changed.clear()
             now = time.monotonic()
-            with suppress(*PASSING):
+            with suppress(*RETRYABLE):
                 if now >= beat_at:
                     beat_at = now + ack_wait_seconds / 4
                     await self._beat()
@@ -147,7 +147,7 @@ class Puller:
             self._changed.set()
 
     async def _work_on(self, message: Msg) -> None:
-        await give_way()
+        await yield_to_halts()
         seconds = await self._handle(message)
         await self._say(message.reply, b"+ACK" if seconds is None else _nak(seconds))
 
@@ -157,7 +157,7 @@ class Puller:
         await self._say(reply, _nak(seconds) if seconds > 0 else b"-NAK")
 
     async def _say(self, reply: str, word: bytes) -> None:
-        with suppress(*PASSING):  # the message will come again
+        with suppress(*RETRYABLE):  # the message will come again
             await self._client.publish(reply, word)
 
 

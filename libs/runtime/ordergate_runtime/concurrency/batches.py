@@ -7,7 +7,7 @@ from contextvars import Context
 from typing import Generic, TypeVar
 
 from ordergate_runtime.concurrency.pacing import is_crowded
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -81,7 +81,7 @@ class Batches(Generic[T, R]):
         try:
             outcomes = await self._handle([item for item, _ in batch])
         except Exception as error:
-            if len(batch) > 1 and not isinstance(error, PASSING):
+            if len(batch) > 1 and not isinstance(error, RETRYABLE):
                 # One item that trips a bug must not take the others with it.
                 for each in batch:
                     await self._attempt([each])

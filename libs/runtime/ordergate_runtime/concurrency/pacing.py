@@ -26,7 +26,7 @@ class _Pace:
 _paces: WeakKeyDictionary[asyncio.AbstractEventLoop, _Pace] = WeakKeyDictionary()
 
 
-async def give_way() -> None:
+async def yield_to_halts() -> None:
     """Before a stretch of work that many tasks may become ready for at once."""
     pace = _pace()
     while True:
@@ -49,9 +49,9 @@ async def give_way() -> None:
 async def paced(items: Iterable[T]) -> AsyncIterator[T]:
     """For a loop whose length is an account's. Such loops take turns, beside all other work.
 
-    With `give_way` at each item, one would use up every turn until it was done.
+    With `yield_to_halts` at each item, one would use up every turn until it was done.
     """
-    await give_way()
+    await yield_to_halts()
     pace, until = _pace(), time.monotonic() + _TURN_SECONDS
     for item in items:
         if time.monotonic() > until:

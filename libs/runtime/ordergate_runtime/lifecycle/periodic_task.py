@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable
 
 import structlog
 
-from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 
 log = structlog.get_logger()
 
 
-class Duty:
+class PeriodicTask:
     """Calls `run_once` on a timer, when poked, and again at once while it reports work done."""
 
     def __init__(
@@ -22,13 +22,13 @@ class Duty:
         self._poked = asyncio.Event()
         self._rested = asyncio.Event()
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         self._poked.set()
 
     async def caught_up(self) -> None:
         """Return once a round that began after this call has found nothing to do, or failed."""
         self._rested.clear()
-        self.poke()
+        self.wake()
         await self._rested.wait()
 
     async def run(self) -> None:
@@ -40,7 +40,7 @@ class Duty:
                 done = await self._run_once()
             except Exception as error:
                 # One line for an outage, however long it lasts.
-                if not failing and isinstance(error, PASSING):
+                if not failing and isinstance(error, RETRYABLE):
                     log.warning("will retry", duty=self.name, cause=describe(error))
                 elif not failing:
                     log.exception("will retry", duty=self.name)
@@ -51,6 +51,6 @@ class Duty:
             failing = False
             if not done and not self._poked.is_set():
                 self._rested.set()
-                timer = asyncio.get_running_loop().call_later(self._interval_seconds, self.poke)
+                timer = asyncio.get_running_loop().call_later(self._interval_seconds, self.wake)
                 await self._poked.wait()
                 timer.cancel()

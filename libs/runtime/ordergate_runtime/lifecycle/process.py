@@ -20,8 +20,8 @@ from ordergate_runtime.concurrency.pacing import pause
 from ordergate_runtime.config.loading import LiveConfig
 from ordergate_runtime.config.settings import Settings
 from ordergate_runtime.lifecycle.clock import MarketClock
-from ordergate_runtime.lifecycle.periodic_task import Duty
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 from ordergate_runtime.observability.replicas import (
     BEAT_SECONDS,
     BEAT_SUBJECT,
@@ -59,22 +59,22 @@ class Process:
         # With the ledger: records a message from `control.halt`, and gives the halts in force.
         self.record_halt: Callable[[Delivery], Awaitable[ControlState]] | None = None
         self._services = list(services)
-        self._beat = Duty("beat", BEAT_SECONDS, self._send_beat)
-        self._duties = [bus.repair, self._beat, Duty("config", 0.5, self._refresh_config)]
-        self._on_halt = [self._beat]
+        self._beat = PeriodicTask("beat", BEAT_SECONDS, self._send_beat)
+        self._duties = [bus.repair, self._beat, PeriodicTask("config", 0.5, self._refresh_config)]
+        self._woken_by_halt = [self._beat]
         self._finishers: list[Callable[[], Awaitable[None]]] = [bus.finish_work]
-        self._relays: list[Duty] = []
+        self._relays: list[PeriodicTask] = []
         self.followers: dict[Subject, Follower] = {}
         self._parts: list[AbstractAsyncContextManager[object]] = []
-        self.follow(Subject.CONTROL_HALT, self._hear_halt)
+        self.follow(Subject.CONTROL_HALT, self._on_halt)
 
     def every(
         self, seconds: float, name: str, run_once: Callable[[], Awaitable[int | None]]
-    ) -> Duty:
-        self._duties.append(duty := Duty(name, seconds, run_once))
+    ) -> PeriodicTask:
+        self._duties.append(duty := PeriodicTask(name, seconds, run_once))
         return duty
 
-    def relay(self, name: str, run_once: Callable[[], Awaitable[int]]) -> Duty:
+    def relay(self, name: str, run_once: Callable[[], Awaitable[int]]) -> PeriodicTask:
         """A duty that sends on what others have committed. A drain ends with a last round of it."""
         self._relays.append(duty := self.every(0.5, name, run_once))
         return duty
@@ -85,11 +85,11 @@ class Process:
 
     async def make_way(self) -> None:
         """Ask every replica to leave the processors to a halt. Nothing depends on their hearing."""
-        with suppress(*PASSING):
+        with suppress(*RETRYABLE):
             await self.bus.client.publish(MAKE_WAY_SUBJECT)
 
-    def poke_on_halt(self, duty: Duty) -> None:
-        self._on_halt.append(duty)
+    def wake_on_halt(self, duty: PeriodicTask) -> None:
+        self._woken_by_halt.append(duty)
 
     def follow(self, subject: Subject, handler: Handler) -> None:
         """Hear every message on a subject, from the oldest kept, before any other work starts."""
@@ -120,7 +120,7 @@ class Process:
                     task.cancel()
                 await asyncio.wait(tasks, timeout=3)
                 self._services = []
-                with suppress(*PASSING):
+                with suppress(*RETRYABLE):
                     await self._send_beat()
                 await self.bus.stop()
 
@@ -131,14 +131,14 @@ class Process:
         try:
             async with asyncio.timeout(self.settings.drain_seconds):
                 await asyncio.gather(*(finish() for finish in self._finishers))
-                await self.bus.finish_answers()
+                await self.bus.finish_replies()
                 await asyncio.gather(*(duty.caught_up() for duty in self._relays))
         except TimeoutError:
             log.warning("stopping with work under way; see ORDERGATE_DRAIN_SECONDS")
 
-    async def _hear_halt(self, delivery: Delivery) -> None:
+    async def _on_halt(self, delivery: Delivery) -> None:
         if ANNOUNCEMENT_HEADER in delivery.headers:
-            with suppress(BadInput, *PASSING):
+            with suppress(BadInput, *RETRYABLE):
                 self.heard = delivery.read(ControlState)
                 await self._send_beat()
         else:
@@ -148,8 +148,8 @@ class Process:
             self.halt_unrecorded = True
             self.heard = await self.record_halt(delivery)
             self.halt_unrecorded = False
-        for duty in self._on_halt:
-            duty.poke()
+        for duty in self._woken_by_halt:
+            duty.wake()
 
     async def _refresh_config(self) -> None:
         before = self.config.current.accounts
@@ -162,13 +162,13 @@ class Process:
                 log.error("kept the last good version of a file", cause=error)
             if not self.config.current.errors:
                 log.info("loaded the changed configuration")
-            self._beat.poke()
+            self._beat.wake()
 
     async def _on_make_way(self, _: Msg) -> None:
         pause(_MAKE_WAY_SECONDS)
 
     async def _on_roll_call(self, _: Msg) -> None:
-        self._beat.poke()
+        self._beat.wake()
 
     async def _send_beat(self) -> None:
         replica = Replica(

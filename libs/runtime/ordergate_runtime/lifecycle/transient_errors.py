@@ -3,11 +3,11 @@
 import nats.errors
 
 
-class NotYet(Exception):
+class TransientError(Exception):
     """Something is busy or away. The same work will succeed later."""
 
 
-PASSING = (NotYet, OSError, nats.errors.Error)
+RETRYABLE = (TransientError, OSError, nats.errors.Error)
 
 
 def describe(error: BaseException) -> str:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Values = Mapping[tuple[str, ...], float | Decimal]
 
 
-class Figure(NamedTuple):
+class Metric(NamedTuple):
     name: str
     meaning: str
     labels: tuple[str, ...]
@@ -16,5 +16,5 @@ class Figure(NamedTuple):
     kind: Literal["gauge", "counter", "histogram"] = "gauge"
 
 
-def gauge(name: str, meaning: str, value: float | Decimal) -> Figure:
-    return Figure(name, meaning, (), {(): value})
+def gauge(name: str, meaning: str, value: float | Decimal) -> Metric:
+    return Metric(name, meaning, (), {(): value})

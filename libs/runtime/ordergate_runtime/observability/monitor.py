@@ -7,8 +7,8 @@ from typing import TypeVar
 import structlog
 
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import PASSING, NotYet, describe
-from ordergate_runtime.observability.metrics import Figure, gauge
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError, describe
+from ordergate_runtime.observability.metrics import Metric, gauge
 from ordergate_runtime.privacy.redaction import without_passwords
 
 log = structlog.get_logger()
@@ -18,7 +18,7 @@ METRICS_MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _CHECK_SECONDS = 3
 _READ_SECONDS = 6
 
-Reader = Callable[[], Awaitable[list[Figure]]]
+Reader = Callable[[], Awaitable[list[Metric]]]
 T = TypeVar("T")
 
 
@@ -61,13 +61,13 @@ class Monitor:
             )
         )
         own = [
-            Figure(
+            Metric(
                 "ordergate_server_up",
                 "1 if this process reaches the server.",
                 ("server",),
                 {(server.lower(),): server not in faults for server in self.checks},
             ),
-            Figure(
+            Metric(
                 "ordergate_refused_messages_total",
                 "Messages that every replica hears, and that this one could not use.",
                 ("subject",),
@@ -82,10 +82,10 @@ class Monitor:
         ]
         return write([*own, *(figure for figures in read for figure in figures)])
 
-    async def _read(self, server: str, reader: Reader) -> list[Figure]:
+    async def _read(self, server: str, reader: Reader) -> list[Metric]:
         try:
             return await _within(_READ_SECONDS, reader())
-        except PASSING as error:
+        except RETRYABLE as error:
             log.warning("left figures out of a scrape", server=server, cause=describe(error))
         except Exception:
             log.exception("left figures out of a scrape", server=server)
@@ -95,7 +95,7 @@ class Monitor:
         async def fault(server: str) -> str | None:
             try:
                 await _within(_CHECK_SECONDS, self.checks[server]())
-            except PASSING as error:
+            except RETRYABLE as error:
                 cause = without_passwords(describe(error))
                 return cause if cause.startswith(server) else f"{server}: {cause}"
             return None
@@ -110,5 +110,5 @@ async def _within(seconds: float, work: Awaitable[T]) -> T:
     task.add_done_callback(lambda task: task.cancelled() or task.exception())
     if not (await asyncio.wait([task], timeout=seconds))[0]:
         task.cancel()
-        raise NotYet("did not answer in time")
+        raise TransientError("did not answer in time")
     return task.result()

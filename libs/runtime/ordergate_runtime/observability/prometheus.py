@@ -4,18 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import psutil
-from prometheus_client import Metric, generate_latest
+from prometheus_client import Metric as Family
+from prometheus_client import generate_latest
 
-from ordergate_runtime.observability.metrics import Figure, Values, gauge
+from ordergate_runtime.observability.metrics import Metric, Values, gauge
 
 
 @dataclass
 class _Collected:
-    figures: list[Figure]
+    figures: list[Metric]
 
-    def collect(self) -> Iterator[Metric]:
+    def collect(self) -> Iterator[Family]:
         for figure in self.figures:
-            family = Metric(figure.name.removesuffix("_total"), figure.meaning, figure.kind)
+            family = Family(figure.name.removesuffix("_total"), figure.meaning, figure.kind)
             for key, value in figure.values.items():
                 labels = dict(zip(figure.labels, key, strict=False))
                 if figure.kind != "histogram":
@@ -30,11 +31,11 @@ class _Collected:
             yield family
 
 
-def write(figures: list[Figure]) -> bytes:
+def write(figures: list[Metric]) -> bytes:
     this = psutil.Process()
     cpu: Values = {(): this.cpu_times().user + this.cpu_times().system}
     own = [
-        Figure("process_cpu_seconds_total", "CPU time, user and system.", (), cpu, "counter"),
+        Metric("process_cpu_seconds_total", "CPU time, user and system.", (), cpu, "counter"),
         gauge("process_resident_memory_bytes", "Resident memory.", this.memory_info().rss),
         gauge("process_start_time_seconds", "When it started, in Unix time.", this.create_time()),
     ]

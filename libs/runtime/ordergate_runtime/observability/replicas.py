@@ -25,7 +25,7 @@ class Replica(Model):
     failing_channels: dict[str, str] = {}  # by name: why the last notification did not get through
 
 
-class Roster:
+class LiveReplicas:
     """The replicas that have been heard from lately."""
 
     def __init__(self, bus: Bus) -> None:

@@ -9,7 +9,7 @@ from typing import Literal
 from ordergate_contracts.errors import BadInput
 from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instruments
-from ordergate_ledger.notifications.alerts import Condition, Gauge
+from ordergate_ledger.notifications.alerts import AlertSource, Condition
 from ordergate_market.sources.base import MarketSource
 from ordergate_tools.analytics import indicators
 from ordergate_tools.fresh_quotes import Stale, fresh_quote
@@ -30,7 +30,7 @@ class Reading:
         return self.value > threshold if condition == "above" else self.value < threshold
 
 
-async def read(market: MarketSource, instruments: Instruments, gauge: Gauge) -> Reading:
+async def read(market: MarketSource, instruments: Instruments, gauge: AlertSource) -> Reading:
     """Raises Stale for data that is too old, and BadInput for data that is missing or broken."""
     instrument = instruments.find(gauge.symbol)
     if not gauge.indicator:

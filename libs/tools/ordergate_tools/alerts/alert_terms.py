@@ -8,13 +8,15 @@ from ordergate_contracts.values import grouped, plain
 from ordergate_domain.wording.card_words import FIRES_AT_ONCE
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.halts import halts
-from ordergate_ledger.notifications.alerts import Condition, Gauge, NewAlert
+from ordergate_ledger.notifications.alerts import AlertSource, Condition, NewAlert
 from ordergate_tools.alerts import alert_readings
 from ordergate_tools.base import Scope
 from ordergate_tools.fresh_quotes import Stale
 
 
-async def checked(scope: Scope, gauge: Gauge, condition: Condition, threshold: Decimal) -> str:
+async def checked(
+    scope: Scope, gauge: AlertSource, condition: Condition, threshold: Decimal
+) -> str:
     """The alert's terms in words, with where it stands now. Refuses one that could never fire."""
     if gauge.indicator == "rsi" and not 0 < threshold < 100:
         raise BadInput("must be between 0 and 100 for the RSI", ("threshold",))

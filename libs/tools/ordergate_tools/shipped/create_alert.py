@@ -14,7 +14,7 @@ from ordergate_contracts.values import Amount, Name
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.identity import rights
 from ordergate_ledger.notifications import alerts
-from ordergate_ledger.notifications.alerts import Condition, Gauge, NewAlert
+from ordergate_ledger.notifications.alerts import AlertSource, Condition, NewAlert
 from ordergate_runtime.privacy.masking import mask_text
 from ordergate_tools.alerts import alert_terms
 from ordergate_tools.alerts.alert_readings import Line
@@ -48,7 +48,7 @@ async def _run(scope: Scope, asked: Arguments) -> Change:
         await alerts.require_room(session, scope.user)
     usual = DEFAULT_PERIODS.get((asked.indicator or "").partition("_")[0])
     period, message = asked.period or usual, _one_line(asked.message or "") or None
-    gauge = Gauge(asked.symbol, asked.indicator, period)
+    gauge = AlertSource(asked.symbol, asked.indicator, period)
     terms = await alert_terms.checked(scope, gauge, asked.condition, asked.threshold)
     then = ""
     if asked.agent:

@@ -9,7 +9,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import iso
 from ordergate_ledger.chat import watchlists
-from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 from ordergate_tools.base import Scope, Tool
 from ordergate_tools.catalog import find_tool
 
@@ -43,7 +43,7 @@ async def _row(scope: Scope, symbol: str) -> dict[str, Any]:
             found = await get_price.run(scope, get_price.arguments.read({"symbol": symbol}))
     except TimeoutError:
         return {"symbol": symbol, "error": f"no answer within {_SYMBOL_SECONDS} s"}
-    except (BadInput, *PASSING) as error:
+    except (BadInput, *RETRYABLE) as error:
         return {"symbol": symbol, "error": describe(error)[:200]}
     price = to_jsonable_python(found)
     return {key: price[key] for key in _SHOWN if key in price}

@@ -12,7 +12,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import cents, plain, usd
 from ordergate_market.bars import Bar
-from ordergate_runtime.concurrency.pacing import give_way
+from ordergate_runtime.concurrency.pacing import yield_to_halts
 from ordergate_tools import portfolio
 from ordergate_tools.analytics import risk_measures
 from ordergate_tools.analytics.analysis import footer, histories, pct
@@ -28,7 +28,7 @@ class Arguments(StrictModel):
 
 async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
     valued = await portfolio.value_own(scope)
-    await give_way()
+    await yield_to_halts()
     book, marks = valued.book, valued.marks
     if (equity := book.equity_usd(marks)) is None:
         raise BadInput(f"there is no price for {_some(book.unpriced(marks))}")

@@ -15,7 +15,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import storable
 from ordergate_contracts.messages.refusals import Problem, RefusalCode
 from ordergate_runtime.lifecycle import side_effects
-from ordergate_runtime.lifecycle.transient_errors import NotYet, describe
+from ordergate_runtime.lifecycle.transient_errors import TransientError, describe
 
 _STATUS: dict[RefusalCode, int] = {
     "unauthenticated": 401,
@@ -47,7 +47,7 @@ def handle_errors(app: FastAPI, respond: Respond) -> None:
     for kind in (
         Problem,
         BadInput,
-        NotYet,
+        TransientError,
         nats.errors.Error,
         RequestValidationError,
         HTTPException,
@@ -88,7 +88,7 @@ def describe_problem(error: Exception) -> dict[str, Any]:
             return _problem(_STATUS[error.code], error.code, str(error), **error.more)
         case BadInput():
             return _problem(422, "bad_input", str(error))
-        case NotYet() | nats.errors.Error():
+        case TransientError() | nats.errors.Error():
             return _problem(503, "unavailable", describe(error))
         case RequestValidationError():
             first = error.errors()[0]

@@ -15,7 +15,7 @@ from ordergate_contracts.messages.signals import Mandate, Signal
 from ordergate_contracts.messages.tools import ToolResult
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Identifier, Name
-from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 
 # MCP clients commonly give up after a minute.
 WAIT_SECONDS = 30
@@ -46,7 +46,7 @@ async def _propose(caller: Caller, arguments: object) -> dict[str, Any]:
     signal = _signal(caller, asked, asked.id or uuid4().hex, dry_run=False)
     try:
         run_id = await _send(caller, signal)
-    except PASSING as error:
+    except RETRYABLE as error:
         advice = f"It may have been taken. Send the same again with the id {signal.id!r}."
         raise Problem("outcome_unknown", describe(error), id=signal.id, next=advice) from None
     return {"id": signal.id} | await _outcome(caller, run_id)
@@ -88,7 +88,7 @@ async def _outcome(caller: Caller, run_id: str) -> dict[str, Any]:
     await run_operations.wait(caller.context, run_id, WAIT_SECONDS)
     try:
         return answer_about(await run_operations.read(caller.context, caller.user, run_id))
-    except PASSING:
+    except RETRYABLE:
         # It was accepted and may yet trade, so an error would invite a second one.
         advice = "It was taken. Do not send it again; call get_run for the outcome."
         return {"run_id": run_id, "status": "running", "next": advice}

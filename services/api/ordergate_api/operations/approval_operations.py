@@ -14,7 +14,7 @@ from ordergate_ledger.approvals import approvals
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.runs import runs
 from ordergate_runtime.lifecycle import side_effects
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.privacy.masking import mask_text
 
 _VALID_SECONDS = 6
@@ -66,10 +66,10 @@ async def _submit(
         only_check=only_check,
     )
     try:
-        answer = await context.process.bus.ask(
+        answer = await context.process.bus.request(
             Subject.APPROVALS_SUBMITTED, submission, Answer, _VALID_SECONDS + 1
         )
-    except NotYet as silence:
+    except TransientError as silence:
         if only_check:
             raise
         await _withdraw_unless_counted(context, submission, silence)
@@ -82,7 +82,7 @@ async def _submit(
 
 
 async def _withdraw_unless_counted(
-    context: Context, submission: Submission, silence: NotYet
+    context: Context, submission: Submission, silence: TransientError
 ) -> None:
     """The decision may still be on its way, or only its answer lost. The ledger settles which."""
     try:
@@ -94,7 +94,7 @@ async def _withdraw_unless_counted(
             if approval.submissions.get(submission.id):
                 return
             approvals.close_submission(tx, approval, submission.id, counted=False)
-    except NotYet as error:
+    except TransientError as error:
         detail = f"your decision may have counted, so read the request again ({silence}; {error})"
         raise Problem("outcome_unknown", detail) from None
     raise Problem("unavailable", f"your decision did not count, as {silence}. Decide again")

@@ -17,7 +17,7 @@ from ordergate_api.views.chat_views import Turn
 from ordergate_contracts.messages.trajectory import Draft, draft_subject
 from ordergate_contracts.models import Model
 from ordergate_ledger.identity.users import User
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 _FRAME_SECONDS = 0.04
 _READ_EVERY_SECONDS = 0.15
@@ -61,7 +61,7 @@ async def follow(
                     turn = await chat_operations.read_turn(
                         context, user, turn.conversation, turn.id
                     )
-                except NotYet:
+                except TransientError:
                     return
                 read_at = time.monotonic()
 

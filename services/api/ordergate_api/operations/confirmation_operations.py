@@ -22,7 +22,7 @@ from ordergate_ledger.identity import rights
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.runs import runs
 from ordergate_ledger.runs.runs import Run
-from ordergate_runtime.lifecycle.transient_errors import PASSING, NotYet, describe
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError, describe
 from ordergate_runtime.observability.telemetry import span
 from ordergate_runtime.privacy.masking import mask, mask_text
 from ordergate_tools.base import Change, Scope, Tool
@@ -144,7 +144,7 @@ async def _confirm_remote(
             result, _ = mask(await _apply(tool, tx, scope, arguments, confirmed))
     except TimeoutError:
         return confirmed
-    except (BadInput, Problem, *PASSING) as error:
+    except (BadInput, Problem, *RETRYABLE) as error:
         result = {"error": _fit_to_store(error)}
     async with scope.ledger.transaction() as tx:
         return await confirmations.store_result(tx, confirmed, result)
@@ -178,7 +178,9 @@ async def _ask_again(tool: Tool[Any], scope: Scope, arguments: Model) -> Change:
         async with asyncio.timeout(tool.timeout_seconds):
             change: Change = await tool.run(scope, arguments)
     except TimeoutError:
-        raise NotYet(f"{tool.name} did not answer within {tool.timeout_seconds:g} s") from None
+        raise TransientError(
+            f"{tool.name} did not answer within {tool.timeout_seconds:g} s"
+        ) from None
     return change
 
 

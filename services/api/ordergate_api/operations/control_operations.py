@@ -25,7 +25,7 @@ from ordergate_ledger.identity.users import User
 from ordergate_ledger.orders import cancels, dispatch, order_lists
 from ordergate_ledger.orders.order_lists import HaltedOrders
 from ordergate_runtime.lifecycle import side_effects
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.replicas import Replica
 
 MAX_NOT_CANCELLED = 100
@@ -102,7 +102,7 @@ async def halt(context: Context, user: User, asked: Halt, warning: str | None = 
     await context.process.make_way()
     try:
         stopped, _ = await halts.change(context.ledger, asked, user.name)
-    except NotYet as error:
+    except TransientError as error:
         detail = f"the halt is NOT confirmed; send it again ({error})"
         if side_effects.are_possible():
             raise Problem("outcome_unknown", f"{detail}. It may be in force already") from None

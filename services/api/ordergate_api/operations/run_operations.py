@@ -22,7 +22,7 @@ from ordergate_ledger.runs.admission import admit
 from ordergate_ledger.runs.run_lists import Search
 from ordergate_ledger.runs.runs import Run
 from ordergate_runtime.config.registry import Agent
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
 from ordergate_runtime.privacy.ingress import receive
 
@@ -59,7 +59,7 @@ async def wait(context: Context, run_id: str, seconds: float) -> None:
     deadline = asyncio.get_running_loop().time() + seconds
     while asyncio.get_running_loop().time() < deadline and not context.stopping.is_set():
         # The signal is safe whatever happens here, so an outage only uses up the wait.
-        with suppress(NotYet):
+        with suppress(TransientError):
             async with context.ledger.session() as session:
                 if await runs.status_of(session, run_id) != "running":
                     return

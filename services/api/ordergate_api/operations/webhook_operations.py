@@ -22,7 +22,7 @@ from ordergate_ledger.identity import rights, webhooks
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.identity.webhooks import Receipt, Webhook
 from ordergate_ledger.runs.admission import admit
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
 from ordergate_runtime.privacy.ingress import receive
 from ordergate_runtime.privacy.masking import mask_text
@@ -93,7 +93,7 @@ async def take(context: Context, secret: str, body: bytes) -> Taken:
         return await _take(context, webhook, secret, body, now)
     except (BadInput, Problem) as refusal:
         # TradingView does not show our answer, so its user reads the cause in the list.
-        with suppress(NotYet):
+        with suppress(TransientError):
             async with context.ledger.session() as session:
                 await webhooks.note_use(session, webhook, mask_text(storable(str(refusal)))[0])
         raise

@@ -1,4 +1,4 @@
-"""Doors for n8n and TradingView."""
+"""Ingress for n8n and TradingView."""
 
 import asyncio
 from typing import Annotated
@@ -31,7 +31,7 @@ from ordergate_contracts.json_text import MAX_BYTES
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.signals import Mandate
 from ordergate_ledger.identity.webhooks import Webhook
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 router = APIRouter(tags=["automation"])
 
@@ -75,7 +75,7 @@ async def run_agent(
     await run_operations.wait(context, run_id, wait)
     try:
         outcome = outcome_of(await run_operations.read(context, user, run_id))
-    except NotYet:
+    except TransientError:
         # It was accepted and may yet trade, so an error would invite a second one.
         outcome = Outcome(success=False, trajectory_id=run_id, status="running")
     return JSONResponse(outcome.as_json(), 202 if outcome.status == "running" else 200)

@@ -16,7 +16,7 @@ from ordergate_contracts.states import RunStatus
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Time
 from ordergate_ledger.runs.run_lists import Search
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 router = APIRouter(tags=["runs"])
 
@@ -49,7 +49,7 @@ async def invoke_agent(
     await run_operations.wait(context, run_id, wait)
     try:
         run = await run_operations.read(context, user, run_id)
-    except NotYet:
+    except TransientError:
         # It was accepted and may yet trade, so an error would invite a second one.
         return JSONResponse({"id": run_id, "signal_id": signal.id, "status": "running"}, 202)
     return JSONResponse(run.as_json(), 202 if run.status == "running" else 200)

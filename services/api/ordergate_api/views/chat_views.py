@@ -12,7 +12,7 @@ from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Time
 from ordergate_domain.wording.run_words import REASONS
 from ordergate_ledger.chat import confirmation_status, confirmations, conversations
-from ordergate_ledger.chat.confirmation_status import Fate
+from ordergate_ledger.chat.confirmation_status import ConfirmationStatus
 from ordergate_ledger.chat.conversations import Conversation
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.runs import steps
@@ -20,7 +20,7 @@ from ordergate_ledger.runs.runs import Run
 
 
 class Card(Confirmation):
-    fate: Fate
+    fate: ConfirmationStatus
 
 
 class Turn(Model):

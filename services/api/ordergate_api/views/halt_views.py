@@ -13,7 +13,7 @@ _MAX_LISTED = 25
 
 
 @dataclass(frozen=True)
-class Stoppage:
+class HaltEffects:
     halt: HaltRecord
     runs: list[RunView]
     run_count: int
@@ -21,12 +21,14 @@ class Stoppage:
     order_count: int
 
 
-async def in_force(context: Context, user: User) -> list[Stoppage]:
+async def in_force(context: Context, user: User) -> list[HaltEffects]:
     found = []
     async with context.ledger.snapshot() as session:
         for halt in visibility.halts_for(context, user, (await halts.state(session)).halts):
             runs, run_count = await halted.runs(session, halt.id, user.agents, _MAX_LISTED)
             orders, order_count = await halted.orders(session, halt.id, user.agents, _MAX_LISTED)
             views = await run_views(session, user, runs) if runs else []
-            found.append(Stoppage(halt, views, run_count, [*map(order_view, orders)], order_count))
+            found.append(
+                HaltEffects(halt, views, run_count, [*map(order_view, orders)], order_count)
+            )
     return found

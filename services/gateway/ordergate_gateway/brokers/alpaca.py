@@ -22,7 +22,7 @@ from ordergate_gateway.brokers.alpaca_terms import (
 )
 from ordergate_gateway.brokers.base import NotSent
 from ordergate_runtime.config.settings import Settings
-from ordergate_runtime.lifecycle.transient_errors import NotYet, describe
+from ordergate_runtime.lifecycle.transient_errors import TransientError, describe
 
 T = TypeVar("T")
 
@@ -80,11 +80,11 @@ class Alpaca:
                 first = await self.find(ticket.client_id)
             except NotSent as error:
                 # It was only the look-up that was not sent.
-                raise NotYet(f"{self._said(reply)}, and then {describe(error)}") from None
+                raise TransientError(f"{self._said(reply)}, and then {describe(error)}") from None
             if first:
                 return first
             if "unique" in str(_error(reply).get("message")):
-                raise NotYet(f"{self._said(reply)}, but it does not show that order")
+                raise TransientError(f"{self._said(reply)}, but it does not show that order")
         return OrderReport(order_id=ticket.client_id, status="rejected", reason=self._said(reply))
 
     async def find(self, client_id: str) -> OrderReport | None:
@@ -98,7 +98,7 @@ class Alpaca:
             their_id = order.id
         reply = await self._request("DELETE", f"/v2/orders/{quote(their_id, safe='')}")
         if not reply.is_success and reply.status_code not in _REFUSALS:
-            raise NotYet(self._said(reply))
+            raise TransientError(self._said(reply))
         if not (order := await self._order(client_id)):
             return None
         is_granted = reply.is_success or order.status in ("pending_cancel", "canceled")
@@ -114,7 +114,7 @@ class Alpaca:
                 self._open_ids = {name: order.id for name, order in found.items()}
                 return [order.report() for order in found.values()]
             query["before_order_id"] = page[-1].id
-        raise NotYet(f"Alpaca lists more than {_MAX_PAGES * PAGE_SIZE:,} open orders")
+        raise TransientError(f"Alpaca lists more than {_MAX_PAGES * PAGE_SIZE:,} open orders")
 
     async def positions(self) -> dict[str, Decimal]:
         held = self._read(await self._request("GET", "/v2/positions"), _POSITIONS)
@@ -139,7 +139,9 @@ class Alpaca:
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
             raise NotSent(f"cannot connect to Alpaca: {self._shown(describe(error))}") from None
         except httpx.HTTPError as error:
-            raise NotYet(f"the line to Alpaca broke: {self._shown(describe(error))}") from None
+            raise TransientError(
+                f"the line to Alpaca broke: {self._shown(describe(error))}"
+            ) from None
         if reply.status_code == 429:
             self._back_off(reply)
             raise NotSent("Alpaca's rate limit was reached")
@@ -157,11 +159,11 @@ class Alpaca:
 
     def _read(self, reply: httpx.Response, shape: TypeAdapter[T]) -> T:
         if not reply.is_success:
-            raise NotYet(self._said(reply))
+            raise TransientError(self._said(reply))
         try:
             return shape.validate_json(reply.content)
         except ValueError:
-            raise NotYet("Alpaca's answer cannot be read") from None
+            raise TransientError("Alpaca's answer cannot be read") from None
 
     def _said(self, reply: httpx.Response) -> str:
         error = _error(reply)

@@ -5,10 +5,10 @@ from typing import Protocol
 
 from ordergate_contracts.messages.orders import OrderReport
 from ordergate_domain.orders.tickets import Ticket
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 
-class NotSent(NotYet):
+class NotSent(TransientError):
     """The broker certainly did not take the order, and may in a moment."""
 
 

@@ -53,7 +53,7 @@ class Priced:
 
 
 @dataclass(frozen=True)
-class Desk:
+class PlanningContext:
     market: MarketSource
     book: Book
     instruments: Instruments

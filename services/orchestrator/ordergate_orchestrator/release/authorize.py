@@ -23,7 +23,7 @@ from ordergate_ledger.approvals import approvals, shrinkage
 from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.approvals.shrinkage import Shrinkage
 from ordergate_ledger.book import accounts, valuations
-from ordergate_ledger.book.accounts import Standing
+from ordergate_ledger.book.accounts import AccountSnapshot
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.halts import halts
 from ordergate_ledger.identity import rights, users
@@ -31,7 +31,7 @@ from ordergate_ledger.orders.schedule import Releases
 from ordergate_ledger.runs import endings, runs
 from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.intake import Arrival, take_new
-from ordergate_orchestrator.release.order_factory import Authority
+from ordergate_orchestrator.release.order_factory import OrderFactory
 from ordergate_portfolio.valuation import Valuation
 from ordergate_runtime.concurrency.pacing import is_paused
 from ordergate_runtime.config.settings import Settings
@@ -120,7 +120,7 @@ class _Turn:
     tx: Transaction
     settings: Settings
     history: halts.History
-    standing: Standing
+    standing: AccountSnapshot
     book: Book
     marks: Marks
     exits: Counter[str]  # of the last minute, by agent
@@ -134,7 +134,7 @@ class _Turn:
         valuation = last.valuation
         # Other runs may have released orders since the snapshots that guardrails judged.
         await accounts.lock(tx, last.run.account)
-        standing = await accounts.read_standing(
+        standing = await accounts.read_snapshot(
             tx,
             last.run.account,
             last.account,
@@ -225,7 +225,7 @@ class _Turn:
         """Without room in this minute, only exits leave at once."""
         run, verdict, when = judged.run, judged.verdict, judged.proposal.market_time
         now, settings = self.standing.read_at, self.settings
-        authority = Authority(
+        authority = OrderFactory(
             run, verdict.fingerprint, verdict.policy_hash, votes, now, self.standing.day
         )
         leaving = due = later = 0

@@ -33,9 +33,9 @@ from ordergate_portfolio.books import Books, Snapshot
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.concurrency.fair_share import FairShare
 from ordergate_runtime.concurrency.lanes import Lane
-from ordergate_runtime.concurrency.pacing import give_way
+from ordergate_runtime.concurrency.pacing import yield_to_halts
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import PASSING, NotYet
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError
 from ordergate_runtime.observability.telemetry import span, traceparent
 
 _VERDICT_TIMEOUT_SECONDS = 5
@@ -96,7 +96,7 @@ class Gate:
         """
         if not (run := arrival.as_planned()):
             return False
-        with suppress(BadInput, UniqueViolation, *PASSING):
+        with suppress(BadInput, UniqueViolation, *RETRYABLE):
             run = await self._check(run, arrival)
             if run.status == "awaiting_approval":
                 await self._invoke(GateState(status=run.status), run, Draft())
@@ -119,7 +119,7 @@ class Gate:
             await self._invoke(GateState(status=run.status), run, Draft())
 
     async def _invoke(self, start: GateState | Command[Any], run: Run, draft: Draft) -> None:
-        await give_way()
+        await yield_to_halts()
         config: RunnableConfig = {"configurable": {"thread_id": run.id}, "recursion_limit": 10}
         with draft.in_use():
             state = await self._graph.ainvoke(start, config, context=Pass(run), durability="exit")
@@ -148,23 +148,23 @@ class Gate:
             account = config.account(run.account)
             snapshot = await self._snapshots.do((run.account, actions), lane=run.account)
             book, quotes, valuation = snapshot.book, snapshot.quotes, snapshot.valuation
-            await give_way()
+            await yield_to_halts()
             proposal = run.as_proposal(actions, book, quotes, self._market.problems(), clock.now())
-            asking = self._process.bus.ask(
+            asking = self._process.bus.request(
                 Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS
             )
             if arrival:
                 # Looked for meanwhile, as a repeat would spoil the commit of its whole batch.
                 verdict, first = await asyncio.gather(asking, self._runs.do(run.id))
                 if first:
-                    raise NotYet("the ledger has this signal")
+                    raise TransientError("the ledger has this signal")
             else:
                 verdict = await asking
             judged = Judged(
                 run, proposal, verdict, valuation, definition, account, traceparent(), arrival
             )
             if not (settled := await self._settling.do(judged, (run.account, valuation.day))):
-                raise NotYet("the run or its account moved on while it was being checked")
+                raise TransientError("the run or its account moved on while it was being checked")
         return settled
 
     async def _read_runs(self, run_ids: list[str]) -> list[Run | None]:
@@ -181,7 +181,7 @@ class Gate:
             async with self._ledger.transaction() as tx:
                 settled = await settle(tx, batch, self._process.settings)
         except HaltAhead:
-            await give_way()
+            await yield_to_halts()
             return await self._settle(batch)
         if any(run and run.status == "completed" for run in settled):
             self._on_release()

@@ -13,7 +13,7 @@ from ordergate_ledger.runs.runs import Run
 
 
 @dataclass(frozen=True)
-class Authority:
+class OrderFactory:
     """What a run's orders are released under."""
 
     run: Run

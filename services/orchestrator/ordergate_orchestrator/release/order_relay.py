@@ -10,7 +10,7 @@ from ordergate_ledger.halts import halts
 from ordergate_ledger.orders import dispatch
 from ordergate_ledger.orders.dispatch import Attempt
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
 from ordergate_runtime.signing import Signer
 
@@ -30,7 +30,7 @@ class OrderRelay:
 
     def on_release(self) -> None:
         self._has_news = True
-        self._duty.poke()
+        self._duty.wake()
 
     async def run_once(self) -> int:
         """How many it sent, if more may be waiting."""
@@ -50,14 +50,14 @@ class OrderRelay:
 
     async def _send(self, session: Session, *, repeats: bool) -> int:
         latest = time.monotonic() + _START_WITHIN_SECONDS
-        stream_id = await self._process.bus.order_line.open(afresh=repeats)
+        stream_id = await self._process.bus.order_publisher.open(afresh=repeats)
         # The attempt must commit before the publish, and a halt must wait for both. So the
         # halt lock is held by a transaction on a second connection.
         async with self._ledger.transaction() as guard:
             await halts.hold(guard)
             attempts = await dispatch.begin_attempts(session, stream_id, _BATCH, repeats=repeats)
             if time.monotonic() > latest:
-                raise NotYet("this worker stalled, and may have lost the halt lock")
+                raise TransientError("this worker stalled, and may have lost the halt lock")
             errors = await asyncio.gather(*map(self._publish, attempts), return_exceptions=True)
             sent = [order for order, error in zip(attempts, errors, strict=True) if not error]
             await dispatch.confirm(guard, sent)

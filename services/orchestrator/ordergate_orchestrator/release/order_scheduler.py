@@ -11,10 +11,10 @@ from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.orders import schedule
 from ordergate_ledger.orders.orders import Order
 from ordergate_market.sources.base import MarketSource
-from ordergate_orchestrator.release.scheduled_release import Departure
+from ordergate_orchestrator.release.scheduled_release import ScheduledRelease
 from ordergate_portfolio.books import Books
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import PASSING, describe
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 from ordergate_runtime.observability.telemetry import span
 
 log = structlog.get_logger()
@@ -23,7 +23,7 @@ _MAX_AT_ONCE = 8
 _EXPIRY_BATCH = 500
 
 
-class Timetable:
+class OrderScheduler:
     def __init__(
         self,
         process: Process,
@@ -35,7 +35,7 @@ class Timetable:
         self._ledger = ledger
         self._clock = market.clock
         self._max_wait_seconds = process.settings.max_wait_seconds
-        self._departure = Departure(process, ledger, market, books)
+        self._departure = ScheduledRelease(process, ledger, market, books)
         self._on_release = on_release
         # By run, so that a run's orders leave in turn, and a slow one holds up no other run.
         self._leaving: dict[str, asyncio.Task[None]] = {}
@@ -62,16 +62,16 @@ class Timetable:
             with span("orchestrator.depart", order.traceparent, order.run_id):
                 await self._departure.take(order)
             self._on_release()
-        except (BadInput, *PASSING) as error:
+        except (BadInput, *RETRYABLE) as error:
             await self._note_delay(order, describe(error))
         except Exception:
             log.exception("could not check a scheduled order", order_id=order.order_id)
             await self._note_delay(order, "Ordergate had a fault")
         finally:
             del self._leaving[order.run_id]
-            self._duty.poke()
+            self._duty.wake()
 
     async def _note_delay(self, order: Order, why: str) -> None:
-        with suppress(*PASSING):
+        with suppress(*RETRYABLE):
             async with self._ledger.session() as session:
                 await schedule.note_delay(session, order, why)

@@ -26,11 +26,11 @@ from ordergate_ledger.orders.orders import Order
 from ordergate_ledger.runs import runs
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.sources.base import MarketSource
-from ordergate_orchestrator.release.order_factory import Authority
+from ordergate_orchestrator.release.order_factory import OrderFactory
 from ordergate_portfolio.books import Books
 from ordergate_portfolio.valuation import Valuation
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 log = structlog.get_logger()
 
@@ -38,7 +38,7 @@ _VERDICT_TIMEOUT_SECONDS = 5
 _WORTH_WAITING = (Code.NO_PRICE, Code.STALE_PRICE, Code.MAX_ORDERS_PER_MINUTE)
 
 
-class Departure:
+class ScheduledRelease:
     """Any number of workers may take up one order. The first to lock it settles it."""
 
     def __init__(
@@ -50,7 +50,7 @@ class Departure:
         self._books = books
 
     async def take(self, order: Order) -> None:
-        """Raises NotYet if the order has to wait."""
+        """Raises TransientError if the order has to wait."""
         config, clock = self._process.config.current, self._market.clock
         async with self._ledger.session() as session:
             run = await runs.find(session, order.run_id)
@@ -69,14 +69,14 @@ class Departure:
         book, quotes = snapshot.book.model_copy(update={"paired_orders": hedges}), snapshot.quotes
         _require_room(action, book, account.limits, clock.now())
         proposal = run.as_proposal(actions, book, quotes, self._market.problems(), clock.now())
-        verdict = await self._process.bus.ask(
+        verdict = await self._process.bus.request(
             Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS
         )
         # At the opening bell, or just after a restart, the first quote is often seconds away.
         if (blocks := blocking(verdict.violations)) and all(
             v.code in _WORTH_WAITING for v in blocks
         ):
-            raise NotYet(blocks[0].message)
+            raise TransientError(blocks[0].message)
         async with self._ledger.transaction() as tx:
             await halts.hold(tx)
             await runs.lock(tx, run.id)
@@ -87,7 +87,7 @@ class Departure:
             max_wait = timedelta(seconds=self._process.settings.max_wait_seconds)
             too_late = order.not_before and order.not_before + max_wait < clock.now()
             if too_late or order.message.expires_at <= await tx.now():
-                raise NotYet("its check came too late")  # the next pass expires it
+                raise TransientError("its check came too late")  # the next pass expires it
             schedule.record_check(tx, order, proposal, verdict)
             checked = (proposal, verdict, snapshot.valuation)
             if refusal := await self._release(tx, run, order, action, *checked, account):
@@ -130,7 +130,7 @@ class Departure:
             verdict.limits.duplicate_window_seconds,
         )
         part, day = valuation.part(listed, run.id), valuation.day
-        standing = await accounts.read_standing(
+        standing = await accounts.read_snapshot(
             tx, run.account, account, time, part, actions, window
         )
         book = valuation.with_totals(part, standing.book).narrowed(listed, valuation.marks)
@@ -151,7 +151,7 @@ class Departure:
             book = book.model_copy(update={"exits_last_minute": exits[run.agent]})
             _require_room(authorized, book, verdict.limits, time)
         now = await tx.now()
-        authority = Authority(run, whole.fingerprint, verdict.policy_hash, votes, now, day)
+        authority = OrderFactory(run, whole.fingerprint, verdict.policy_hash, votes, now, day)
         release = authority.release(
             actions[0], holding, self._process.settings.order_lifetime_seconds
         )
@@ -162,7 +162,7 @@ class Departure:
 
 def _require_room(action: Action, book: Book, limits: Limits, now: datetime) -> None:
     if too_fast := check_rate([action], book, limits, now):
-        raise NotYet(too_fast[0].message)
+        raise TransientError(too_fast[0].message)
 
 
 async def _hedges(session: Session, run: Run, action: Action, others: list[Action]) -> list[Action]:

@@ -15,7 +15,7 @@ from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.values import Name
 from ordergate_ledger.db.paging import Page
 from ordergate_ledger.notifications import alerts
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 router = APIRouter(prefix="/alerts")
 
@@ -53,7 +53,7 @@ async def edit(visit: Trading, alert_id: Name) -> Response:
     terms = Terms(condition=alert.condition, threshold=alert.threshold)
     try:
         summary = await alert_operations.check(visit.context, visit.user, alert.id, terms)
-    except (BadInput, NotYet):  # it cannot be read just now, which the list says
+    except (BadInput, TransientError):  # it cannot be read just now, which the list says
         summary = f"Alert once when {alert.when}"
     return await chat_screen(visit, "alert_edit", alert=alert, summary=summary)
 

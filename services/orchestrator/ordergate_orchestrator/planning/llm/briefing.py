@@ -9,7 +9,7 @@ from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.messages.tools import ToolResult
 from ordergate_contracts.messages.trajectory import ToolCall, ToolStep
 from ordergate_contracts.values import cents, iso, plain
-from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.mentions import symbols_in_data, symbols_in_text
 
 _MAX_PRICES = 200
@@ -23,19 +23,21 @@ _PREAMBLE = (
 _TASK = "Size orders from Ordergate's prices. Give your final answer as one JSON object."
 
 
-def symbols_of(signal: Signal, desk: Desk) -> list[str]:
-    positions = desk.positions()
-    held = (symbol for symbol in desk.largest_first() if symbol in positions)
+def symbols_of(signal: Signal, context: PlanningContext) -> list[str]:
+    positions = context.positions()
+    held = (symbol for symbol in context.largest_first() if symbol in positions)
     named = [*symbols_in_data(signal.data), *symbols_in_text(signal.input), *held]
     return list(dict.fromkeys([signal.symbol, *named] if signal.symbol else named))
 
 
-async def briefing_step(desk: Desk, symbols: list[str] | None) -> ToolStep:
+async def briefing_step(context: PlanningContext, symbols: list[str] | None) -> ToolStep:
     """The facts that a planner is given unasked. Without symbols, they are only the time."""
-    facts: dict[str, Any] = {"market_time": iso(desk.now().replace(microsecond=0))}
+    facts: dict[str, Any] = {"market_time": iso(context.now().replace(microsecond=0))}
     if symbols is not None:
-        facts["account"] = _account(desk, symbols[:_MAX_PRICES])
-        facts["prices"] = {symbol: await _price(symbol, desk) for symbol in symbols[:_MAX_PRICES]}
+        facts["account"] = _account(context, symbols[:_MAX_PRICES])
+        facts["prices"] = {
+            symbol: await _price(symbol, context) for symbol in symbols[:_MAX_PRICES]
+        }
     call = ToolCall(id="", name="briefing", arguments={})
     return ToolStep(call=call, result=ToolResult(success=True, data=facts))
 
@@ -51,13 +53,13 @@ def opening_turns(signal: Signal, briefing: ToolStep, *, chat: bool) -> list[str
     return [opening, spoken] if spoken else [opening]
 
 
-def _account(desk: Desk, priced: list[str]) -> dict[str, Any]:
+def _account(context: PlanningContext, priced: list[str]) -> dict[str, Any]:
     """Of a large account: the holdings that are priced, the largest, and a sum of the others."""
-    book = desk.book
+    book = context.book
     if len(book.holdings) <= _MAX_HOLDINGS:
         return book.model_dump(mode="json", exclude_defaults=True)
     named = (symbol for symbol in priced if symbol in book.holdings)
-    symbols = list(dict.fromkeys([*named, *desk.largest_first()]))
+    symbols = list(dict.fromkeys([*named, *context.largest_first()]))
     listed = {symbol: book.holdings[symbol] for symbol in symbols[:_MAX_HOLDINGS]}
     others = [book.holdings[symbol].carried_usd for symbol in symbols[_MAX_HOLDINGS:]]
     shown = {"holdings": listed, "opening": book.opening and book.opening.of(listed)}
@@ -66,9 +68,9 @@ def _account(desk: Desk, priced: list[str]) -> dict[str, Any]:
     }
 
 
-async def _price(symbol: str, desk: Desk) -> dict[str, Any] | None:
+async def _price(symbol: str, context: PlanningContext) -> dict[str, Any] | None:
     try:
-        priced = await desk.priced(symbol)
+        priced = await context.priced(symbol)
     except BadInput:
         return None
     quote = priced.quote.model_dump(

@@ -23,7 +23,7 @@ _DEAR_PRICE = ModelPrice(input=Decimal(30), output=Decimal(150))
 
 
 @dataclass(frozen=True)
-class Purse:
+class RemainingBudget:
     """One budget, and how much of it is spent or reserved."""
 
     name: str
@@ -95,8 +95,8 @@ def at_most(call: Usage, prompt_tokens: int, output_tokens: int) -> Usage:
 
 
 def output_allowance(
-    call: Usage, prompt_tokens: int, price: ModelPrice | None, purses: list[Purse]
-) -> tuple[int, Purse | None]:
+    call: Usage, prompt_tokens: int, price: ModelPrice | None, purses: list[RemainingBudget]
+) -> tuple[int, RemainingBudget | None]:
     """The output tokens that the budgets leave after a prompt, and the one that set that number.
 
     Raises PlanFailed if they are too few.

@@ -11,7 +11,7 @@ from ordergate_orchestrator.planning.llm.journal import Journal
 from ordergate_orchestrator.providers.base import OnProgress
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.bus.delivery import compute
-from ordergate_runtime.lifecycle.transient_errors import PASSING
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 from ordergate_runtime.privacy.masking import last_boundary, mask_text
 
 _PAUSE_SECONDS = 0.05
@@ -40,7 +40,7 @@ async def drafting(bus: Bus, journal: Journal) -> AsyncIterator[OnProgress]:
             if not any(now := latest):
                 continue
             draft = journal.draft = await compute(sum(map(len, now)), partial(_draft, place, *now))
-            with suppress(*PASSING):
+            with suppress(*RETRYABLE):
                 if bus.client.is_connected:
                     await bus.client.publish(
                         draft_subject(run_id), draft.model_dump_json().encode()

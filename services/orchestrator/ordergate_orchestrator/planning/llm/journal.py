@@ -17,9 +17,14 @@ from ordergate_ledger.identity import rights
 from ordergate_ledger.runs import plans, runs, spending, steps
 from ordergate_ledger.runs.runs import Run
 from ordergate_ledger.runs.spending import Spent
-from ordergate_orchestrator.planning.llm.cost import Purse, at_most, bound, output_allowance
+from ordergate_orchestrator.planning.llm.cost import (
+    RemainingBudget,
+    at_most,
+    bound,
+    output_allowance,
+)
 from ordergate_orchestrator.planning.plan import PlanFailed
-from ordergate_runtime.lifecycle.transient_errors import NotYet
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 _STORE_ATTEMPTS = 60
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -58,7 +63,7 @@ class Journal:
 
     async def reserve(
         self, call: Usage, prompt_tokens: int, price: ModelPrice | None
-    ) -> tuple[int, Purse | None]:
+    ) -> tuple[int, RemainingBudget | None]:
         """Set aside the most that the next call can take, and give its `output_allowance`."""
         async with self._held() as (tx, run):
             if run.status != "running":
@@ -71,7 +76,9 @@ class Journal:
             if daily_usd := self._budget.max_daily_cost_usd:
                 name = "budget.max_daily_cost_usd"
                 today_usd = await spending.lock_day(tx, run.agent)
-                purses.append(Purse(name, Reason.DAILY_BUDGET_EXCEEDED, daily_usd, today_usd))
+                purses.append(
+                    RemainingBudget(name, Reason.DAILY_BUDGET_EXCEEDED, daily_usd, today_usd)
+                )
             allowance, tightest = output_allowance(call, prompt_tokens, price, purses)
             most = bound(at_most(call, prompt_tokens, allowance), price)
             await spending.count(tx, run, len(self.steps), call, most)
@@ -82,7 +89,7 @@ class Journal:
         async with self._ledger.session() as session:
             for purse in await self._purses(session):
                 if purse.left < 0:
-                    whole = Purse(purse.name, purse.reason, purse.limit, Decimal(0))
+                    whole = RemainingBudget(purse.name, purse.reason, purse.limit, Decimal(0))
                     raise whole.refusal("the model's bills came to", purse.used)
 
     async def add(self, step: Step, spent: Spent | None = None) -> None:
@@ -94,14 +101,14 @@ class Journal:
                     # A commit whose reply was lost has stored it already.
                     if await steps.count(tx, run.id) == len(self.steps):
                         await self._write(tx, step, spent)
-            except NotYet:
+            except TransientError:
                 await asyncio.sleep(1)
             else:
                 self.steps.append(step)
                 if run.status != "running":
                     raise Unwanted
                 return
-        raise NotYet("a step could not be stored")
+        raise TransientError("a step could not be stored")
 
     async def _write(self, tx: Transaction, step: Step, spent: Spent | None = None) -> None:
         if isinstance(step, ModelStep):
@@ -117,15 +124,15 @@ class Journal:
         if isinstance(step, ModelStep) and step.stop:
             await plans.note_progress(tx, self.run, self._max_wait_seconds)
 
-    async def _purses(self, session: Session) -> list[Purse]:
+    async def _purses(self, session: Session) -> list[RemainingBudget]:
         spent, budget = await spending.of_run(session, self.run), self._budget
         name, limit_usd = "budget.max_cost_usd", budget.max_cost_usd
         if (asked_usd := self.run.mandate.max_cost_usd) is not None and asked_usd < limit_usd:
             name, limit_usd = "the signal's max_cost", asked_usd
         tokens = Decimal(budget.max_tokens), Decimal(spent.tokens)
         return [
-            Purse("budget.max_tokens", Reason.TOKEN_BUDGET_EXCEEDED, *tokens),
-            Purse(name, Reason.COST_BUDGET_EXCEEDED, limit_usd, spent.cost_usd),
+            RemainingBudget("budget.max_tokens", Reason.TOKEN_BUDGET_EXCEEDED, *tokens),
+            RemainingBudget(name, Reason.COST_BUDGET_EXCEEDED, limit_usd, spent.cost_usd),
         ]
 
     @asynccontextmanager

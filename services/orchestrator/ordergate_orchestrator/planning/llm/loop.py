@@ -18,7 +18,7 @@ from ordergate_contracts.errors import quoted, suggest
 from ordergate_contracts.messages.tools import ToolResult
 from ordergate_contracts.messages.trajectory import ModelStep, Step, ToolCall, ToolStep
 from ordergate_orchestrator.planning.llm.journal import Journal, tool_answers
-from ordergate_orchestrator.planning.llm.model_calls import Asker
+from ordergate_orchestrator.planning.llm.model_calls import ModelCaller
 from ordergate_orchestrator.planning.llm.spans import tool_span
 from ordergate_orchestrator.planning.llm.transcript import turns_of
 from ordergate_orchestrator.planning.plan import PlanFailed
@@ -34,7 +34,7 @@ _STOPS = {"truncated": Reason.MODEL_OUTPUT_TRUNCATED, "refused": Reason.MODEL_RE
 @dataclass(frozen=True)
 class Work:
     journal: Journal
-    asker: Asker
+    asker: ModelCaller
     opening: Request  # the turns are those before the model's first
     toolbox: Toolbox
     tools: dict[str, Tool[Any]]

@@ -35,7 +35,7 @@ _TIMER_SLACK_SECONDS = 0.05  # the event loop's clock is coarser than ours
 
 
 @dataclass(frozen=True)
-class Asker:
+class ModelCaller:
     providers: Providers
     bus: Bus
     journal: Journal

@@ -15,11 +15,11 @@ from ordergate_contracts.messages.usage import Usage
 from ordergate_ledger.chat import conversations
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs.runs import Run
-from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.llm.briefing import briefing_step, opening_turns, symbols_of
 from ordergate_orchestrator.planning.llm.journal import Journal, total_usage
 from ordergate_orchestrator.planning.llm.loop import Work, run_loop
-from ordergate_orchestrator.planning.llm.model_calls import Asker
+from ordergate_orchestrator.planning.llm.model_calls import ModelCaller
 from ordergate_orchestrator.planning.llm.model_output import answer_schema
 from ordergate_orchestrator.planning.llm.spans import agent_span, note_total
 from ordergate_orchestrator.planning.llm.transcript import step_of
@@ -44,16 +44,20 @@ class ModelPlanner:
     ledger: Ledger
     bus: Bus
 
-    async def plan(self, journal: Journal, definition: AgentDefinition, desk: Desk) -> Plan:
+    async def plan(
+        self, journal: Journal, definition: AgentDefinition, context: PlanningContext
+    ) -> Plan:
         """Raises PlanFailed. Cancelling it hangs up on the model."""
         with agent_span(journal.run, self.providers.name_for(definition.llm)) as current:
             try:
-                return await self._plan(journal, definition, desk)
+                return await self._plan(journal, definition, context)
             finally:
                 if is_exporting() and (usage := total_usage(journal.steps)):
                     note_total(current, usage)
 
-    async def _plan(self, journal: Journal, definition: AgentDefinition, desk: Desk) -> Plan:
+    async def _plan(
+        self, journal: Journal, definition: AgentDefinition, context: PlanningContext
+    ) -> Plan:
         run, budget, chat = journal.run, definition.budget, definition.chat
         schema = None if chat else definition.output_schema
         try:
@@ -63,7 +67,7 @@ class ModelPlanner:
         if not journal.steps:
             # A chat sees the account only through tools, which its user's plan may lack.
             await journal.add(
-                await briefing_step(desk, None if chat else symbols_of(run.signal, desk))
+                await briefing_step(context, None if chat else symbols_of(run.signal, context))
             )
         briefing = journal.steps[0]
         assert isinstance(briefing, ToolStep)
@@ -80,7 +84,7 @@ class ModelPlanner:
         )
         left_seconds = budget.timeout_seconds - sum(step.seconds for step in journal.steps)
         read, deadline = partial(step_of, schema), time.monotonic() + left_seconds
-        asker = Asker(self.providers, self.bus, journal, definition, read, deadline)
+        asker = ModelCaller(self.providers, self.bus, journal, definition, read, deadline)
         await run_loop(Work(journal, asker, opening, self.toolbox, tools, budget))
         await journal.check_spent()
         answer, usage = journal.answers[-1], total_usage(journal.steps)

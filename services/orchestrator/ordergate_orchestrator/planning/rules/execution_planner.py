@@ -17,7 +17,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Name, Positive, iso, plain
 from ordergate_domain.calendar.hours import trading_hours
-from ordergate_orchestrator.planning.context import Desk, Priced
+from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules import cues, orders, schedule
 from ordergate_orchestrator.planning.rules.history import history
 from ordergate_orchestrator.planning.rules.schedule import Window
@@ -67,26 +67,26 @@ class Ticket(StrictModel):
     bars: Bars | None = None
 
 
-async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
+async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
     data = read_data(Ticket, signal)
-    if (symbol := await subject_of(signal, data.symbol, desk)) is None:
+    if (symbol := await subject_of(signal, data.symbol, context)) is None:
         raise no_symbol()
-    priced = await desk.priced(symbol)
+    priced = await context.priced(symbol)
     side, quantity = _terms(signal, data, priced)
     notes: list[str] = []
-    bars = await history(priced.instrument, data.bars, desk, notes)
+    bars = await history(priced.instrument, data.bars, context, notes)
     adv = _adv(data, priced, bars)
     share_of_adv = float(quantity / adv)
     urgency = data.urgency or ("high" if cues.is_urgent(signal.input) else "normal")
     strategy, why = _strategy(signal.input, data.strategy, urgency, share_of_adv)
 
     if strategy == "POV":
-        taken, sizes = _capped(quantity, adv, data, priced, _upcoming(priced, _POV_STEP, desk))
+        taken, sizes = _capped(quantity, adv, data, priced, _upcoming(priced, _POV_STEP, context))
         if data.horizon_minutes:
             notes.append("POV runs until the order is done, so horizon_minutes is not used.")
     else:
         horizon = timedelta(minutes=data.horizon_minutes or _HORIZON_MINUTES[urgency])
-        taken = schedule.within(horizon, _upcoming(priced, horizon / data.slices, desk))
+        taken = schedule.within(horizon, _upcoming(priced, horizon / data.slices, context))
         sizes = schedule.share_out(quantity, _weights(strategy, urgency, taken), priced.instrument)
     participation = share_of_adv / sum(window.volume_share for window in taken)
     slices = [
@@ -106,7 +106,7 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
             f"the cap of {plain(data.max_participation_pct)}%."
         )
     if side == "sell" and priced.instrument.asset_class != "fx":
-        doubts += filter(None, [orders.beyond_account(priced, side, quantity, desk)])
+        doubts += filter(None, [orders.beyond_account(priced, side, quantity, context)])
     action = orders.order(
         priced,
         side,
@@ -174,8 +174,8 @@ def _strategy(
     return "TWAP", "the order is a tiny share of a day's volume"
 
 
-def _upcoming(priced: Priced, step: timedelta, desk: Desk) -> Iterator[Window]:
-    start = desk.now().replace(second=0, microsecond=0) + timedelta(minutes=1)
+def _upcoming(priced: Priced, step: timedelta, context: PlanningContext) -> Iterator[Window]:
+    start = context.now().replace(second=0, microsecond=0) + timedelta(minutes=1)
     sessions = trading_hours(priced.instrument.asset_class).sessions_from(start)
     return islice(schedule.windows(sessions, start, step), _MAX_SLICES)
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.values import iso
 from ordergate_domain.instruments.instrument import Instrument
-from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.rules.signal_data import GivenBar
 
 YEAR_OF_BARS = 251  # 250 daily returns
@@ -15,7 +15,7 @@ _WILDER_DAYS = 14
 
 
 async def history(
-    instrument: Instrument, given: list[GivenBar] | None, desk: Desk, notes: list[str]
+    instrument: Instrument, given: list[GivenBar] | None, context: PlanningContext, notes: list[str]
 ) -> list[GivenBar]:
     """Up to a year of daily bars, oldest first. Adds a note if any given bar is left out."""
     if not given:
@@ -23,9 +23,9 @@ async def history(
             GivenBar.model_construct(
                 time=bar.time, high=bar.high, low=bar.low, close=bar.close, volume=bar.volume
             )
-            for bar in await desk.market.daily_bars(instrument, YEAR_OF_BARS)
+            for bar in await context.market.daily_bars(instrument, YEAR_OF_BARS)
         ]
-    now = desk.now().replace(microsecond=0)
+    now = context.now().replace(microsecond=0)
     visible = [bar for bar in given if bar.time <= now]
     if not visible:
         raise BadInput(f"all are later than the market's time, {iso(now)}", ("data", "bars"))

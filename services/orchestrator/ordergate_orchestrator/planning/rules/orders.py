@@ -7,7 +7,7 @@ from typing import Any
 from ordergate_contracts.messages.actions import Side, Verb
 from ordergate_contracts.values import cents, plain
 from ordergate_domain.book.exposure import Holding
-from ordergate_orchestrator.planning.context import Desk, Priced
+from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules.history import true_range_share
 from ordergate_orchestrator.planning.rules.signal_data import GivenBar
 from ordergate_tools.analytics import trading_costs
@@ -70,13 +70,15 @@ def few(items: Sequence[str]) -> str:
     return ", ".join(items[:_MOST_NAMED]) + (" and others" if items[_MOST_NAMED:] else "")
 
 
-def reducible(symbol: str, side: Side, desk: Desk) -> Decimal:
-    return desk.book.holdings.get(symbol, Holding()).reducible(side)
+def reducible(symbol: str, side: Side, context: PlanningContext) -> Decimal:
+    return context.book.holdings.get(symbol, Holding()).reducible(side)
 
 
-def beyond_account(priced: Priced, side: Side, quantity: Decimal, desk: Desk) -> str | None:
+def beyond_account(
+    priced: Priced, side: Side, quantity: Decimal, context: PlanningContext
+) -> str | None:
     """A note for an order that is meant to reduce a position which the account does not have."""
-    available = reducible(priced.symbol, side, desk)
+    available = reducible(priced.symbol, side, context)
     if quantity <= available:
         return None
     return (

@@ -11,7 +11,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.actions import MAX_ACTIONS, Side
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.values import NotNegative, cents, plain, to_step, usd
-from ordergate_orchestrator.planning.context import Desk, Priced
+from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules import orders
 from ordergate_orchestrator.planning.rules.history import history
 from ordergate_orchestrator.planning.rules.signal_data import CASH_KEYS, Portfolio, read_data
@@ -40,7 +40,7 @@ class Targets(Portfolio):
 _WITHOUT_TARGETS = Targets.model_fields.keys() - {"target_weights"}
 
 
-async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
+async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
     if not signal.data:
         raise BadInput(
             'is required, such as {"target_weights": {"SPY": 0.6, "TLT": 0.4}}', ("data",)
@@ -52,14 +52,15 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
             ("data", "target_weights"),
         )
     data = read_data(Targets, signal)
-    held = dict.fromkeys(data.target_weights, Decimal(0)) | data.held(desk)
+    held = dict.fromkeys(data.target_weights, Decimal(0)) | data.held(context)
     closed = (
         symbol
         for symbol in held
-        if symbol not in data.target_weights and desk.instruments.find(symbol).to_lot(held[symbol])
+        if symbol not in data.target_weights
+        and context.instruments.find(symbol).to_lot(held[symbol])
     )
     _require_room(len(list(islice(closed, MAX_ACTIONS + 1))))
-    prices = await desk.all_priced(held)
+    prices = await context.all_priced(held)
     cash_usd = data.cash or Decimal(0)
     total_usd = cash_usd + sum(held[symbol] * prices[symbol].unit_usd for symbol in held)
     if total_usd <= 0:
@@ -77,7 +78,7 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
         before, after = (
             units * priced.unit_usd / total_usd for units in (held[symbol], held[symbol] + change)
         )
-        doubt = orders.beyond_account(priced, side, quantity, desk) if side == "sell" else None
+        doubt = orders.beyond_account(priced, side, quantity, context) if side == "sell" else None
         notes += [doubt] if doubt else []
         actions.append(
             orders.order(
@@ -89,7 +90,7 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
                 description=f"Takes {symbol} from {before:.1%} to {after:.1%} of the portfolio.",
             )
         )
-        bars = await history(priced.instrument, None, desk, notes)
+        bars = await history(priced.instrument, None, context, notes)
         share_of_adv = float(quantity / priced.quote.adv) if priced.quote.adv else 0
         notional_usd = quantity * priced.unit_usd
         moved_usd += notional_usd

@@ -12,7 +12,7 @@ from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Positive, cents, plain, usd
-from ordergate_orchestrator.planning.context import Desk, Priced
+from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules import orders
 from ordergate_orchestrator.planning.rules.history import history
 from ordergate_orchestrator.planning.rules.signal_data import (
@@ -77,13 +77,13 @@ class _Findings:
         return True
 
 
-async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
+async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
     data = read_data(Limits, signal)
     found = _Findings()
-    book = await _positions(signal, data, desk, found.notes)
+    book = await _positions(signal, data, context, found.notes)
     cash_usd = data.cash
     if cash_usd is None:
-        cash_usd = desk.book.cash_usd if data.positions is None else Decimal(0)
+        cash_usd = context.book.cash_usd if data.positions is None else Decimal(0)
     sizes_usd = sorted((abs(position.value_usd) for position in book.values()), reverse=True)
     gross_usd = sum(sizes_usd, Decimal(0))
     capital_usd = gross_usd + cash_usd
@@ -97,10 +97,12 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
     )
 
     cuts = _cuts(book, data, capital_usd, fall, found)
-    actions = [_cut_order(book[name], cut, desk, found) async for name, cut in paced(cuts.items())]
+    actions = [
+        _cut_order(book[name], cut, context, found) async for name, cut in paced(cuts.items())
+    ]
     if found.breach("var", "One-day VaR", var_usd / capital_usd * 100, data.max_var_pct):
         try:
-            actions += await _hedge(signal, book, cuts, data, capital_usd, desk)
+            actions += await _hedge(signal, book, cuts, data, capital_usd, context)
         except BadInput as error:
             found.notes.append(f"No hedge is proposed: {error}.")
     return {
@@ -149,9 +151,9 @@ def _rationale(
 
 
 async def _positions(
-    signal: Signal, data: Limits, desk: Desk, notes: list[str]
+    signal: Signal, data: Limits, context: PlanningContext, notes: list[str]
 ) -> dict[str, _Position]:
-    held = data.held(desk)
+    held = data.held(context)
     if not held:
         raise BadInput(
             'there is nothing to measure; give some, such as {"SPY": 2000}', ("data", "positions")
@@ -160,9 +162,9 @@ async def _positions(
     if data.bars and with_bars not in held:
         raise BadInput("must name the position that data.bars belong to", ("data", "symbol"))
     book = {}
-    async for symbol, priced in paced((await desk.all_priced(held)).items()):
+    async for symbol, priced in paced((await context.all_priced(held)).items()):
         given = data.bars if symbol == with_bars else None
-        bars = await history(priced.instrument, given, desk, notes)
+        bars = await history(priced.instrument, given, context, notes)
         stop = orders.stop_price(priced, "buy" if held[symbol] > 0 else "sell", bars)
         book[symbol] = _Position(priced, held[symbol], risk_measures.closes_by_date(bars), stop)
     return book
@@ -205,9 +207,11 @@ def _cuts(
     return cuts
 
 
-def _cut_order(position: _Position, cut: Decimal, desk: Desk, found: _Findings) -> dict[str, Any]:
+def _cut_order(
+    position: _Position, cut: Decimal, context: PlanningContext, found: _Findings
+) -> dict[str, Any]:
     side: Side = "sell" if cut > 0 else "buy"
-    doubt = orders.beyond_account(position.priced, side, abs(cut), desk)
+    doubt = orders.beyond_account(position.priced, side, abs(cut), context)
     found.notes += [doubt] if doubt else []
     return orders.order(
         position.priced,
@@ -225,12 +229,12 @@ async def _hedge(
     cuts: dict[str, Decimal],
     data: Limits,
     capital_usd: Decimal,
-    desk: Desk,
+    context: PlanningContext,
 ) -> list[dict[str, Any]]:
     """Offsets the share of the portfolio's beta by which VaR is still too high after the cuts."""
-    priced = await desk.priced(data.hedge_with)
+    priced = await context.priced(data.hedge_with)
     given = data.bars if priced.symbol == _with_bars(signal, data, book) else None
-    bars = await history(priced.instrument, given, desk, [])
+    bars = await history(priced.instrument, given, context, [])
     histories = {symbol: position.closes for symbol, position in book.items()}
     histories[priced.symbol] = risk_measures.closes_by_date(bars)
     closes = await asyncio.to_thread(_shared_closes, histories)
@@ -255,7 +259,7 @@ async def _hedge(
             quantity,
             verb="HEDGE",
             stop=orders.stop_price(priced, side, bars),
-            opens=quantity > orders.reducible(priced.symbol, side, desk),
+            opens=quantity > orders.reducible(priced.symbol, side, context),
             risk_score=3,
             description=f"Offsets {excess:.0%} of the portfolio's beta to {priced.symbol}.",
         )

@@ -14,7 +14,7 @@ from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, NotNegative, Positive, usd
-from ordergate_orchestrator.planning.context import Desk, Priced
+from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules import cues, orders
 from ordergate_orchestrator.planning.rules.cues import Cue
 from ordergate_orchestrator.planning.rules.history import closes, history, rsi
@@ -64,18 +64,18 @@ class Readings(StrictModel):
     bars: Bars | None = None
 
 
-async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
+async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
     data = read_data(Readings, signal)
     typed = {name: cues.reading(name, signal.input) for name in ("rsi", "vix")}
     data = data.model_copy(update={k: v for k, v in typed.items() if getattr(data, k) is None})
-    symbol = await subject_of(signal, data.symbol, desk)
+    symbol = await subject_of(signal, data.symbol, context)
     if symbol is None and data.vix is not None:
-        symbol = await _largest_equity(desk)
+        symbol = await _largest_equity(context)
     if symbol is None:
         raise no_symbol()
-    priced = await desk.priced(symbol)
+    priced = await context.priced(symbol)
     notes: list[str] = []
-    bars = await history(priced.instrument, data.bars, desk, notes)
+    bars = await history(priced.instrument, data.bars, context, notes)
 
     evidence = list(dict.fromkeys([*cues.cues_in(signal.input), *_measured(data, priced, bars)]))
     if not evidence:
@@ -95,7 +95,7 @@ async def plan(signal: Signal, desk: Desk) -> dict[str, Any]:
     if abs(points) >= _POINTS_TO_TRADE:
         side: Side = "buy" if points > 0 else "sell"
         direction = side.upper()
-        action = _order(signal, priced, side, confidence, bars, desk)
+        action = _order(signal, priced, side, confidence, bars, context)
         if doubts:
             action |= {"requires_approval": True}
     listed = ", ".join(f"{cue.workings or cue.reason} ({cue.points:+})" for cue in evidence)
@@ -130,15 +130,15 @@ def _rationale(direction: str, priced: Priced, evidence: list[Cue], data: Readin
     return " ".join([f"{direction.capitalize()} {priced.symbol}, now at {price}.", *lines])
 
 
-async def _largest_equity(desk: Desk) -> str | None:
+async def _largest_equity(context: PlanningContext) -> str | None:
     """What a signal about the whole market is taken to mean."""
-    held = desk.positions()
+    held = context.positions()
     shares = (
         symbol
-        for symbol in desk.largest_first()
-        if held.get(symbol, 0) > 0 and desk.instruments.find(symbol).asset_class == "equity"
+        for symbol in context.largest_first()
+        if held.get(symbol, 0) > 0 and context.instruments.find(symbol).asset_class == "equity"
     )
-    prices = await desk.all_priced(islice(shares, _MOST_COMPARED))
+    prices = await context.all_priced(islice(shares, _MOST_COMPARED))
     return max(prices, key=lambda symbol: held[symbol] * prices[symbol].unit_usd, default=None)
 
 
@@ -209,10 +209,10 @@ def _order(
     side: Side,
     confidence: Decimal,
     bars: Sequence[GivenBar],
-    desk: Desk,
+    context: PlanningContext,
 ) -> dict[str, Any]:
     stop = orders.stop_price(priced, side, bars)
-    held = orders.reducible(priced.symbol, side, desk)
+    held = orders.reducible(priced.symbol, side, context)
     typed = cues.typed_order(signal.input)
     if typed and typed.side == side and (size := typed.quantity_of(priced)) is not None:
         quantity, description = size, "The size that the signal asks for."
@@ -224,11 +224,11 @@ def _order(
     else:
         loss_share = abs(priced.price - stop) / priced.price
         cash_share = min(_CASH_AT_RISK * confidence / loss_share, _MOST_CASH)
-        quantity = priced.quantity_for(desk.book.cash_usd * cash_share)
+        quantity = priced.quantity_for(context.book.cash_usd * cash_share)
         description = f"Loses about {usd(quantity * priced.unit_usd * loss_share)} at the stop."
         if quantity <= 0:
             raise BadInput(
-                f"the account's cash, {usd(desk.book.cash_usd)}, is too little to size an order "
+                f"the account's cash, {usd(context.book.cash_usd)}, is too little to size an order "
                 f"for {priced.symbol}; state a size, as in 'buy 10 {priced.symbol}'"
             )
     # Selling a currency pair is no more a short than buying it.

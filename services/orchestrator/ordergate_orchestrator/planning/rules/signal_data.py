@@ -13,7 +13,7 @@ from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, NotNegative, Positive, Time, iso
-from ordergate_orchestrator.planning.context import Desk
+from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.mentions import symbols_in_text
 
 Shape = TypeVar("Shape", bound=StrictModel)
@@ -86,10 +86,10 @@ class Portfolio(StrictModel):
             data["cash"] = positions.pop(key)
         return data
 
-    def held(self, desk: Desk) -> dict[str, Decimal]:
+    def held(self, context: PlanningContext) -> dict[str, Decimal]:
         """The positions given, or else the account's."""
         if self.positions is None:
-            return desk.positions()
+            return context.positions()
         return {symbol: quantity for symbol, quantity in self.positions.items() if quantity}
 
 
@@ -100,7 +100,7 @@ def read_data(shape: type[Shape], signal: Signal) -> Shape:
         raise error.under("data") from None
 
 
-async def subject_of(signal: Signal, in_data: str | None, desk: Desk) -> str | None:
+async def subject_of(signal: Signal, in_data: str | None, context: PlanningContext) -> str | None:
     """The one symbol that a signal is about. Raises BadInput if there could be several."""
     if signal.symbol and in_data and signal.symbol != in_data:
         raise BadInput(f"is {in_data}, but the signal's is {signal.symbol}", ("data", "symbol"))
@@ -112,11 +112,14 @@ async def subject_of(signal: Signal, in_data: str | None, desk: Desk) -> str | N
     priced = []
     for symbol in mentioned:
         with suppress(BadInput):
-            priced.append((await desk.priced(symbol)).symbol)
+            priced.append((await context.priced(symbol)).symbol)
     if len(priced) > 1:
         raise BadInput(f"is required, as the text names {' and '.join(priced)}", ("symbol",))
     subject = next(iter(priced or mentioned), None)
-    if subject in _COINS and subject not in {*desk.positions(), *desk.instruments.definitions}:
+    if subject in _COINS and subject not in {
+        *context.positions(),
+        *context.instruments.definitions,
+    }:
         raise BadInput(
             f"write {subject}/USD for the coin. If you mean a share, give {subject} as the symbol",
             ("input",),

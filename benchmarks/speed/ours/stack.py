@@ -38,7 +38,7 @@ _ALL_SEALED = """
 
 
 @dataclass
-class Desk(Contender):
+class Stack(Contender):
     fleet: Fleet
     meter: Meter
     postgres_url: str
@@ -114,17 +114,17 @@ class Desk(Contender):
 
 
 @asynccontextmanager
-async def open_desk(ground: Ground, layout: Layout = LAYOUT) -> AsyncIterator[Desk]:
+async def open_desk(ground: Ground, layout: Layout = LAYOUT) -> AsyncIterator[Stack]:
     """On an empty database and empty streams. Anything amiss ends the block with Failed."""
     servers = ground.servers
-    async with AsyncExitStack() as stack:
+    async with AsyncExitStack() as exits:
 
         async def connect(url: str, **options: Any) -> Client:
             client = await nats.connect(url, allow_reconnect=False, **options)
-            stack.push_async_callback(client.close)
+            exits.push_async_callback(client.close)
             return client
 
-        url = await stack.enter_async_context(ground.fresh_database())
+        url = await exits.enter_async_context(ground.fresh_database())
         insider = await connect(servers.services_nats_url)
         for stream in await insider.jetstream().streams_info():
             await insider.jetstream().delete_stream(str(stream.config.name))
@@ -134,22 +134,24 @@ async def open_desk(ground: Ground, layout: Layout = LAYOUT) -> AsyncIterator[De
             )
             for role in ("feed", "oms")
         ]
-        stack.callback((door := Door(claim_port(0))).close)
+        exits.callback((door := Door(claim_port(0))).close)
         token = f"og_{secrets.token_urlsafe(32)}"
         settings = {"postgres_url": url, "port": door.port, "admin_token": token}
-        fleet = stack.enter_context(serving(ground, layout, settings))
+        fleet = exits.enter_context(serving(ground, layout, settings))
         await _started(fleet, insider)
         pids = {name: process.pid for name, process in fleet.processes.items()}
         pids |= {"postgres": servers.postgres.pid, "nats": servers.nats.pid, "load": os.getpid()}
         database = await AsyncConnection.connect(url, autocommit=True)
-        stack.push_async_callback(database.close)
-        desk = Desk(fleet, Meter(pids), url, database, insider, feed, Oms(oms), door, token)
+        exits.push_async_callback(database.close)
+        stack = Stack(fleet, Meter(pids), url, database, insider, feed, Oms(oms), door, token)
         approver = {"name": "approver", "role": "approver"}
-        desk.approver_token = (await door.call(token, "POST", "/users", approver))["token"]
+        stack.approver_token = (await door.call(token, "POST", "/users", approver))["token"]
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(job()) for job in (desk.oms.run, desk.approve, desk.watch)]
-            yield desk
-            await _nothing_unread(desk)
+            tasks = [
+                group.create_task(job()) for job in (stack.oms.run, stack.approve, stack.watch)
+            ]
+            yield stack
+            await _nothing_unread(stack)
             for task in tasks:
                 task.cancel()
 
@@ -168,11 +170,11 @@ async def _started(fleet: Fleet, insider: Client) -> None:
     await beats.unsubscribe()
 
 
-async def _nothing_unread(desk: Desk) -> None:
+async def _nothing_unread(stack: Stack) -> None:
     """A second order for a signal could be the very last message."""
 
     async def all_read() -> bool:
-        orders = await desk.insider.jetstream().stream_info("ORDERS")
-        return orders.state.last_seq == len(desk.oms.places)
+        orders = await stack.insider.jetstream().stream_info("ORDERS")
+        return orders.state.last_seq == len(stack.oms.places)
 
     await until(all_read, "the OMS to have read every order")
