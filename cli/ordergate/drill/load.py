@@ -12,6 +12,7 @@ from ordergate.drill.evidence import Evidence, Sent, Vote
 from ordergate.drill.ingress import APPROVERS, RETRY_SECONDS, Ingress, told
 from ordergate.drill.script import Part, Script
 from ordergate.drill.stall_detector import until
+from ordergate_contracts.codes import Code
 from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.messages.signals import BUS_SENDER, run_id_for
 from ordergate_contracts.states import LIVE
@@ -58,7 +59,7 @@ class Load:
             if self.left <= max(goal, 0):
                 return
             if self._total - self.left >= self._next_crowd and self.left >= _CROWD + 2:
-                self._next_crowd += _CROWD_EVERY
+                self._next_crowd = self._total - self.left + _CROWD_EVERY
                 self._start_crowd()
             else:
                 self.start(self.script.ordinary(self.number()))
@@ -178,6 +179,9 @@ class Load:
 
         async def make_room() -> None:
             await asyncio.wait(playing)
+            outcomes = filter(None, (part.sent.first_told for part in crowd))
+            if not any(Code.MAX_POSITION in outcome.codes for outcome in outcomes):
+                self._next_crowd = 0  # a halt came first, so the limit has yet to be tested
             for part in crowd:
                 await self._run(
                     part.sent, lambda run: all(o["status"] in ENDED for o in run["orders"])
