@@ -91,7 +91,7 @@ class _Points:
         recorded: WeakKeyDictionary[Transaction, set[str]] = WeakKeyDictionary()
 
         def noting(tx: Transaction, run_id: Any, kind: str, /, *args: Any, **detail: Any) -> None:
-            recorded.setdefault(tx, set()).add(kind)
+            recorded.setdefault(tx, set()).add(getattr(kind, "kind", kind))
             record(tx, run_id, kind, *args, **detail)
 
         @asynccontextmanager

@@ -29,6 +29,7 @@ from pydantic_core import to_json
 from ordergate_contracts.models import Model
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.users import SYSTEM
+from ordergate_domain.events.base import Event
 from ordergate_ledger.db.writes import Row, Writes
 from ordergate_runtime.lifecycle import side_effects
 from ordergate_runtime.lifecycle.transient_errors import TransientError, describe
@@ -128,7 +129,11 @@ class Transaction(Session):
         """Change a row that is locked, or new."""
         self._writes.update(table, key, columns)
 
-    def record(self, run_id: str | None, kind: str, actor: str = SYSTEM, **detail: Any) -> None:
+    def record(
+        self, run_id: str | None, kind: str | Event, actor: str = SYSTEM, **detail: Any
+    ) -> None:
+        if isinstance(kind, Event):
+            kind, detail = kind.kind, kind.detail()
         self._events.append({"run_id": run_id, "kind": kind, "actor": actor, "detail": detail})
 
     def queue(

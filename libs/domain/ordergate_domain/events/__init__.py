@@ -1,0 +1,1 @@
+"""The events of the append-only record, one module for each subject."""
