@@ -43,7 +43,7 @@ smoke: .venv/.dev servers ## Install the package as a user would, and run it out
 servers: .venv/.installed ## Install nats-server and Postgres if they are missing
 	$(BIN)/python -m ordergate.stack.binaries
 
-docs: .venv/.installed ## Rewrite the generated page, docs/violations.md
+docs: .venv/.installed ## Rewrite the generated page, docs/reference/violations.md
 	$(BIN)/python docs/write_violations.py
 
 browser: ## Install Chromium, for the console's tests, if it is missing

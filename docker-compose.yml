@@ -1,4 +1,4 @@
-# A container per service. See docs/deploy.md.
+# A container per service. See docs/how-to/deploy.md.
 #   sh deploy/secrets.sh && docker compose up --detach --wait
 name: ordergate
 

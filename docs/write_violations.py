@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ordergate_contracts.codes import Code
 
-PAGE = Path(__file__).with_name("violations.md")
+PAGE = Path(__file__).parent / "reference/violations.md"
 _OPENING = """\
 <!-- `make docs` writes this page from contracts/ordergate_contracts/codes.py. -->
 

@@ -91,7 +91,7 @@ def test_the_example_runs_under_the_real_command(tmp_path):
 
 
 def test_the_public_names_and_their_fields_are_all_in_the_manual():
-    manual = (CHECKOUT / "docs/policies.md").read_text()
+    manual = (CHECKOUT / "docs/reference/policies.md").read_text()
     kinds = [getattr(validators, name) for name in validators.__all__]
     fields = [name for kind in kinds for name in getattr(kind, "__dataclass_fields__", ())]
     assert [name for name in (*validators.__all__, *fields) if f"`{name}`" not in manual] == []

@@ -66,7 +66,7 @@ def test_the_default_policy_uses_every_validator():
 
 
 def test_the_manual_names_every_validator_and_config_key():
-    manual = (CHECKOUT / "docs" / "policies.md").read_text()
+    manual = (CHECKOUT / "docs/reference/policies.md").read_text()
     keys = {f.alias or key for kind in VALIDATORS.values() for key, f in kind.model_fields.items()}
     assert [name for name in (*VALIDATORS, *keys) if f"`{name}`" not in manual] == []
 

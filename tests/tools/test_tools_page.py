@@ -9,7 +9,7 @@ from tests.support.markets import call, scope_on
 from tests.support.paths import CHECKOUT
 from tests.support.stack import BARS
 
-PAGE = (CHECKOUT / "docs/tools.md").read_text()
+PAGE = (CHECKOUT / "docs/reference/tools.md").read_text()
 
 
 def test_the_page_has_each_tools_plan_and_rate():

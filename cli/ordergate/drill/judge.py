@@ -1,4 +1,7 @@
-"""Decides from the evidence alone whether the promises held. docs/drill.md defines each count."""
+"""Decides from the evidence alone whether the promises held.
+
+docs/explanation/drill.md defines each count.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

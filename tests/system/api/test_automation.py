@@ -19,7 +19,7 @@ from tests.support.paths import CHECKOUT
 from tests.support.stack import action, signal, until
 from tests.support.stand_ins.model_server import Reply
 
-PAGE = (CHECKOUT / "docs" / "integrations.md").read_text()
+PAGE = (CHECKOUT / "docs/how-to/integrations.md").read_text()
 N8N_EXAMPLE, ALERT_EXAMPLE = re.findall(r"```json\n(.*?)```", PAGE, re.DOTALL)
 SECRET = "og_" + "s" * 43
 

@@ -130,7 +130,9 @@ async def test_the_examples_trade_once_however_often_they_run(gate, monkeypatch,
     monkeypatch.setenv("ORDERGATE_API_URL", url)
     monkeypatch.setenv("ORDERGATE_TOKEN", gate.tokens["trader"])
     monkeypatch.syspath_prepend(DOCS / "examples")
-    first, gated = re.findall(r"```python\n(.*?)```", (DOCS / "integrations.md").read_text(), re.S)
+    first, gated = re.findall(
+        r"```python\n(.*?)```", (DOCS / "how-to/integrations.md").read_text(), re.S
+    )
     assert gated == (DOCS / "examples" / "gated_agent.py").read_text()
 
     def converse():
@@ -236,5 +238,5 @@ def test_both_clients_have_the_same_documented_methods():
         return {name: inspect.signature(getattr(kind, name)) for name in names}
 
     assert methods(Client) == methods(AsyncClient)
-    page = (DOCS / "integrations.md").read_text()
+    page = (DOCS / "how-to/integrations.md").read_text()
     assert [name for name in methods(Client) if f"`{name}(" not in page] == []

@@ -19,7 +19,7 @@ from ordergate_contracts.messages.actions import ProposedAction
 from tests.support.paths import CHECKOUT
 from tests.support.stack import action
 
-DOCS = (CHECKOUT / "docs" / "mcp.md").read_text()
+DOCS = (CHECKOUT / "docs/how-to/mcp.md").read_text()
 TOOLS = {
     *("get_price", "get_ohlcv", "get_indicators", "get_news", "get_watchlist", "calculate"),
     *("get_ml_signals", "get_portfolio", "backtest_strategy", "get_correlations"),

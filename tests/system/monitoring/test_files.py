@@ -32,7 +32,7 @@ def test_every_alert_is_seen_to_fire_and_says_what_to_do():
     for rule in alert_rules():
         assert rule["alert"] in fired
         assert set(re.findall(r"ordergate_\w+", rule["expr"])) <= quiet
-        assert f"`{rule['alert']}`" in (CHECKOUT / "docs/monitoring.md").read_text()
+        assert f"`{rule['alert']}`" in (CHECKOUT / "docs/how-to/monitoring.md").read_text()
         page, _, anchor = rule["annotations"]["runbook"].partition("#")
         headings = re.findall(r"^#+ (.+)", (CHECKOUT / page).read_text(), re.MULTILINE)
         assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

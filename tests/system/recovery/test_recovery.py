@@ -18,7 +18,7 @@ from tests.support.paths import CHECKOUT
 from tests.support.stack import action, all_but, signal, until
 from tests.support.timeouts import PATIENCE_SECONDS
 
-RUNBOOK = (CHECKOUT / "docs" / "runbook.md").read_text()
+RUNBOOK = (CHECKOUT / "docs/how-to/runbook.md").read_text()
 
 
 async def shell(stack, script):

@@ -35,7 +35,7 @@ async def after_restore(tx: Transaction, sign: str) -> None:
     reason = (
         f"the database was restored ({sign}), so it lacks whatever happened after its backup. "
         "Settle the uncertain orders and compare positions with the broker, then resume; "
-        "docs/runbook.md has the steps"
+        "docs/how-to/runbook.md has the steps"
     )
     await halts.impose(tx, Halt(halted=True, reason=reason))
 
