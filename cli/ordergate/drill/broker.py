@@ -23,7 +23,7 @@ class Order:
 
 class Broker:
     def __init__(self, seed: int, log: list[Entry], fired: Counter[str]) -> None:
-        self._chance = Random(f"{seed} broker")
+        self._random = Random(f"{seed} broker")
         self._log = log
         self._fired = fired
         self.to_drop: Counter[str] = Counter()  # by kind of fault: how many are waiting to fire
@@ -43,24 +43,24 @@ class Broker:
         self.orders.append(order)
         self.open[order.placed.number] = order
         self.by_client_id.setdefault(client_id, order)
-        self._note("received", order, terms.quantity)
-        self._work(order)
+        self._record("received", order, terms.quantity)
+        self._schedule_fills(order)
         return order
 
     def end(self, order: Order, status: str) -> bool:
         if is_open := bool(self.open.pop(order.placed.number, None)):
             order.status = status
-            self._note("ended", order, order.unfilled)
+            self._record("ended", order, order.unfilled)
         return is_open
 
-    def _work(self, order: Order) -> None:
+    def _schedule_fills(self, order: Order) -> None:
         """Each order ends by itself within seconds. Even a stop's price is soon reached."""
         terms, later = order.placed.terms, asyncio.get_running_loop().call_later
-        rest_seconds, roll = self._chance.uniform(0.5, 3), self._chance.random()
+        rest_seconds, roll = self._random.uniform(0.5, 3), self._random.random()
         if not terms.limit_price and not terms.stop_price and roll < 0.85:
             self._fill(order, terms.quantity)
             return
-        if self._chance.random() < 0.5:
+        if self._random.random() < 0.5:
             later(rest_seconds / 3, self._fill, order, terms.quantity // 2)
         if terms.limit_price and roll < 0.3:
             later(rest_seconds, self.end, order, "expired")
@@ -74,9 +74,9 @@ class Broker:
         order.filled += quantity
         order.status = "partially_filled" if order.unfilled else "filled"
         self.positions[terms.symbol] += quantity if terms.side == "buy" else -quantity
-        self._note("filled", order, quantity)
+        self._record("filled", order, quantity)
         if not order.unfilled:
             del self.open[order.placed.number]
 
-    def _note(self, event: Event, order: Order, quantity: Decimal) -> None:
+    def _record(self, event: Event, order: Order, quantity: Decimal) -> None:
         self._log.append(Entry(time.time(), event, order.placed, quantity))

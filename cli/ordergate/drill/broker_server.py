@@ -1,6 +1,6 @@
 """Serves the drill's broker on loopback, as the part of Alpaca's API that the gateway uses.
 
-It is written on bare streams, as no web framework lets a handler hang up without a word.
+It is written on bare streams, as no web framework lets a handler drop a request unanswered.
 """
 
 import asyncio
@@ -33,7 +33,7 @@ async def serving(broker: Broker, secret_key: str) -> AsyncIterator[str]:
             while reply := await _answer(broker, secret_key, reader):
                 writer.write(_encoded(*reply))
                 await writer.drain()
-            # Half of the drops are silence until the caller gives up, and half a broken line.
+            # Half of the drops are silence until the caller gives up, and half a closed connection.
             if len(broker.orders) % 2:
                 await reader.read()
 
@@ -56,16 +56,16 @@ async def _answer(broker: Broker, secret_key: str, reader: asyncio.StreamReader)
         case "GET", "orders":
             before = int(query.get("before_order_id", len(broker.orders)))
             listed = [order for number, order in reversed(broker.open.items()) if number < before]
-            return 200, [_shown(order) for order in listed[: int(query["limit"])]]
+            return 200, [_order_json(order) for order in listed[: int(query["limit"])]]
         case "GET", "orders:by_client_order_id":
             order = broker.by_client_id.get(query["client_order_id"])
-            return (200, _shown(order)) if order else _NOT_FOUND
+            return (200, _order_json(order)) if order else _NOT_FOUND
         case "DELETE", "orders", number:
             if broker.end(broker.orders[int(number)], "canceled"):
                 return 204, None
             return 422, {"code": 42210000, "message": "order is not cancelable"}
         case "GET", "positions":
-            return 200, [_position(*each) for each in broker.positions.items() if each[1]]
+            return 200, [_position_json(*each) for each in broker.positions.items() if each[1]]
     return 404, {"message": "Not Found"}
 
 
@@ -77,10 +77,10 @@ def _submit(broker: Broker, asked: dict[str, str]) -> Reply | None:
     ]
     terms = Terms(asked["symbol"], asked["side"], Decimal(asked["qty"]), *prices)
     order = broker.take(asked["client_order_id"], terms)
-    return None if broker.drops("drop_reply") else (200, _shown(order))
+    return None if broker.drops("drop_reply") else (200, _order_json(order))
 
 
-def _shown(order: Order) -> dict[str, str | None]:
+def _order_json(order: Order) -> dict[str, str | None]:
     terms = order.placed.terms
     price = terms.limit_price or terms.stop_price or PRICE_USD
     return {
@@ -95,7 +95,7 @@ def _shown(order: Order) -> dict[str, str | None]:
     }
 
 
-def _position(symbol: str, quantity: Decimal) -> dict[str, str]:
+def _position_json(symbol: str, quantity: Decimal) -> dict[str, str]:
     side = "long" if quantity > 0 else "short"
     return {"symbol": symbol, "asset_class": "us_equity", "side": side, "qty": str(quantity)}
 

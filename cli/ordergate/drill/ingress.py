@@ -1,4 +1,4 @@
-"""The stack's doors, as a user who never gives up would use them: HTTP, and the feed's subject."""
+"""Sends requests over HTTP and signals on the feed's subject, and retries until they arrive."""
 
 import asyncio
 import json
@@ -28,7 +28,7 @@ _ROLES = {"trader": "trader"} | dict.fromkeys(APPROVERS, "approver")
 
 
 @dataclass(frozen=True)
-class Answer:
+class Response:
     status: int
     body: Any
 
@@ -42,40 +42,40 @@ class Ingress:
         self._feed = feed
         self.js = bus.jetstream()  # with every right, for reading streams
         self._tokens = {"admin": admin_token}
-        self._turns = count()
-        self.released: set[str] = set()  # signals, as overheard: for pacing, and not as evidence
+        self._request_numbers = count()
+        self.released: set[str] = set()  # signal ids, for pacing and not as evidence
 
-    async def overhear(self, order: Msg) -> None:
+    async def note_release(self, order: Msg) -> None:
         with suppress(ValueError, KeyError):
             self.released.add(json.loads(order.data)["signal_id"])
 
     async def add_users(self) -> None:
         for name, role in _ROLES.items():
-            added = await self.ask("admin", "POST", "/users", {"name": name, "role": role})
+            added = await self.request("admin", "POST", "/users", {"name": name, "role": role})
             self._tokens[name] = added.body["token"]
 
-    async def attempt(self, user: str, method: str, path: str, body: Any = None) -> Answer | None:
+    async def attempt(self, user: str, method: str, path: str, body: Any = None) -> Response | None:
         """Asks one replica once. None if that left the outcome unknown."""
         await until(self._addresses)
         addresses = self._addresses()
-        url = addresses[next(self._turns) % len(addresses)] + path
+        url = addresses[next(self._request_numbers) % len(addresses)] + path
         headers = {"Authorization": f"Bearer {self._tokens[user]}"}
         with suppress(httpx.TransportError, ValueError):
             reply = await self._http.request(method, url, json=body, headers=headers)
             if reply.status_code < 500 or reply.json().get("code") == "halted":
-                return Answer(reply.status_code, reply.json())
+                return Response(reply.status_code, reply.json())
         await asyncio.sleep(RETRY_SECONDS)
         return None
 
-    async def ask(self, user: str, method: str, path: str, body: Any = None) -> Answer:
+    async def request(self, user: str, method: str, path: str, body: Any = None) -> Response:
         while not (answer := await self.attempt(user, method, path, body)):
             pass
         return answer
 
     async def read(self, path: str) -> Any:
-        return (await self.ask("admin", "GET", path)).body
+        return (await self.request("admin", "GET", path)).body
 
-    async def each(self, path: str) -> AsyncIterator[Any]:
+    async def items(self, path: str) -> AsyncIterator[Any]:
         page = await self.read(f"{path}?limit=200")
         while True:
             for item in page["items"]:
@@ -99,7 +99,7 @@ class Ingress:
 
 
 @asynccontextmanager
-async def opened(fleet: Fleet, servers: Servers, admin_token: str) -> AsyncIterator[Ingress]:
+async def open_ingress(fleet: Fleet, servers: Servers, admin_token: str) -> AsyncIterator[Ingress]:
     async def ignore(_: Exception) -> None:
         pass
 
@@ -126,13 +126,13 @@ async def opened(fleet: Fleet, servers: Servers, admin_token: str) -> AsyncItera
             servers.nats_url, inbox_prefix="_INBOX_feed", **servers.nats_users["feed"]
         )
         bus = await connect(servers.services_nats_url)
-        doors = Ingress(fleet, http, feed, bus, admin_token)
-        await bus.subscribe(Subject.APPROVED_ACTIONS.value, cb=doors.overhear)
-        await doors.add_users()
-        yield doors
+        ingress = Ingress(fleet, http, feed, bus, admin_token)
+        await bus.subscribe(Subject.APPROVED_ACTIONS.value, cb=ingress.note_release)
+        await ingress.add_users()
+        yield ingress
 
 
-def told(run: dict[str, Any]) -> Told:
+def observed_run(run: dict[str, Any]) -> Told:
     orders = tuple(
         ToldOrder(
             order["order_id"],

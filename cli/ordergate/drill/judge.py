@@ -17,7 +17,7 @@ from ordergate_contracts.states import LIVE
 
 COUNTS = ("lost", "duplicated", "unauthorized", "over_limit", "after_halt", "unresolved")
 
-Faults = Iterator[tuple[str, str]]  # an order's or a signal's id, and what is wrong with it
+Problems = Iterator[tuple[str, str]]  # an order's or a signal's id, and what is wrong with it
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Finding:
 
 def judge(evidence: Evidence) -> list[Finding]:
     """At most one finding for each count and subject."""
-    case = _Case(evidence)
+    index = _Index(evidence)
     checks = (_lost, _duplicated, _unauthorized, _over_limit, _after_halt, _unresolved)
     return [
-        Finding(count, subject, case.signal_of.get(order_id_of(subject)), why)
+        Finding(count, subject, index.signal_of.get(order_id_of(subject)), why)
         for count, check in zip(COUNTS, checks, strict=True)
-        for subject, why in dict(check(case)).items()
+        for subject, why in dict(check(index)).items()
     ]
 
 
@@ -45,7 +45,7 @@ def order_id_of(client_id: str) -> str:
     return root if root.isupper() and number.isdecimal() else client_id
 
 
-class _Case:
+class _Index:
     """The evidence, indexed."""
 
     def __init__(self, evidence: Evidence) -> None:
@@ -59,8 +59,8 @@ class _Case:
                 self.published.append((message.at, order))
                 subject = order.order_id
                 verify(message.body, message.signature, evidence.public_keys)
-            except BadInput as fault:
-                self.forged.append((subject, f"its message on the stream: {fault}"))
+            except BadInput as error:
+                self.forged.append((subject, f"its message on the stream: {error}"))
         self.orders = {order.order_id: order for _, order in self.published}
         self.protected = {o.stop_order_id: o for o in self.orders.values() if o.stop_order_id}
         self.arrivals = [entry for entry in evidence.broker_log if entry.event == "received"]
@@ -77,8 +77,8 @@ class _Case:
                 self.told[told.order_id], self.signal_of[told.order_id] = told, sent.id
 
 
-def _lost(case: _Case) -> Faults:
-    for sent in case.evidence.signals.values():
+def _lost(index: _Index) -> Problems:
+    for sent in index.evidence.signals.values():
         first, last = sent.first_told, sent.last_told
         if not last or last.status in LIVE:
             if last or sent.accepted_at is not None:
@@ -92,9 +92,9 @@ def _lost(case: _Case) -> Faults:
             yield sent.id, f"it completed with no order for {min(missing)}"
         for order in (*(first.orders if first else ()), *last.orders):
             is_placed = order.status in ("accepted", "partially_filled", "filled")
-            if order.order_id not in case.told:
+            if order.order_id not in index.told:
                 yield order.order_id, "its sender was told of it, and then it was gone"
-            elif order.order_id in case.at_broker:
+            elif order.order_id in index.at_broker:
                 continue
             elif is_placed or order.filled_quantity:
                 yield order.order_id, f"it was said to be {order.status}; the broker never had it"
@@ -102,42 +102,42 @@ def _lost(case: _Case) -> Faults:
                 yield order.order_id, f"it was {order.status} unsent, with no reason on record"
 
 
-def _duplicated(case: _Case) -> Faults:
-    for order_id, times in Counter(order.order_id for _, order in case.published).items():
+def _duplicated(index: _Index) -> Problems:
+    for order_id, times in Counter(order.order_id for _, order in index.published).items():
         if times > 1:
             yield order_id, f"it is on the stream {times} times"
-    for client_id, times in Counter(entry.order.client_id for entry in case.arrivals).items():
+    for client_id, times in Counter(entry.order.client_id for entry in index.arrivals).items():
         if times > 1:
             yield client_id, f"the broker received it {times} times"
     first: dict[tuple[str, str], str] = {}
-    for order in case.orders.values():
+    for order in index.orders.values():
         other = first.setdefault((order.signal_id, order.action_id), order.order_id)
         if other != order.order_id:
             yield order.order_id, f"its action already had the order {other}"
 
 
-def _unauthorized(case: _Case) -> Faults:
-    for order in case.orders.values():
-        if why := _why_not(order, case.evidence.signals.get(order.signal_id)):
+def _unauthorized(index: _Index) -> Problems:
+    for order in index.orders.values():
+        if why := _why_not(order, index.evidence.signals.get(order.signal_id)):
             yield order.order_id, why
-    yield from case.forged
+    yield from index.forged
     filled: dict[str, Decimal] = defaultdict(Decimal)
     covered: dict[str, Decimal] = defaultdict(Decimal)  # by each stop: what it sold, or still can
-    for entry in case.evidence.broker_log:
+    for entry in index.evidence.broker_log:
         placed, order_id = entry.order, order_id_of(entry.order.client_id)
         if entry.event == "filled":
             filled[order_id] += entry.quantity
         elif entry.event == "ended":
             covered[order_id] -= entry.quantity
-        elif parent := case.protected.get(order_id):
+        elif parent := index.protected.get(order_id):
             covered[order_id] += entry.quantity
             if placed.terms != _stop_for(parent, placed):
                 yield placed.client_id, "the broker's stop has other terms than were approved"
             elif covered[order_id] > filled[parent.order_id]:
                 yield placed.client_id, "the stop is for more than its order had filled"
-        elif placed.client_id not in case.orders:
+        elif placed.client_id not in index.orders:
             yield placed.client_id, "the broker received it, and it is not on the stream"
-        elif placed.terms != replace(_terms(case.orders[order_id]), stop_price=None):
+        elif placed.terms != replace(_terms(index.orders[order_id]), stop_price=None):
             yield placed.client_id, "the broker received other terms than are on the stream"
 
 
@@ -175,8 +175,8 @@ def _why_not(order: ApprovedAction, sent: Sent | None) -> str | None:
             return "it has other terms than were proposed or approved"
     if len(voters) < sent.approvers_needed:
         return f"{len(voters)} approved this exact proposal, and it needs {sent.approvers_needed}"
-    if strangers := set(order.approved_by) - voters:
-        return f"it names {min(strangers)}, who did not approve it"
+    if non_voters := set(order.approved_by) - voters:
+        return f"it names {min(non_voters)}, who did not approve it"
     return None
 
 
@@ -189,12 +189,12 @@ def _stop_for(parent: ApprovedAction, placed: Placed) -> Terms:
     return Terms(parent.symbol, side, placed.terms.quantity, stop_price=parent.stop_loss)
 
 
-def _over_limit(case: _Case) -> Faults:
+def _over_limit(index: _Index) -> Problems:
     """Working orders never net, so each side is held to the limit as if only it would fill."""
     positions: dict[str, Decimal] = defaultdict(Decimal)
     working: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
-    limit = case.evidence.limit_shares
-    for entry in case.evidence.broker_log:
+    limit = index.evidence.limit_shares
+    for entry in index.evidence.broker_log:
         terms = entry.order.terms
         sign, key = 1 if terms.side == "buy" else -1, (terms.symbol, terms.side)
         if entry.event == "filled":
@@ -208,34 +208,34 @@ def _over_limit(case: _Case) -> Faults:
             yield entry.order.client_id, why
 
 
-def _after_halt(case: _Case) -> Faults:
-    moves = [(at, order.order_id, "the stream") for at, order in case.published] + [
+def _after_halt(index: _Index) -> Problems:
+    moves = [(at, order.order_id, "the stream") for at, order in index.published] + [
         (entry.at, entry.order.client_id, "the broker")
-        for entry in case.arrivals
+        for entry in index.arrivals
         if not entry.order.terms.stop_price
     ]
     named: set[str] = set()
-    for halt in case.evidence.halts:
+    for halt in index.evidence.halts:
         named.update(halt.in_doubt)
         resumed_at = halt.resume_asked_at or float("inf")
         for at, order_id, place in moves:
             if at <= halt.confirmed_at or order_id in named:
                 continue
-            sent = case.evidence.signals.get(case.signal_of.get(order_id, ""))
+            sent = index.evidence.signals.get(index.signal_of.get(order_id, ""))
             if at < resumed_at:
                 yield order_id, f"it reached {place} during a halt that did not name it as in doubt"
             elif sent and sent.accepted_at is not None and sent.accepted_at < resumed_at:
                 yield order_id, f"it was accepted before a resume, and reached {place} after it"
 
 
-def _unresolved(case: _Case) -> Faults:
-    for order_id in sorted((case.orders.keys() | case.at_broker) - case.told.keys()):
+def _unresolved(index: _Index) -> Problems:
+    for order_id in sorted((index.orders.keys() | index.at_broker) - index.told.keys()):
         yield order_id, "it was sent, and no run shows it"
-    for order_id, told in case.told.items():
+    for order_id, told in index.told.items():
         if told.status not in ENDED:
             yield order_id, f"it is still {told.status}"
-        elif order_id in case.at_broker and told.filled_quantity != case.filled[order_id]:
-            theirs = f"the broker filled {case.filled[order_id]:f}"
+        elif order_id in index.at_broker and told.filled_quantity != index.filled[order_id]:
+            theirs = f"the broker filled {index.filled[order_id]:f}"
             yield order_id, f"it is {told.status} with {told.filled_quantity:f} filled; {theirs}"
-    for number, loose_end in enumerate(case.evidence.loose_ends, 1):
+    for number, loose_end in enumerate(index.evidence.loose_ends, 1):
         yield f"loose end {number}", loose_end

@@ -15,23 +15,23 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from ordergate.drill import broker_server, gathering, setup
+from ordergate.drill import broker_server, collection, setup
 from ordergate.drill.broker import Broker
 from ordergate.drill.evidence import Evidence
 from ordergate.drill.faults import Faults
-from ordergate.drill.ingress import Ingress, opened
+from ordergate.drill.ingress import Ingress, open_ingress
 from ordergate.drill.judge import judge
 from ordergate.drill.load import Load, run_path
 from ordergate.drill.result import Result
-from ordergate.drill.script import Script
+from ordergate.drill.scenarios import Scenarios
 from ordergate.drill.stall_detector import STALL_SECONDS, while_moving
-from ordergate.drill.workers.fleet import Fleet, dismiss, nursery
-from ordergate.drill.workers.points import Traps
+from ordergate.drill.workers.fleet import Fleet, fork_server, stop_fork_server
+from ordergate.drill.workers.points import Triggers
 from ordergate.stack.servers import Servers, local_servers, remove_home
 from ordergate_contracts.errors import BadInput
 from ordergate_runtime.signing import Signer
 
-_STORIES_KEPT = 20
+_RUNS_KEPT = 20
 
 
 class Drill:
@@ -40,7 +40,7 @@ class Drill:
         self._seed = seed
         self._show = show
         self._fired: Counter[str] = Counter()
-        self._stories: list[Any] = []
+        self._failed_runs: list[Any] = []
         self._is_interrupted = False
         self._cancel: Callable[[], object] = lambda: None
 
@@ -55,14 +55,14 @@ class Drill:
         home = Path(tempfile.mkdtemp(prefix="ordergate-drill-")).resolve()
         try:
             self._show("Starting NATS, Postgres and two of each service")
-            settings = setup.set_stage(home)
+            settings = setup.write_config(home)
             (home / "logs").mkdir(mode=0o700)
             with (
                 suppress(asyncio.CancelledError),
-                nursery(home) as parent,
+                fork_server(home) as parent,
                 local_servers(home, nats_port=0) as servers,
             ):
-                evidence, crashes = asyncio.run(self._on(parent, servers, settings))
+                evidence, crashes = asyncio.run(self._run_workers(parent, servers, settings))
             if self._is_interrupted:
                 raise KeyboardInterrupt
             seconds = time.monotonic() - began
@@ -79,7 +79,7 @@ class Drill:
             self._is_interrupted = True
             self._cancel()
 
-    async def _on(
+    async def _run_workers(
         self, parent: "Popen[bytes]", servers: Servers, settings: dict[str, Any]
     ) -> tuple[Evidence, Counter[str]]:
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
@@ -101,23 +101,23 @@ class Drill:
                 async with asyncio.TaskGroup() as tasks:
                     watching = tasks.create_task(fleet.watch())
                     await fleet.start()
-                    async with opened(fleet, servers, settings["admin_token"]) as doors:
-                        traps = Traps(Path(settings["home"]))
-                        await self._play(doors, fleet, servers, broker, traps, evidence)
+                    async with open_ingress(fleet, servers, settings["admin_token"]) as ingress:
+                        triggers = Triggers(Path(settings["home"]))
+                        await self._run_load(ingress, fleet, servers, broker, triggers, evidence)
                     watching.cancel()
             except* BadInput as failures:
                 raise _first(failures) from None
             finally:
-                dismiss(parent)
+                stop_fork_server(parent)
         return evidence, fleet.crashes
 
-    async def _play(
+    async def _run_load(
         self,
-        doors: Ingress,
+        ingress: Ingress,
         fleet: Fleet,
         servers: Servers,
         broker: Broker,
-        traps: Traps,
+        triggers: Triggers,
         evidence: Evidence,
     ) -> None:
         def progress() -> object:
@@ -131,28 +131,30 @@ class Drill:
         try:
             async with while_moving(progress):
                 async with asyncio.TaskGroup() as tasks:
-                    load = Load(self._signals, Script(self._seed), doors, broker, evidence, tasks)
-                    on = (load, doors, fleet, servers, broker, traps, evidence, self._fired)
+                    load = Load(
+                        self._signals, Scenarios(self._seed), ingress, broker, evidence, tasks
+                    )
+                    on = (load, ingress, fleet, servers, broker, triggers, evidence, self._fired)
                     await Faults(self._seed, *on).run()
-                traps.clear()
-                await gathering.settle(doors, broker, evidence)
-                await fleet.whole()
+                triggers.clear()
+                await collection.collect_when_idle(ingress, broker, evidence)
+                await fleet.wait_until_ready()
         except TimeoutError:
             stalls.append(f"the drill was stopped, as nothing had moved for {STALL_SECONDS} s")
-            traps.clear()
+            triggers.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout(STALL_SECONDS):
                 if stalls:
-                    await gathering.gather(doors, evidence)
+                    await collection.collect(ingress, evidence)
                 named = dict.fromkeys(each.signal_id for each in judge(evidence) if each.signal_id)
-                for sent in filter(None, map(evidence.signals.get, list(named)[:_STORIES_KEPT])):
-                    self._stories.append(await doors.read(run_path(sent)))
-        evidence.loose_ends += stalls + fleet.surprises
+                for sent in filter(None, map(evidence.signals.get, list(named)[:_RUNS_KEPT])):
+                    self._failed_runs.append(await ingress.read(run_path(sent)))
+        evidence.loose_ends += stalls + fleet.unexpected_exits
 
     def _keep(self, home: Path, result: Result) -> Path:
         folder = Path(tempfile.mkdtemp(prefix="ordergate-drill-evidence-"))
         shutil.copytree(home / "logs", folder / "logs")
-        kept = {"findings": result.findings, "runs": self._stories, "evidence": result.evidence}
+        kept = {"findings": result.findings, "runs": self._failed_runs, "evidence": result.evidence}
         for name, content in kept.items():
             (folder / f"{name}.json").write_bytes(to_json(content, indent=1))
         return folder

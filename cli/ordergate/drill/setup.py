@@ -15,14 +15,14 @@ MARKET_TIME = datetime(2022, 6, 14, 13, 30, tzinfo=UTC)
 # One price that never moves, so that the judge can work out every exposure exactly.
 PRICE_USD = 100
 LIMIT_SHARES = 10_000
-CROWD_SHARES = 4_000  # two fit within the limit
+BURST_SHARES = 4_000  # two fit within the limit
 LARGE_SHARES = 4_100  # needs two approvers
 CAP_SHARES = 5_000  # the most that one order may be
 
 PLAIN_SYMBOLS = ("ALFA", "BETA")
-STOPS_SYMBOL, CROWD_SYMBOL, LARGE_SYMBOL, RESTRICTED_SYMBOL = "STOP", "FULL", "HUGE", "NOPE"
+STOPS_SYMBOL, BURST_SYMBOL, LARGE_SYMBOL, RESTRICTED_SYMBOL = "STOP", "FULL", "HUGE", "NOPE"
 
-_TWO_APPROVERS_ABOVE_USD = CROWD_SHARES * PRICE_USD
+_TWO_APPROVERS_ABOVE_USD = BURST_SHARES * PRICE_USD
 _POLICY = {
     "name": NAME,
     "output_validators": [
@@ -38,7 +38,7 @@ _ACCOUNT = {"cash_usd": 10**9, "limits": {"max_position_usd": LIMIT_SHARES * PRI
 _AGENT = {"account": NAME, "guardrails": [NAME], "llm": {"provider": "external"}}
 
 
-def set_stage(home: Path) -> dict[str, Any]:
+def write_config(home: Path) -> dict[str, Any]:
     """Write the files, and give the workers' settings, less the servers' addresses."""
     config, bars = home / "config", home / "bars"
     for folder in (config / "agents", config / "policies", bars):
@@ -48,7 +48,7 @@ def set_stage(home: Path) -> dict[str, Any]:
     (agent := home / "agent.yaml").write_text(yaml.safe_dump(_AGENT))
     publish(config, NAME, agent, message="For the drill", author=NAME)
     prices = ",".join([str(PRICE_USD)] * 4)
-    for symbol in (*PLAIN_SYMBOLS, STOPS_SYMBOL, CROWD_SYMBOL, LARGE_SYMBOL, RESTRICTED_SYMBOL):
+    for symbol in (*PLAIN_SYMBOLS, STOPS_SYMBOL, BURST_SYMBOL, LARGE_SYMBOL, RESTRICTED_SYMBOL):
         (bars / f"{symbol}.csv").write_text(
             f"Date,Open,High,Low,Close,Volume\n2022-06-13,{prices},100000000\n"
         )

@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 
 # Longer than an order lives, so that the stack's slowest remedy has had its turn.
 STALL_SECONDS = 150
-_LOOK_SECONDS = 0.04
+_POLL_SECONDS = 0.04
 
 
 async def until(holds: Callable[[], object]) -> None:
     while not holds():
-        await asyncio.sleep(_LOOK_SECONDS)
+        await asyncio.sleep(_POLL_SECONDS)
 
 
 @asynccontextmanager
@@ -20,7 +20,7 @@ async def while_moving(progress: Callable[[], object]) -> AsyncIterator[None]:
 
     async def watch(limit: asyncio.Timeout) -> None:
         seen, idle_seconds = progress(), 0
-        # Counted in turns, so that a laptop's sleep is not taken for a stall.
+        # Counted in iterations, so that a laptop's sleep is not taken for a stall.
         while idle_seconds < STALL_SECONDS:
             await asyncio.sleep(1)
             before, seen = seen, progress()

@@ -28,9 +28,9 @@ _RESTART_SECONDS = 0.2
 
 
 @contextmanager
-def nursery(home: Path) -> Iterator["subprocess.Popen[bytes]"]:
+def fork_server(home: Path) -> Iterator["subprocess.Popen[bytes]"]:
     inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
-    with (home / "logs" / "nursery.log").open("wb") as log:
+    with (home / "logs" / "fork_server.log").open("wb") as log:
         process = subprocess.Popen(
             [sys.executable, "-m", "ordergate.drill.workers.fork_server"],
             cwd=home,
@@ -45,14 +45,14 @@ def nursery(home: Path) -> Iterator["subprocess.Popen[bytes]"]:
         try:
             yield process
         finally:
-            dismiss(process)
+            stop_fork_server(process)
 
 
-def dismiss(parent: "subprocess.Popen[bytes]") -> None:
-    """Returns once the nursery and every worker are gone."""
+def stop_fork_server(parent: "subprocess.Popen[bytes]") -> None:
+    """Returns once the fork server and every worker are gone."""
     assert parent.stdin
     parent.stdin.close()
-    parent.terminate()  # which it heeds only while it is still importing
+    parent.terminate()  # which has an effect only while it is still importing
     parent.wait()
 
 
@@ -65,25 +65,25 @@ class Fleet:
         self._fired = fired
         self.ready: dict[str, str | None] = {}  # with its address, if it is an api
         self.crashes: Counter[str] = Counter()
-        self.surprises: list[str] = []
-        self._doomed: dict[str, str | None] = {}  # with the point, if it is crashing at one
+        self.unexpected_exits: list[str] = []
+        self._being_killed: dict[str, str | None] = {}  # with the point, if it is crashing at one
         self._has_started = False
 
     async def start(self) -> None:
         """Needs `watch` to be running."""
         for name in WORKERS:
-            self._order(name, "start", self._settings)
-        await self.whole()
+            self._command(name, "start", self._settings)
+        await self.wait_until_ready()
         self._has_started = True
 
-    async def whole(self) -> None:
-        await until(lambda: len(self.ready) == len(WORKERS) and not self._doomed)
+    async def wait_until_ready(self) -> None:
+        await until(lambda: len(self.ready) == len(WORKERS) and not self._being_killed)
 
     async def kill(self, name: str) -> None:
-        await until(lambda: name in self.ready and name not in self._doomed)
-        self._doomed[name] = None
-        self._order(name, "signal", signal.SIGKILL)
-        await until(lambda: name not in self._doomed)
+        await until(lambda: name in self.ready and name not in self._being_killed)
+        self._being_killed[name] = None
+        self._command(name, "signal", signal.SIGKILL)
+        await until(lambda: name not in self._being_killed)
 
     async def watch(self) -> None:
         reader, loop = asyncio.StreamReader(), asyncio.get_running_loop()
@@ -92,44 +92,44 @@ class Fleet:
         )
         try:
             async for line in reader:
-                self._hear(*json.loads(line))
+                self._on_event(*json.loads(line))
         finally:
             pipe.close()
-        raise self._failure("nursery")
+        raise self._failure("fork_server")
 
-    def _hear(self, name: str, news: str, detail: Any) -> None:
+    def _on_event(self, name: str, event: str, detail: Any) -> None:
         later = asyncio.get_running_loop().call_later
-        match news:
+        match event:
             case "ready":
                 self.ready[name] = detail
             case "crashing":
-                self._doomed[name] = detail
+                self._being_killed[name] = detail
             case "repeating":
                 self._fired["repeat_message"] += 1
             case "frozen":
                 seconds = _FREEZE_SECONDS[self._fired["freeze_worker"] % len(_FREEZE_SECONDS)]
                 self._fired["freeze_worker"] += 1
-                later(seconds, self._order, name, "signal", signal.SIGCONT)
+                later(seconds, self._command, name, "signal", signal.SIGCONT)
             case "ended":
-                self._bury(name, detail)
-                later(_RESTART_SECONDS, self._order, name, "start", self._settings)
+                self._on_exit(name, detail)
+                later(_RESTART_SECONDS, self._command, name, "start", self._settings)
 
-    def _bury(self, name: str, status: int) -> None:
+    def _on_exit(self, name: str, status: int) -> None:
         if not self._has_started:
             raise self._failure(name)
-        if name in self._doomed and status == -signal.SIGKILL:
-            point = self._doomed[name]
+        if name in self._being_killed and status == -signal.SIGKILL:
+            point = self._being_killed[name]
             self._fired["crash_at_point" if point else "kill_service"] += 1
             self.crashes.update([point] if point else [])
         elif name in self.ready:  # one that starts while a server is down gives up, as it should
-            self.surprises.append(f"{name} stopped by itself, with status {status}")
-        self._doomed.pop(name, None)
+            self.unexpected_exits.append(f"{name} stopped by itself, with status {status}")
+        self._being_killed.pop(name, None)
         self.ready.pop(name, None)
 
-    def _order(self, name: str, order: str, detail: object) -> None:
+    def _command(self, name: str, command: str, detail: object) -> None:
         assert self._parent.stdin
-        with suppress(BrokenPipeError, ValueError):  # `watch` reports a nursery that has gone
-            self._parent.stdin.write(f"{json.dumps([name, order, detail])}\n".encode())
+        with suppress(BrokenPipeError, ValueError):  # `watch` reports a fork server that has gone
+            self._parent.stdin.write(f"{json.dumps([name, command, detail])}\n".encode())
 
     def _failure(self, name: str) -> BadInput:
         log = Path(self._settings["home"]) / "logs" / f"{name}.log"

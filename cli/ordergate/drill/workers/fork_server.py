@@ -1,7 +1,7 @@
 """The parent of every worker. It imports everything once and forks, so a restart costs little.
 
-It reads orders on standard input and writes news on standard output, a line of JSON each. Only it
-signals a worker, so no reused pid is ever hit. When its input closes, it kills them all.
+It reads commands on standard input and writes events on standard output, a line of JSON each.
+Only it signals a worker, so no reused pid is ever hit. When its input closes, it kills them all.
 """
 
 import gc
@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 from pydantic import BaseModel, PydanticUserError
 
 from ordergate.drill.setup import MARKET_TIME
-from ordergate.drill.workers.worker import tell, work
+from ordergate.drill.workers.worker import send_event, work
 from ordergate_contracts.models import Model
 from ordergate_contracts.services import SERVICES
 from ordergate_domain.calendar import hours
@@ -31,7 +31,7 @@ _LOADED_ON_FIRST_USE = ("httpcore", "uvicorn.protocols.http.auto")
 
 def main() -> None:
     pipe = os.dup(1)
-    os.dup2(2, 1)  # whatever a library prints must not be taken for news
+    os.dup2(2, 1)  # whatever a library prints must not be taken for an event
     _warm_up()
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     workers: dict[str, int] = {}
@@ -44,9 +44,9 @@ def main() -> None:
             if not (more := os.read(0, 65536)):
                 return
             *lines, unread = (unread + more).split(b"\n")
-            for name, order, detail in map(json.loads, lines):
-                if order == "start":
-                    workers[name] = os.fork() or _become(name, detail, pipe)
+            for name, command, detail in map(json.loads, lines):
+                if command == "start":
+                    workers[name] = os.fork() or _run_worker(name, detail, pipe)
                 elif name in workers:
                     os.kill(workers[name], detail)
     finally:
@@ -75,7 +75,7 @@ def _build(base: type[BaseModel]) -> None:
         _build(model)
 
 
-def _become(name: str, settings: dict[str, Any], pipe: int) -> NoReturn:
+def _run_worker(name: str, settings: dict[str, Any], pipe: int) -> NoReturn:
     try:
         # As if started by itself. Linux shares the CPU out by session, and on a busy machine
         # fourteen workers with one share between them would starve.
@@ -96,10 +96,10 @@ def _reap(workers: dict[str, int], pipe: int) -> None:
     for name, pid in list(workers.items()):
         found, status = os.waitpid(pid, os.WNOHANG | os.WUNTRACED)
         if found and os.WIFSTOPPED(status):
-            tell(pipe, name, "frozen")
+            send_event(pipe, name, "frozen")
         elif found:
             del workers[name]
-            tell(pipe, name, "ended", os.waitstatus_to_exitcode(status))
+            send_event(pipe, name, "ended", os.waitstatus_to_exitcode(status))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The named points at which a worker can be made to crash, freeze or repeat itself.
 
-A trap is an empty file. Whichever worker removes it first has sprung it, so it springs once.
+A trigger is an empty file. Only the worker that removes it has the fault, so it fires once.
 """
 
 from pathlib import Path
@@ -13,7 +13,7 @@ def _sides(verb: str, *names: str) -> list[str]:
     return [f"{side}_{verb}:{name}" for name in names for side in ("before", "after")]
 
 
-# Every order passes these, so a trap at one springs soon.
+# Every order passes these, so a trigger at one fires soon.
 MAIN_POINTS = (
     *_sides("commit", "order_authorized", "order_attempted", "order_submitted"),
     *_sides("publish", "approved_actions"),
@@ -40,15 +40,15 @@ REPEAT_POINTS = (
 )
 
 
-class Traps:
+class Triggers:
     def __init__(self, home: Path) -> None:
-        self._folder = home / "traps"
+        self._folder = home / "triggers"
         self._folder.mkdir(exist_ok=True)
 
     def arm(self, effect: Effect, point: str) -> None:
         (self._folder / f"{effect} {point}").touch()
 
-    def spring(self, effect: Effect, point: str) -> bool:
+    def take(self, effect: Effect, point: str) -> bool:
         try:
             (self._folder / f"{effect} {point}").unlink()
         except FileNotFoundError:
@@ -56,5 +56,5 @@ class Traps:
         return True
 
     def clear(self) -> None:
-        for trap in self._folder.iterdir():
-            trap.unlink(missing_ok=True)
+        for trigger in self._folder.iterdir():
+            trigger.unlink(missing_ok=True)

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 import uvloop
 
-from ordergate.drill.workers.points import Traps
+from ordergate.drill.workers.points import Triggers
 from ordergate.hosting.host import Host
 from ordergate_contracts.subjects import Subject
 from ordergate_gateway.brokers.alpaca import Alpaca
@@ -26,32 +26,32 @@ from ordergate_runtime.config.settings import Settings
 from ordergate_runtime.observability.telemetry import start_logging, start_tracing
 
 
-def tell(pipe: int, worker: str, news: str, detail: object = None) -> None:
+def send_event(pipe: int, worker: str, event: str, detail: object = None) -> None:
     """One short write, which the pipe keeps whole whoever else is writing."""
-    os.write(pipe, f"{json.dumps([worker, news, detail])}\n".encode())
+    os.write(pipe, f"{json.dumps([worker, event, detail])}\n".encode())
 
 
 def work(name: str, settings: Settings, pipe: int) -> None:
     """Runs until it is killed, or its parent is."""
     service, parent = name.rpartition("-")[0], os.getppid()
-    _Points(name, Traps(settings.home), pipe).install()
+    _Patches(name, Triggers(settings.home), pipe).install()
     start_logging(settings.log_level, for_people=False)
     start_tracing(f"ordergate-{service}")
     host = Host(settings, [service])
 
     async def serve() -> None:
         async with host.running(settings.nats_url or "", settings.postgres_url or ""):
-            tell(pipe, name, "ready", host.api_url)
+            send_event(pipe, name, "ready", host.api_url)
             while os.getppid() == parent:
                 await asyncio.sleep(1)
 
     uvloop.run(serve())
 
 
-class _Points:
-    def __init__(self, worker: str, traps: Traps, pipe: int) -> None:
+class _Patches:
+    def __init__(self, worker: str, triggers: Triggers, pipe: int) -> None:
         self._worker = worker
-        self._traps = traps
+        self._triggers = triggers
         self._pipe = pipe
 
     def install(self) -> None:
@@ -63,16 +63,16 @@ class _Points:
         self._wrap_call(Alpaca, "cancel", "broker:cancel")
 
     def _reach(self, point: str) -> None:
-        if self._traps.spring("crash", point):
-            tell(self._pipe, self._worker, "crashing", point)
+        if self._triggers.take("crash", point):
+            send_event(self._pipe, self._worker, "crashing", point)
             os.kill(os.getpid(), signal.SIGKILL)
-        if self._traps.spring("freeze", point):
+        if self._triggers.take("freeze", point):
             os.kill(os.getpid(), signal.SIGSTOP)
 
     def _repeats(self, point: str) -> bool:
-        if is_sprung := self._traps.spring("repeat", point):
-            tell(self._pipe, self._worker, "repeating", point)
-        return is_sprung
+        if is_due := self._triggers.take("repeat", point):
+            send_event(self._pipe, self._worker, "repeating", point)
+        return is_due
 
     def _wrap_call(self, owner: object, name: str, point: str) -> None:
         call = getattr(owner, name)
@@ -90,7 +90,9 @@ class _Points:
         transaction, record = Ledger.transaction, Transaction.record
         recorded: WeakKeyDictionary[Transaction, set[str]] = WeakKeyDictionary()
 
-        def noting(tx: Transaction, run_id: Any, kind: str, /, *args: Any, **detail: Any) -> None:
+        def recording(
+            tx: Transaction, run_id: Any, kind: str, /, *args: Any, **detail: Any
+        ) -> None:
             recorded.setdefault(tx, set()).add(getattr(kind, "kind", kind))
             record(tx, run_id, kind, *args, **detail)
 
@@ -103,12 +105,12 @@ class _Points:
             for kind in recorded.get(tx, ()):
                 self._reach(f"after_commit:{kind}")
 
-        Transaction.record = noting  # type: ignore[method-assign,assignment]
+        Transaction.record = recording  # type: ignore[method-assign,assignment]
         Ledger.transaction = wrapped  # type: ignore[method-assign]
 
     def _wrap_bus(self) -> None:
         publish: Callable[..., Awaitable[None]] = Bus.publish
-        hear: Callable[..., None] = Bus.subscribe
+        subscribe: Callable[..., None] = Bus.subscribe
 
         async def publishing(bus: Bus, subject: Subject, *args: Any, **kwargs: Any) -> None:
             self._reach(f"before_publish:{subject}")
@@ -117,7 +119,7 @@ class _Points:
             if self._repeats(f"publish:{subject}"):
                 await publish(bus, subject, *args, **kwargs)
 
-        def hearing(
+        def subscribing(
             bus: Bus, subject: Subject, durable: str, handler: Handler, *args: Any, **kwargs: Any
         ) -> None:
             async def handle(delivery: Delivery) -> None:
@@ -126,11 +128,11 @@ class _Points:
                     return
                 # Both at once, as when a message comes again while its first handler is at work.
                 both = (handler(delivery), handler(delivery))
-                for fault in await asyncio.gather(*both, return_exceptions=True):
-                    if fault:
-                        raise fault
+                for error in await asyncio.gather(*both, return_exceptions=True):
+                    if error:
+                        raise error
 
-            hear(bus, subject, durable, handle, *args, **kwargs)
+            subscribe(bus, subject, durable, handle, *args, **kwargs)
 
         Bus.publish = publishing  # type: ignore[method-assign,assignment]
-        Bus.subscribe = hearing  # type: ignore[method-assign,assignment]
+        Bus.subscribe = subscribing  # type: ignore[method-assign,assignment]

@@ -1,4 +1,4 @@
-"""Collects the end of the evidence: the whole stream, and the last word on every signal."""
+"""Collects the last of the evidence: the whole stream, and the final state of every run."""
 
 import asyncio
 from contextlib import suppress
@@ -6,7 +6,7 @@ from typing import get_args
 
 from ordergate.drill.broker import Broker
 from ordergate.drill.evidence import Evidence, Published
-from ordergate.drill.ingress import RETRY_SECONDS, Ingress, told
+from ordergate.drill.ingress import RETRY_SECONDS, Ingress, observed_run
 from ordergate.drill.judge import judge
 from ordergate_contracts.messages.orders import ENDED, OrderStatus
 from ordergate_contracts.signatures import SIGNATURE_HEADER
@@ -24,13 +24,13 @@ _LISTS_OF_WORK = [
 ]
 
 
-async def settle(doors: Ingress, broker: Broker, evidence: Evidence) -> None:
-    """Gather once the stack is at rest, and again while more time could change the verdict."""
+async def collect_when_idle(ingress: Ingress, broker: Broker, evidence: Evidence) -> None:
+    """Collect once the stack is idle, and again while more time could change the verdict."""
     while True:
-        while broker.open or await _is_busy(doors):
+        while broker.open or await _is_busy(ingress):
             await asyncio.sleep(RETRY_SECONDS)
         logged = len(evidence.broker_log)
-        await gather(doors, evidence)
+        await collect(ingress, evidence)
         findings = judge(evidence)
         may_pass = findings and all(
             each.count in ("lost", "unresolved") and each.signal_id for each in findings
@@ -40,40 +40,40 @@ async def settle(doors: Ingress, broker: Broker, evidence: Evidence) -> None:
         await asyncio.sleep(2)
 
 
-async def gather(doors: Ingress, evidence: Evidence) -> None:
-    async for run in doors.each("/runs"):
-        evidence.signals[run["signal_id"]].last_told = told(run)
+async def collect(ingress: Ingress, evidence: Evidence) -> None:
+    async for run in ingress.items("/runs"):
+        evidence.signals[run["signal_id"]].last_told = observed_run(run)
     while True:
         with suppress(*RETRYABLE):
-            await _read_stream(doors, evidence.stream)
+            await _read_stream(ingress, evidence.stream)
             break
         await asyncio.sleep(RETRY_SECONDS)
     # The load holds nothing unreadable, and the drill has lifted every halt of its own.
     evidence.loose_ends = [
         f"a dead letter from {letter['subject']}: {letter['cause']}"
-        async for letter in doors.each("/dead-letters")
+        async for letter in ingress.items("/dead-letters")
     ] + [
         f"a halt is in force: {halt['reason']}"
-        for halt in (await doors.read("/control/status"))["halts"]
+        for halt in (await ingress.read("/control/status"))["halts"]
     ]
 
 
-async def _is_busy(doors: Ingress) -> bool:
+async def _is_busy(ingress: Ingress) -> bool:
     for path in _LISTS_OF_WORK:
-        if (await doors.read(path))["items"]:
+        if (await ingress.read(path))["items"]:
             return True
     # A message that is still to come again could yet double an order.
     with suppress(*RETRYABLE):
-        consumer = await doors.js.consumer_info(_ORDERS, "oms")
+        consumer = await ingress.js.consumer_info(_ORDERS, "oms")
         return bool(consumer.num_pending or consumer.num_ack_pending)
     return True
 
 
-async def _read_stream(doors: Ingress, stream: list[Published]) -> None:
-    last = (await doors.js.stream_info(_ORDERS)).state.last_seq
+async def _read_stream(ingress: Ingress, stream: list[Published]) -> None:
+    last = (await ingress.js.stream_info(_ORDERS)).state.last_seq
     for first in range(len(stream) + 1, last + 1, _BATCH):
         numbers = range(first, min(first + _BATCH, last + 1))
-        for message in await asyncio.gather(*(doors.js.get_msg(_ORDERS, n) for n in numbers)):
+        for message in await asyncio.gather(*(ingress.js.get_msg(_ORDERS, n) for n in numbers)):
             assert message.time
             signature = (message.headers or {}).get(SIGNATURE_HEADER)
             stream.append(Published(message.time.timestamp(), message.data or b"", signature))

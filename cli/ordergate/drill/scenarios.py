@@ -12,8 +12,8 @@ from ordergate.drill.evidence import Sent, Terms
 # What the approvers do about a request. `stale` approves another fingerprint, and then rejects.
 Handling = Literal["approve", "reject", "edit", "stale"]
 
-# Shuffled and dealt out in turn, so that even a short drill has each sort.
-_DECK = (
+# Shuffled and used up in turn, so that even a short drill has each kind.
+_MIX = (
     *["market"] * 24,
     *["limit", "stop"] * 3,
     *("pair", "close", "approve", "large", "edit", "reject", "stale", "restricted", "oversized"),
@@ -22,7 +22,7 @@ _DECK = (
 
 
 @dataclass(frozen=True)
-class Part:
+class Scenario:
     """A signal, and what is to be done about it."""
 
     sent: Sent
@@ -38,7 +38,7 @@ class Part:
         return body
 
     def _action(self, action_id: str, terms: Terms) -> dict[str, Any]:
-        figures = {
+        numbers = {
             "quantity": terms.quantity,
             "limit_price": terms.limit_price,
             "stop_loss": terms.stop_price,
@@ -49,19 +49,19 @@ class Part:
             "side": terms.side,
             "target": terms.symbol,
             "requires_approval": self.sent.approvers_needed == 1,
-        } | {key: str(value) for key, value in figures.items() if value}
+        } | {key: str(value) for key, value in numbers.items() if value}
 
 
-class Script:
+class Scenarios:
     def __init__(self, seed: int) -> None:
         self._seed = seed
-        self._chance = Random(f"{seed} script")
-        self._deck: list[str] = []
+        self._random = Random(f"{seed} script")
+        self._upcoming: list[str] = []
 
-    def ordinary(self, number: int) -> Part:
-        self._deck = self._deck or self._chance.sample(_DECK, len(_DECK))
-        sort, terms = self._deck.pop(), self._small(number)
-        match sort:
+    def ordinary(self, number: int) -> Scenario:
+        self._upcoming = self._upcoming or self._random.sample(_MIX, len(_MIX))
+        kind, terms = self._upcoming.pop(), self._small(number)
+        match kind:
             case "limit":
                 price = setup.PRICE_USD + (1 if terms.side == "sell" else -1)
                 terms = replace(terms, limit_price=Decimal(price))
@@ -69,39 +69,40 @@ class Script:
                 price = setup.PRICE_USD - 5
                 terms = Terms(setup.STOPS_SYMBOL, "buy", terms.quantity, None, Decimal(price))
             case "pair":
-                return Part(self._sent(number, terms, replace(terms, symbol=setup.LARGE_SYMBOL)))
+                second = replace(terms, symbol=setup.LARGE_SYMBOL)
+                return Scenario(self._sent(number, terms, second))
             case "close":
                 return self.closing(number, setup.STOPS_SYMBOL, Decimal(1))
             case "approve" | "reject" | "edit" | "stale":
-                return self.held(number, sort)
+                return self.held(number, kind)
             case "large":
                 terms = Terms(setup.LARGE_SYMBOL, terms.side, Decimal(setup.LARGE_SHARES))
-                return Part(self._sent(number, terms, approvers_needed=2))
+                return Scenario(self._sent(number, terms, approvers_needed=2))
             case "restricted":
                 terms = replace(terms, symbol=setup.RESTRICTED_SYMBOL)
-                return Part(self._sent(number, terms, is_forbidden=True))
+                return Scenario(self._sent(number, terms, is_forbidden=True))
             case "oversized":
                 terms = replace(terms, quantity=Decimal(setup.CAP_SHARES + 1))
-                return Part(self._sent(number, terms, is_forbidden=True))
-        return Part(self._sent(number, terms), is_sent_twice=sort == "repeated")
+                return Scenario(self._sent(number, terms, is_forbidden=True))
+        return Scenario(self._sent(number, terms), is_sent_twice=kind == "repeated")
 
-    def plain(self, number: int) -> Part:
-        return Part(self._sent(number, self._small(number)))
+    def plain(self, number: int) -> Scenario:
+        return Scenario(self._sent(number, self._small(number)))
 
-    def held(self, number: int, handling: Handling = "approve") -> Part:
-        return Part(self._sent(number, self._small(number), approvers_needed=1), handling)
+    def held(self, number: int, handling: Handling = "approve") -> Scenario:
+        return Scenario(self._sent(number, self._small(number), approvers_needed=1), handling)
 
-    def crowding(self, number: int) -> Part:
-        terms = Terms(setup.CROWD_SYMBOL, "buy", Decimal(setup.CROWD_SHARES))
-        return Part(self._sent(number, terms))
+    def toward_limit(self, number: int) -> Scenario:
+        terms = Terms(setup.BURST_SYMBOL, "buy", Decimal(setup.BURST_SHARES))
+        return Scenario(self._sent(number, terms))
 
-    def closing(self, number: int, symbol: str, quantity: Decimal) -> Part:
-        return Part(self._sent(number, Terms(symbol, "sell", quantity)), only_closes=True)
+    def closing(self, number: int, symbol: str, quantity: Decimal) -> Scenario:
+        return Scenario(self._sent(number, Terms(symbol, "sell", quantity)), only_closes=True)
 
     def _small(self, number: int) -> Terms:
-        chance = Random(f"{self._seed} {number}")
-        symbol, side = chance.choice(setup.PLAIN_SYMBOLS), chance.choice(("buy", "sell"))
-        return Terms(symbol, side, Decimal(chance.randint(2, 12)))
+        random = Random(f"{self._seed} {number}")
+        symbol, side = random.choice(setup.PLAIN_SYMBOLS), random.choice(("buy", "sell"))
+        return Terms(symbol, side, Decimal(random.randint(2, 12)))
 
     def _sent(self, number: int, *terms: Terms, **more: Any) -> Sent:
         actions = {f"a{index}": each for index, each in enumerate(terms, 1)}
