@@ -20,10 +20,10 @@ test: .venv/.dev servers browser prometheus pgbouncer ## Run the tests, on real 
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-model: .venv/.dev servers .venv-model/.installed ## Drive a stack with a real local model
-	$(BIN)/pytest -s tests/model/local_model.py $(ARGS)
+	$(BIN)/pytest -s tests/system/model/local_model.py $(ARGS)
 
 outages: .venv/.dev servers ## Keep NATS, and then Postgres, away for over three minutes
-	$(BIN)/pytest -s tests/outages $(ARGS)
+	$(BIN)/pytest -s tests/system/outages $(ARGS)
 
 safeguards: .venv/.dev servers ## Take each safeguard out of a copy, and see a test fail
 	$(BIN)/pytest -s tests/safeguards $(ARGS)
@@ -89,7 +89,7 @@ constraints: ## Pin the versions that .venv holds
 	$(BIN)/pip install $(PINS) --editable ".[bench]"
 	touch $@
 
-.venv-model/.installed: tests/model/requirements.txt
+.venv-model/.installed: tests/system/model/requirements.txt
 	echo "Installing torch and transformers into .venv-model..."
 	$(PYTHON) -m venv .venv-model
 	.venv-model/bin/pip install --quiet --disable-pip-version-check --requirement $<

@@ -14,9 +14,9 @@ import httpx
 
 from ordergate_contracts.values import to_time
 from ordergate_runtime.observability.telemetry import start_logging
-from tests.support.browser import People, chromium
 from tests.support.servers import backing_servers
 from tests.support.stack import Stack, action, in_seconds
+from tests.support.system.browser import People, chromium
 
 SAMPLES = 30
 PENDING = 200

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-PATIENCE_SECONDS = 120
+WAIT_SECONDS = 120
 
 
 class Failed(Exception):
@@ -12,11 +12,11 @@ class Failed(Exception):
 
 async def until(is_so: Callable[[], Awaitable[bool]], what: str, every: float = 0.005) -> None:
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(WAIT_SECONDS):
             while not await is_so():
                 await asyncio.sleep(every)
     except TimeoutError:
-        raise Failed(f"waited {PATIENCE_SECONDS} s for {what}") from None
+        raise Failed(f"waited {WAIT_SECONDS} s for {what}") from None
 
 
 def first_cause(error: BaseException) -> BaseException:

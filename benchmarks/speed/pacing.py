@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 
 from benchmarks.speed import work
-from benchmarks.speed.failure import PATIENCE_SECONDS, Failed
+from benchmarks.speed.failure import WAIT_SECONDS, Failed
 from benchmarks.speed.meter import Meter
 from benchmarks.speed.work import Json, Mode
 
@@ -37,10 +37,10 @@ class Contender(ABC):
 async def timed(contender: Contender, signal: Json) -> float:
     start = time.perf_counter()
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(WAIT_SECONDS):
             await contender.run(signal)
     except TimeoutError:
-        raise Failed(f"{signal['id']} made no order in {PATIENCE_SECONDS} s") from None
+        raise Failed(f"{signal['id']} made no order in {WAIT_SECONDS} s") from None
     return time.perf_counter() - start
 
 

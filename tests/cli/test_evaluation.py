@@ -11,7 +11,6 @@ from ordergate_contracts.config.agents import AgentDefinition
 from ordergate_contracts.config.evaluation import Thresholds
 from ordergate_domain.wording.run_words import REASONS
 from ordergate_runtime.config.examples import Example
-from tests.cli.test_agents import ordergate  # noqa: F401
 
 NOW = "2022-06-14T15:00:00Z"
 BUY = {"id": "a1", "action": "BUY", "target": "AAPL", "side": "buy", "state": "planned"}
@@ -130,7 +129,7 @@ def test_a_version_is_held_to_each_threshold():
     assert missed([scored(), unpriced], mean_cost_usd=5) == ["mean_cost_usd"]
 
 
-def test_unusable_input_exits_with_2_before_any_server_starts(ordergate):  # noqa: F811
+def test_unusable_input_exits_with_2_before_any_server_starts(ordergate):
     ordergate("init .")
     example = Path("agents/external/examples/1-small-order.yaml")
 

@@ -1,4 +1,4 @@
-"""A small desk to put questions to: one agent, one account, and prices of our own."""
+"""The guardrails engine, with one agent, one account, and prices of our own."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -68,7 +68,7 @@ def quote(symbol, price, time=NOW, age_seconds=0, **fields):
     return Quote(symbol=symbol, price=price, time=time, source="test", **fields)
 
 
-class Desk:
+class Guardrails:
     def __init__(self, *policies, account_policies=(), instruments=None, limits=None, **agent):
         policies = policies or [policy()]
         self.agent = AgentDefinition.read({"guardrails": [p.name for p in policies]} | agent)

@@ -8,11 +8,12 @@ import pytest
 from pydantic_core import to_jsonable_python
 
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.values import to_time
 from ordergate_market.sources.selection import open_source
 from ordergate_runtime.config.loading import bundled_folder, load_policies
+from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_tools.base import Scope
 from ordergate_tools.catalog import find_tool
-from tests.market.conftest import StoppedClock
 
 NOW = "2022-06-14T15:00:00Z"
 LAST_SESSION = date(2022, 6, 13)
@@ -60,3 +61,14 @@ async def refusal(scope, name, /, **arguments):
     with pytest.raises(BadInput) as caught:
         await call(scope, name, **arguments)
     return str(caught.value)
+
+
+class StoppedClock(MarketClock):
+    def __init__(self, time):
+        self.set(time)
+
+    def set(self, time):
+        self._time = to_time(time)
+
+    def now(self):
+        return self._time

@@ -60,10 +60,10 @@ def bars(closes):
 
 
 async def by_rules(agent, text="", *, market=None, account=None, planner=None, **fields):
-    desk = PlanningContext(market or Market(), account or book(SPY=2000), Instruments())
+    context = PlanningContext(market or Market(), account or book(SPY=2000), Instruments())
     signal = Signal(id="s-1", agent=agent, input=text, **fields)
     definition = AgentDefinition.read({"llm": {"planner": planner}})
-    return (await plan_without_model(signal, definition, desk)).output
+    return (await plan_without_model(signal, definition, context)).output
 
 
 async def refusal(*args, **fields):

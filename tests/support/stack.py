@@ -23,7 +23,7 @@ from ordergate_runtime.config.agent_versions import publish
 from ordergate_runtime.config.loading import bundled_folder
 from ordergate_runtime.config.settings import Settings
 from tests.support.paths import FIXTURES
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.timeouts import WAIT_SECONDS
 
 BARS = FIXTURES / "bars"
 AS_OF = "2022-06-14T15:00:00Z"  # AAPL's last close is 131.88
@@ -65,7 +65,7 @@ def in_seconds(seconds):
     return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat()
 
 
-async def until(check, seconds=PATIENCE_SECONDS):
+async def until(check, seconds=WAIT_SECONDS):
     """The first true value that `check` gives."""
     pause_seconds = 0.02
     async with asyncio.timeout(seconds):
@@ -99,14 +99,14 @@ class Stack:
     async def __aenter__(self):
         self.http = httpx.AsyncClient(
             base_url=f"http://127.0.0.1:{self.port}",
-            timeout=2 * PATIENCE_SECONDS,
+            timeout=2 * WAIT_SECONDS,
             trust_env=False,
             limits=httpx.Limits(max_keepalive_connections=0),
         )
         self.nats = await nats.connect(
             self.nats_url, max_reconnect_attempts=-1, reconnect_time_wait=0.1, error_cb=_ignore
         )
-        self.js = self.nats.jetstream(timeout=PATIENCE_SECONDS)
+        self.js = self.nats.jetstream(timeout=WAIT_SECONDS)
         for stream in await self.js.streams_info():
             await self.js.delete_stream(stream.config.name)
         return self
@@ -209,7 +209,7 @@ class Stack:
 
     async def invoke(self, *actions, user="trader", **more):
         body = signal(*actions, **more)
-        response = await self.post("/agents/external/invoke", body, user, wait=PATIENCE_SECONDS)
+        response = await self.post("/agents/external/invoke", body, user, wait=WAIT_SECONDS)
         assert response.status_code == 200, response.text
         return response.json()
 

@@ -1,6 +1,6 @@
 """No test may fail because the machine is busy.
 
-A test waits for a condition, and gives up only after `PATIENCE_SECONDS`. Where it needs one of
+A test waits for a condition, and gives up only after `WAIT_SECONDS`. Where it needs one of
 the product's own timeouts to fire, it sets that long, and runs it out when the moment has come.
 """
 
@@ -9,7 +9,7 @@ import sys
 from collections import defaultdict
 from contextlib import suppress
 
-PATIENCE_SECONDS = 60
+WAIT_SECONDS = 60
 
 
 class Timeouts:

@@ -13,13 +13,16 @@ import pytest
 import uvloop
 
 from ordergate.stack.servers import local_servers
+from ordergate_contracts.values import to_time
 from ordergate_ledger.db.migrate import migrate
 from ordergate_orchestrator.release.checkpoints import set_up_checkpoints
+from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_runtime.observability.telemetry import start_tracing
 from tests.support.servers import backing_servers, temporary_home
 from tests.support.stack import Stack, clean_environment
 from tests.support.stand_ins.model_server import ModelServer
 from tests.support.stand_ins.otlp_receiver import OtlpReceiver
+from tests.support.system.scheduling import MovedClock, at
 from tests.support.timeouts import Timeouts
 
 
@@ -88,7 +91,7 @@ async def gate(stack):
 
 @pytest.fixture
 async def fragile(tmp_path):
-    """A desk with servers of its own, for tests that stop or kill them."""
+    """A stack with servers of its own, for tests that stop or kill them."""
     with temporary_home() as home, local_servers(home, nats_port=0) as servers:
         async with Stack(servers.services_nats_url, servers.postgres_url, tmp_path) as stack:
             stack.servers = servers
@@ -108,7 +111,7 @@ def timeouts(monkeypatch):
 
 @pytest.fixture
 def model(stack):
-    """Claude's stand-in, which the desk's services will call."""
+    """Claude's stand-in, which the stack's services will call."""
     with ModelServer() as server:
         stack.settings |= {
             "llm_provider": None,
@@ -127,3 +130,10 @@ def exported(no_outside_settings, monkeypatch):
         tracing = start_tracing("ordergate")
         yield receiver
         tracing.shutdown()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = MovedClock()
+    monkeypatch.setattr(MarketClock, "now", lambda _: to_time(at(clock.minutes)))
+    return clock

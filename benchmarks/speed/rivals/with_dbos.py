@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 from dbos import DBOS, SetWorkflowID
 from psycopg_pool import ConnectionPool
 
-from benchmarks.speed.failure import PATIENCE_SECONDS
+from benchmarks.speed.failure import WAIT_SECONDS
 from benchmarks.speed.rivals.steps import AUDIT_ROW, Steps, audit_values
 from benchmarks.speed.work import Json
 
@@ -54,7 +54,7 @@ async def running(url: str, steps: Steps) -> AsyncIterator[Callable[[Json], Awai
         verdict, approver = output_check(output, None), None
         if verdict["outcome"] == "needs_approval":
             loop.call_soon_threadsafe(held[signal["id"]].set)
-            approver = DBOS.recv("decision", PATIENCE_SECONDS)
+            approver = DBOS.recv("decision", WAIT_SECONDS)
             verdict = output_check(output, verdict)
         order = finalise(signal, verdict, approver)
         audit(signal, verdict, order)

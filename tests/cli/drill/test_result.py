@@ -4,7 +4,7 @@ from ordergate.drill.faults import KINDS
 from ordergate.drill.judge import judge
 from ordergate.drill.result import Result
 from ordergate.views.terminal import out
-from tests.cli.drill.test_judge import TERMS, Story
+from tests.support.drill_evidence import TERMS, Story
 
 
 def result(story, fired=KINDS):

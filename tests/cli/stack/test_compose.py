@@ -9,7 +9,7 @@ import yaml
 
 from ordergate.stack.nats_users import DEPLOYED_USERS
 from ordergate_runtime.config.settings import KEY_VARIABLES, Settings
-from tests.support.compose_file import checkout, containers, write_secrets
+from tests.support.deploy.compose_file import checkout, containers, write_secrets
 from tests.support.servers import COMPOSE_FILE
 
 CONTAINERS = yaml.safe_load(COMPOSE_FILE.read_text())["services"]

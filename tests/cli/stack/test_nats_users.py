@@ -11,8 +11,8 @@ from ordergate.stack.nats_server import nats_server
 from ordergate.stack.nats_users import DEPLOYED_USERS, ROLES, SERVICE_USERS, USERS, authorization
 from ordergate.stack.process import claim_port
 from ordergate_runtime.bus.streams import ORDER_PULLS
-from tests.support.nats_servers import DEPLOYED, deployed_configuration, nats_with
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.deploy.nats_servers import DEPLOYED, deployed_configuration, nats_with
+from tests.support.timeouts import WAIT_SECONDS
 
 PASSWORDS = {user: f"12e4{user}" for user in DEPLOYED_USERS}
 STREAMS = {
@@ -57,14 +57,14 @@ async def connected(url, user):
     )
     async with client:
         yield client, errors
-        await client.flush(PATIENCE_SECONDS)
+        await client.flush(WAIT_SECONDS)
     assert errors.empty()
 
 
 @pytest.fixture
 async def services(url):
     async with connected(url, "services") as (client, _):
-        streams = client.jetstream(timeout=PATIENCE_SECONDS)
+        streams = client.jetstream(timeout=WAIT_SECONDS)
         for name, subjects in STREAMS.items():
             await streams.add_stream(name=name, subjects=subjects)
         for name in ("ORDERS", "CANCELS"):
@@ -80,7 +80,7 @@ def test_the_deployed_file_grants_what_the_code_lists():
 async def test_each_role_publishes_its_own_subject(url, services):
     for subject, role in OWN.items():
         async with connected(url, role) as (client, _):
-            await client.jetstream(timeout=PATIENCE_SECONDS).publish(subject, role.encode())
+            await client.jetstream(timeout=WAIT_SECONDS).publish(subject, role.encode())
         assert (await services.get_last_msg("INBOUND", subject)).data == role.encode()
 
 
@@ -89,17 +89,15 @@ async def test_the_oms_pulls_and_acknowledges(url, services, stream):
     [subject] = STREAMS[stream]
     async with connected(url, "oms") as (client, _):
         for subscription in (
-            await client.jetstream(timeout=PATIENCE_SECONDS).pull_subscribe_bind(
-                "oms", stream=stream
-            ),
-            await client.jetstream(timeout=PATIENCE_SECONDS).pull_subscribe(
+            await client.jetstream(timeout=WAIT_SECONDS).pull_subscribe_bind("oms", stream=stream),
+            await client.jetstream(timeout=WAIT_SECONDS).pull_subscribe(
                 subject, durable="oms", stream=stream
             ),
         ):
             await services.publish(subject, b"order")
-            [message] = await subscription.fetch(1, PATIENCE_SECONDS)
+            [message] = await subscription.fetch(1, WAIT_SECONDS)
             assert message.data == b"order"
-            await message.ack_sync(PATIENCE_SECONDS)
+            await message.ack_sync(WAIT_SECONDS)
     assert (await services.consumer_info(stream, "oms")).ack_floor.stream_seq == 2
 
 
@@ -120,10 +118,10 @@ async def test_the_deployed_gateway_sees_an_oms_pull(tmp_path):
 async def test_ops_hears_the_state_and_reads_the_last_one(url, services):
     async with connected(url, "ops") as (client, _):
         subscription = await client.subscribe("control.state")
-        await client.flush(PATIENCE_SECONDS)
+        await client.flush(WAIT_SECONDS)
         await services.publish("control.state", b"halted")
-        assert (await subscription.next_msg(timeout=PATIENCE_SECONDS)).data == b"halted"
-        last = await client.jetstream(timeout=PATIENCE_SECONDS).get_last_msg(
+        assert (await subscription.next_msg(timeout=WAIT_SECONDS)).data == b"halted"
+        last = await client.jetstream(timeout=WAIT_SECONDS).get_last_msg(
             "CONTROL_STATE", "control.state"
         )
         assert last.data == b"halted"
@@ -146,7 +144,7 @@ async def test_a_role_may_do_nothing_else(url, role):
         for attempt, subjects in ((client.publish, unsaid), (client.subscribe, unheard)):
             for subject in subjects:
                 await attempt(subject)
-                refusal = str(await asyncio.wait_for(errors.get(), PATIENCE_SECONDS))
+                refusal = str(await asyncio.wait_for(errors.get(), WAIT_SECONDS))
                 assert "permissions violation" in refusal
                 assert subject.lower() in refusal.lower()
 
@@ -176,8 +174,8 @@ async def test_a_service_may_not_do_anothers_job(url):
         async with connected(url, user) as (client, errors):
             for subject in owners:
                 await client.publish(subject)
-            await client.flush(PATIENCE_SECONDS)
-            await client.flush(PATIENCE_SECONDS)  # the first may overtake what was published
+            await client.flush(WAIT_SECONDS)
+            await client.flush(WAIT_SECONDS)  # the first may overtake what was published
             refusals = "".join(str(errors.get_nowait()) for _ in range(errors.qsize()))
         allowed = {subject for subject in owners if f'"{subject.lower()}"' not in refusals.lower()}
         assert allowed == {subject for subject in owners if user in owners[subject]}, user

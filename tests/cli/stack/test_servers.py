@@ -18,7 +18,7 @@ from ordergate.stack.secrets import load_secrets
 from ordergate.stack.servers import local_servers, remove_home
 from ordergate_contracts.errors import BadInput
 from tests.support.servers import temporary_home
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.timeouts import WAIT_SECONDS
 
 OWNER = """
 import sys, pathlib
@@ -120,15 +120,15 @@ async def test_a_server_comes_back_on_its_port_with_its_data(running, end):
     _, servers = running
     ask(servers.postgres_url, f"CREATE TABLE before_{end} AS SELECT 7")
     async with await nats.connect(servers.services_nats_url) as client:
-        await client.jetstream(timeout=PATIENCE_SECONDS).add_stream(name=end, subjects=[end])
-        await client.jetstream(timeout=PATIENCE_SECONDS).publish(end, b"kept")
+        await client.jetstream(timeout=WAIT_SECONDS).add_stream(name=end, subjects=[end])
+        await client.jetstream(timeout=WAIT_SECONDS).publish(end, b"kept")
     for server in (servers.nats, servers.postgres):
         getattr(server, end)()
         assert not server.running()
         server.start()
     assert ask(servers.postgres_url, f"TABLE before_{end}") == 7
     async with await nats.connect(servers.services_nats_url) as client:
-        assert (await client.jetstream(timeout=PATIENCE_SECONDS).get_msg(end, 1)).data == b"kept"
+        assert (await client.jetstream(timeout=WAIT_SECONDS).get_msg(end, 1)).data == b"kept"
 
 
 def test_an_awkward_home_keeps_its_data_until_it_is_removed(home, monkeypatch):

@@ -25,7 +25,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.stand_ins import model_rules, model_wires
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.timeouts import WAIT_SECONDS
 
 USAGE = {
     "input_tokens": 400,
@@ -158,7 +158,7 @@ class ModelServer:
         self._standing = reply
         return reply
 
-    def wait_for_request(self, number=1, timeout_seconds=PATIENCE_SECONDS):
+    def wait_for_request(self, number=1, timeout_seconds=WAIT_SECONDS):
         """Block until that many requests have come, and return the last of them."""
         with self._arrived:
             if not self._arrived.wait_for(lambda: len(self.requests) >= number, timeout_seconds):

@@ -11,7 +11,7 @@ from ordergate.stack.process import HOST, claim_port
 from ordergate_api import service
 from ordergate_api.http import http_limits
 from ordergate_runtime.lifecycle.open_files import Connections, raise_open_files_limit
-from tests.support.prometheus import get
+from tests.support.monitoring.prometheus import get
 from tests.support.stack import signal, until
 
 HALF_A_HEAD = b"POST /control/halt HTTP/1.1\r\nHost: desk\r\nAuthor"

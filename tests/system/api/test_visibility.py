@@ -2,22 +2,20 @@
 
 import json
 import re
-from contextlib import asynccontextmanager
 from importlib import import_module
 from itertools import product
 from pkgutil import iter_modules
-
-import httpx
 
 from ordergate.stack.connection import Connection, write_connection
 from ordergate_api.app import create_app
 from ordergate_api.console import screens
 from ordergate_api.http.requests import _parameters
+from tests.support.commands import command
 from tests.support.stack import action, signal
 from tests.support.stand_ins.model_server import Call, Reply
-from tests.system.audit.test_audit import SEED, seal_all
-from tests.system.audit.test_retention import command
-from tests.system.chat.test_chat import BUY_50, Talk
+from tests.support.system.audit import SEED, seal_all
+from tests.support.system.chat import BUY_50, Talk
+from tests.support.system.console_sessions import signed_in
 
 SAID, THEIRS = "canary", "sparrow"
 NOT_WALKED = {"/mcp", "/console/sign-out"}  # the tools are walked one by one
@@ -51,16 +49,6 @@ def requests_for(values):
             if method == "GET" and not names:
                 for name in known & values.keys():
                     yield from ((method, url, {name: each}) for each in values[name])
-
-
-@asynccontextmanager
-async def signed_in(stack, user):
-    async with httpx.AsyncClient(
-        base_url=stack.http.base_url, headers=stack.headers(user), trust_env=False, timeout=60
-    ) as http:
-        link = (await stack.post("/sign-in-links", user=user)).json()["url"]
-        page = await http.get(link, follow_redirects=True)
-        yield http, re.search(r'name="csrf" value="(\w+)"', page.text)[1]
 
 
 async def walk(stack, user, values):

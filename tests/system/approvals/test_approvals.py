@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from tests.support.stack import action, all_but, in_seconds, signal, until
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.timeouts import WAIT_SECONDS
 
 LARGE = 6000  # $791,280 of AAPL, which needs two approvers
 
@@ -253,9 +253,7 @@ async def test_a_forged_or_repeated_wake_releases_nothing(gate):
 @pytest.fixture
 async def replicated(stack, monkeypatch):
     # On a busy machine, sixty decisions at once take longer than one may.
-    monkeypatch.setattr(
-        "ordergate_api.operations.approval_operations._VALID_SECONDS", PATIENCE_SECONDS
-    )
+    monkeypatch.setattr("ordergate_api.operations.approval_operations._VALID_SECONDS", WAIT_SECONDS)
     await stack.start(all_but("gateway"))
     await stack.start(["orchestrator", "hitl", "sla"])
     return stack

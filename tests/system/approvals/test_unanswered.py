@@ -8,8 +8,8 @@ from ordergate_api.operations import approval_operations, run_operations
 from ordergate_contracts.subjects import Subject
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.lifecycle.transient_errors import TransientError
+from tests.support.commands import command
 from tests.support.stack import ADMIN_TOKEN, action, signal, until
-from tests.system.audit.test_retention import command
 
 
 async def hang_up_at(stack, table, moment):

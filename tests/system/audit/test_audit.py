@@ -15,26 +15,24 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from ordergate.client import AsyncClient, BadSignature, verify_order
-from ordergate.main import main
 from ordergate_contracts.errors import BadInput
 from ordergate_control.sealing import Sealer
 from ordergate_ledger.audit import seals
 from ordergate_ledger.db.database import Ledger
-from ordergate_runtime.signing import Signer
+from tests.support.commands import exit_status
 from tests.support.stack import ADMIN_TOKEN, action, all_but, until
 from tests.support.stand_ins.model_server import Call, Reply
+from tests.support.system.audit import (
+    AS_SUPERUSER,
+    OTHER_SEED,
+    OURS,
+    SEED,
+    THEIRS,
+    seal_all,
+    tamper,
+)
 
-SEED, OTHER_SEED = "11" * 32, "22" * 32
-OURS, THEIRS = Signer(bytes.fromhex(SEED)), Signer(bytes.fromhex(OTHER_SEED))
-TABLES = ("events", "seals", "steps", "signing_keys")
-AS_SUPERUSER = "SET session_replication_role = replica;"  # no trigger fires
 NOTE = "INSERT INTO events (kind, actor, detail) VALUES ('note', 'tests', '{}')"
-
-
-def exit_status():
-    with pytest.raises(SystemExit) as stop:
-        main()
-    return stop.value.code
 
 
 @pytest.fixture
@@ -53,20 +51,6 @@ def audit(stack, monkeypatch):
         return json.loads(out.getvalue()) if "--json" in words else out.getvalue() + err.getvalue()
 
     return run
-
-
-async def seal_all(stack, signer=OURS):
-    async with Ledger(stack.postgres_url) as ledger:
-        sealer = Sealer(ledger, signer)
-        while await sealer.run_once():
-            pass
-
-
-async def tamper(stack, statement):
-    """Undoes the last tampering first."""
-    copy = "CREATE TABLE IF NOT EXISTS kept_{0} AS TABLE {0}; DELETE FROM {0};"
-    restore = "INSERT INTO {0} OVERRIDING SYSTEM VALUE TABLE kept_{0};"
-    await stack.sql(AS_SUPERUSER + "".join((copy + restore).format(t) for t in TABLES) + statement)
 
 
 async def test_an_order_is_explained_and_every_tampering_with_it_is_named(stack, model, audit):

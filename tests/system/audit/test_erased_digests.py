@@ -8,12 +8,12 @@ import pytest
 from ordergate_contracts.json_text import digest
 from ordergate_contracts.messages.signals import derived_id
 from ordergate_ledger.db.database import Ledger
+from tests.support.commands import command
 from tests.support.paths import FIXTURES
 from tests.support.stack import action, signal
 from tests.support.stand_ins.model_server import Call, Reply
-from tests.system.audit.test_audit import SEED, seal_all, tamper
-from tests.system.audit.test_retention import command, erase
-from tests.system.chat.test_chat import Talk
+from tests.support.system.audit import SEED, erase, seal_all, tamper
+from tests.support.system.chat import Talk
 
 RELEASED = FIXTURES / "released"
 

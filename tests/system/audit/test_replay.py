@@ -8,18 +8,14 @@ from decimal import Decimal
 import pytest
 import yaml
 
-from ordergate.calls.api import Api
 from ordergate.policy import record
-from ordergate.policy.folder import open_folder
-from ordergate.policy.summary import summarise
-from ordergate_contracts.values import to_time
 from tests.support.stack import action, in_seconds, signal
 from tests.support.stand_ins.model_server import Reply
+from tests.support.system.audit import LONG_AGO, replay
+from tests.support.system.model_answers import ASK, answer
 from tests.support.terminal import Terminal
-from tests.system.runs.test_models import ASK, answer
 
 AAPL = Decimal("131.88")
-LONG_AGO = "2000-01-01"
 
 
 @pytest.fixture(autouse=True)
@@ -37,15 +33,6 @@ def candidate(stack, *edits):
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
     return folder
-
-
-async def replay(stack, folder, since=LONG_AGO, dry=False, active=False):
-    def run():
-        api = Api(str(stack.http.base_url), stack.tokens["viewer"])
-        runs = record.recorded_runs(api, to_time(since), dry)
-        return summarise(runs, open_folder(folder).load(), to_time(since), active)
-
-    return await asyncio.to_thread(run)
 
 
 async def command(stack, *arguments, exits):

@@ -1,10 +1,6 @@
 """Old prompts and chat go from every table, and the record still verifies and explains."""
 
-import asyncio
-import io
 import json
-import sys
-from contextlib import redirect_stderr, redirect_stdout
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -18,45 +14,15 @@ from ordergate_control.erasing import Eraser
 from ordergate_ledger.audit import erasures
 from ordergate_ledger.db import pruning
 from ordergate_ledger.db.database import Ledger
-from tests.support.stack import ADMIN_TOKEN, action, signal
+from tests.support.commands import command
+from tests.support.stack import action, signal
 from tests.support.stand_ins.mcp_server import research_server
 from tests.support.stand_ins.model_server import Call, Reply
-from tests.system.audit.test_audit import OURS, SEED, THEIRS, exit_status, seal_all, tamper
-from tests.system.chat.test_chat import BUY_50, Talk
+from tests.support.system.audit import AT_ONCE, OURS, SEED, THEIRS, erase, seal_all, tamper
+from tests.support.system.chat import BUY_50, Talk
 
 WORD, LATER = "canary", "sparrow"
 WORDY = {"rollback_plan": f"Sell if the {WORD} sings", "description": f"For the {WORD}"}
-AT_ONCE = 1e-9  # days
-
-
-def command(stack, monkeypatch):
-    """`ordergate`, in this process. With --json, it gives the parsed answer."""
-    monkeypatch.setenv("ORDERGATE_API_URL", f"http://127.0.0.1:{stack.port}")
-    monkeypatch.setenv("ORDERGATE_TOKEN", ADMIN_TOKEN)
-    monkeypatch.chdir(stack.folder)
-
-    async def run(words, exits=0):
-        monkeypatch.setattr(sys, "argv", ["ordergate", *words.split()])
-        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
-            status = await asyncio.to_thread(exit_status)
-        assert status == exits, (words, out.getvalue(), err.getvalue())
-        if "--json" in words:
-            return json.loads(out.getvalue())
-        return " ".join((out.getvalue() + err.getvalue()).split())
-
-    return run
-
-
-async def erase(stack, days=AT_ONCE, signer=OURS):
-    """With three replicas. Gives the ids of all the runs that have been erased."""
-
-    async def replica(eraser):
-        while await eraser.run_once():
-            pass
-
-    async with Ledger(stack.postgres_url) as ledger:
-        await asyncio.gather(*(replica(Eraser(ledger, signer, days)) for _ in range(3)))
-    return {row["id"] for row in await stack.sql("SELECT id FROM runs WHERE erased_at IS NOT NULL")}
 
 
 async def say_it_everywhere(stack, model, research):

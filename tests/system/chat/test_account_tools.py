@@ -9,7 +9,7 @@ import pytest
 from ordergate_ledger.db.migrate import migrate
 from tests.support.markets import call, refusal, walk, write_bars
 from tests.support.stack import action
-from tests.support.tool_calls import asking
+from tests.support.system.tool_calls import asking
 
 
 def table(export):

@@ -19,15 +19,8 @@ from ordergate_tools.alerts import alert_readings
 from ordergate_tools.fresh_quotes import Stale
 from tests.support.stack import BARS, until
 from tests.support.stand_ins.notification_receivers import Webhook
-from tests.support.tool_calls import asking
-
-ABOVE = {"symbol": "AAPL", "condition": "above", "threshold": 130}
-SIGNALLING = ABOVE | {"agent": "signal_analyzer"}
-
-
-async def set_alert(ask, run=None, user="trader", **terms):
-    card = await ask.card("create_alert", run or await ask.new_run(user), **terms)
-    return (await ask.confirm(card, user))["result"]["alert_id"]
+from tests.support.system.chat import ABOVE, SIGNALLING, set_alert
+from tests.support.system.tool_calls import asking
 
 
 async def stored(stack, alert_id, when="status = 'fired'"):

@@ -12,7 +12,7 @@ from ordergate_tools.remote.tools import find_remote
 from tests.support.stack import all_but, until
 from tests.support.stand_ins.mcp_server import research_server
 from tests.support.stand_ins.model_server import Call, Reply
-from tests.support.tool_calls import asking
+from tests.support.system.tool_calls import asking
 
 ORDER = "create_paper_order"
 BUY = {"symbol": "aapl", "side": "buy", "quantity": 10}

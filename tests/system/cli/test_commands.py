@@ -11,7 +11,7 @@ import pytest
 from tests.support.servers import temporary_home
 from tests.support.stack import AS_OF, BARS, action
 from tests.support.terminal import Terminal, wait_for
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.timeouts import WAIT_SECONDS
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +160,7 @@ def test_scoped_halts_show_in_status_and_are_lifted_one_by_one(terminal):
 
 async def test_a_dead_letter_is_listed_with_its_cause(terminal):
     async with await nats.connect(terminal.connection()["services_nats_url"]) as client:
-        await client.jetstream(timeout=PATIENCE_SECONDS).publish("signals.in", b"buy the dip")
+        await client.jetstream(timeout=WAIT_SECONDS).publish("signals.in", b"buy the dip")
 
     (letter,) = wait_for(lambda: terminal.json("dead-letters", "--limit", 1)["items"])
 

@@ -16,7 +16,7 @@ from tests.support.paths import CHECKOUT
 from tests.support.servers import temporary_home
 from tests.support.stack import AS_OF, BARS
 from tests.support.terminal import Terminal, wait_for
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.timeouts import WAIT_SECONDS
 
 REAL_BARS = CHECKOUT.parent / "shared" / "data" / "bars"
 NO_REAL_BARS = pytest.mark.skipif(not REAL_BARS.is_dir(), reason="the public bars are not here")
@@ -74,7 +74,7 @@ def test_up_recovers_from_kill_9_and_stops_its_servers_on_ctrl_c(terminal):
         (link,) = re.findall(r"http\S+code=\S+", wait_for(lambda: logged(terminal, "Ctrl-C")))
         for url in (link, terminal.run("console", "--as", "viewer").strip()):
             with httpx.Client(
-                follow_redirects=True, trust_env=False, timeout=PATIENCE_SECONDS
+                follow_redirects=True, trust_env=False, timeout=WAIT_SECONDS
             ) as browser:
                 assert waiting["approval"]["id"] in browser.get(url).text
         assert terminal.json("approve", waiting["id"])["status"] == "completed"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.browser import People, chromium
+from tests.support.system.browser import People, chromium
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from ordergate_api.console.validator_words import WORDINGS
 from ordergate_guardrails.policy import VALIDATORS
 from ordergate_runtime.config.agent_versions import publish
 from tests.support.stack import action
+from tests.support.system.console_sessions import sign_in
 
 
 @pytest.fixture
@@ -16,12 +17,6 @@ async def client(stack):
     url = f"http://127.0.0.1:{stack.port}/console/"
     async with httpx.AsyncClient(base_url=url, trust_env=False, timeout=60) as client:
         yield client
-
-
-async def sign_in(stack, client, user):
-    """Returns the session's CSRF token."""
-    await client.get((await stack.post("/sign-in-links", user=user)).json()["url"])
-    return re.search(r'name="csrf" value="(\w+)"', (await client.get("book")).text)[1]
 
 
 async def test_a_link_signs_in_once_with_a_guarded_cookie_that_is_stored_hashed(gate, client):

@@ -4,8 +4,8 @@ from playwright.async_api import expect
 
 from ordergate.views import status_view
 from ordergate.views.terminal import out
-from tests.support.browser import button
 from tests.support.stack import action, in_seconds
+from tests.support.system.browser import button
 
 
 async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(stack, people):

@@ -5,13 +5,12 @@ import re
 import httpx
 from playwright.async_api import expect
 
-from tests.support.browser import button
 from tests.support.stack import in_seconds, until
 from tests.support.stand_ins.model_server import Call, Reply
-from tests.support.tool_calls import asking
-from tests.system.chat.test_alerts import SIGNALLING, set_alert
-from tests.system.chat.test_chat import BUY_50, Talk
-from tests.system.console.test_access import sign_in
+from tests.support.system.browser import button
+from tests.support.system.chat import BUY_50, SIGNALLING, Talk, set_alert
+from tests.support.system.console_sessions import sign_in
+from tests.support.system.tool_calls import asking
 
 
 async def say(page, message):

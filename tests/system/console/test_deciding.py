@@ -4,10 +4,10 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.support.browser import button, request_page
 from tests.support.stack import action, in_seconds
 from tests.support.stand_ins.model_server import Reply
-from tests.system.runs.test_models import ASK, answer
+from tests.support.system.browser import button, request_page
+from tests.support.system.model_answers import ASK, answer
 
 
 async def test_an_approver_signs_in_edits_and_approves(gate, people):

@@ -4,8 +4,8 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import button, request_page
 from tests.support.stack import action, in_seconds
+from tests.support.system.browser import button, request_page
 
 _PROSE = """() => {
     for (const each of document.querySelectorAll("code, pre, textarea")) each.remove();

@@ -2,8 +2,8 @@
 
 from playwright.async_api import expect
 
-from tests.support.browser import button, request_page
 from tests.support.stack import action
+from tests.support.system.browser import button, request_page
 
 
 async def test_the_dialog_forgets_a_cancelled_attempt_and_never_fails_in_silence(gate, people):

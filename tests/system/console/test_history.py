@@ -2,8 +2,8 @@
 
 from playwright.async_api import expect
 
-from tests.support.browser import button
 from tests.support.stack import action
+from tests.support.system.browser import button
 
 
 async def test_the_history_is_searched_and_its_rows_stay_true(gate, people):

@@ -3,9 +3,9 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.support.browser import button, request_page
-from tests.support.tool_calls import asking
-from tests.system.chat.test_alerts import ABOVE, set_alert
+from tests.support.system.browser import button, request_page
+from tests.support.system.chat import ABOVE, set_alert
+from tests.support.system.tool_calls import asking
 
 _IS_UNCOVERED = """element => {
     const { left, right, top, bottom } = element.getBoundingClientRect();

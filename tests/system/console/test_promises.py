@@ -3,8 +3,8 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.support.browser import button, request_page
 from tests.support.stack import action, in_seconds, until
+from tests.support.system.browser import button, request_page
 
 PAIR = "BTC/USD"
 

@@ -2,8 +2,8 @@
 
 from playwright.async_api import expect
 
-from tests.support.browser import button, request_page
 from tests.support.stack import action, in_seconds, until
+from tests.support.system.browser import button, request_page
 
 
 async def test_a_limit_order_shows_the_live_price_its_time_and_its_drift(stack, people):

@@ -5,10 +5,10 @@ from playwright.async_api import expect
 from ordergate.views.run_view import run_record
 from ordergate.views.terminal import out
 from ordergate.views.trajectory_view import trajectory
-from tests.support.browser import button, request_page
 from tests.support.stack import action
 from tests.support.stand_ins.model_server import Call, Reply
-from tests.system.runs.test_models import ASK, answer
+from tests.support.system.browser import button, request_page
+from tests.support.system.model_answers import ASK, answer
 
 
 async def test_everyone_sees_a_halt_and_only_an_admin_resumes_after_confirming(gate, people):

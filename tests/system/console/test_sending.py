@@ -12,8 +12,8 @@ from playwright.async_api import expect
 import ordergate_importers
 from ordergate_api.console.attachments import FIELDS, in_labels
 from ordergate_importers.read_options import ReadOptions
-from tests.support.browser import button
 from tests.support.stack import action, all_but
+from tests.support.system.browser import button
 from tests.support.terminal import Terminal
 
 

@@ -15,14 +15,14 @@ from ordergate.stack.postgres_folder import postgres_folder
 from ordergate.stack.postgres_server import postgres_server
 from ordergate.stack.process import claim_port
 from ordergate_contracts.services import SERVICES
-from tests.support.compose_file import checkout, containers
-from tests.support.nats_servers import deployed_configuration, nats_with
+from tests.support.deploy.compose_file import checkout, containers
+from tests.support.deploy.nats_servers import deployed_configuration, nats_with
 from tests.support.servers import temporary_home
 from tests.support.stack import Stack, action, all_but, clean_environment, signal, until
 from tests.support.stand_ins.model_server import Call, ModelServer, Reply
 from tests.support.stand_ins.otlp_receiver import OtlpReceiver
-from tests.support.timeouts import PATIENCE_SECONDS
-from tests.system.chat.test_chat import Talk
+from tests.support.system.chat import Talk
+from tests.support.timeouts import WAIT_SECONDS
 
 
 class Deployment:
@@ -133,7 +133,7 @@ async def deployed(tmp_path):
 
 async def say(site, user, subject, body):
     async with await nats.connect(site.nats_url(user), inbox_prefix=f"_INBOX_{user}") as client:
-        await client.jetstream(timeout=PATIENCE_SECONDS).publish(subject, json.dumps(body).encode())
+        await client.jetstream(timeout=WAIT_SECONDS).publish(subject, json.dumps(body).encode())
 
 
 async def quote_each_second(site):

@@ -14,8 +14,8 @@ from ordergate_contracts.errors import BadInput
 from ordergate_ledger.db.migrate import migrate
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.config.settings import Settings
-from tests.support.certificates import Certificate, Nkey
-from tests.support.nats_servers import nats_with
+from tests.support.deploy.certificates import Certificate, Nkey
+from tests.support.deploy.nats_servers import nats_with
 from tests.support.servers import temporary_home
 from tests.support.stack import Stack
 

@@ -5,7 +5,7 @@ import re
 
 from ordergate.stack.process import claim_port
 from ordergate_runtime.bus import bad_messages
-from tests.support.prometheus import scrape
+from tests.support.monitoring.prometheus import scrape
 from tests.support.stack import action, all_but, in_seconds, until
 
 

@@ -12,7 +12,7 @@ from ordergate_portfolio.books import Books
 from ordergate_tools.analytics.backtest_strategies import STRATEGIES
 from ordergate_tools.catalog import find_tool
 from tests.support.markets import LAST_SESSION, call, days, scope_on, walk, write_bars
-from tests.support.tool_calls import asking
+from tests.support.system.tool_calls import asking
 
 LATER = "2022-06-30"
 ORDER = {"symbol": "AAPL", "side": "buy", "quantity": 50_000}

@@ -4,12 +4,12 @@ import re
 import time
 
 from ordergate.stack.process import claim_port
+from tests.support.monitoring.expected_panels import expected_panels
+from tests.support.monitoring.prometheus import alert_rules, panels, samples, scraping
 from tests.support.paths import CHECKOUT
-from tests.support.prometheus import alert_rules, panels, samples, scraping
 from tests.support.stack import action, all_but, signal, until
 from tests.support.stand_ins.model_server import Reply
-from tests.system.monitoring.expected_panels import expected_panels
-from tests.system.runs.test_models import ASK, answer
+from tests.support.system.model_answers import ASK, answer
 
 
 async def trade(stack, model):

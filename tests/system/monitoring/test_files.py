@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from ordergate_contracts.services import SERVICES
+from tests.support.monitoring.prometheus import DEPLOY, alert_rules, panels
 from tests.support.paths import CHECKOUT
-from tests.support.prometheus import DEPLOY, alert_rules, panels
 
 
 def read(path):

@@ -10,7 +10,7 @@ from ordergate.stack.process import claim_port
 from ordergate_contracts.errors import BadInput
 from ordergate_ledger.metrics import counters, totals
 from ordergate_runtime.config.settings import Settings
-from tests.support.prometheus import get, scrape
+from tests.support.monitoring.prometheus import get, scrape
 from tests.support.stack import all_but, signal, until
 
 

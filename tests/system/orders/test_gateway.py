@@ -12,7 +12,7 @@ from ordergate_gateway import broker_session
 from ordergate_runtime.signing import Signer
 from tests.support.stack import action, all_but, until
 from tests.support.stand_ins.alpaca_trading_server import SECRET_KEY, AlpacaTradingServer, Fault
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.timeouts import WAIT_SECONDS
 
 SEED = "ab" * 32
 REFUSAL = Fault(422, b'{"code": 42210000, "message": "order is not cancelable"}')
@@ -207,7 +207,7 @@ async def test_a_halt_cancels_what_works_keeps_stops_and_records_what_it_could_n
     race = Fault(first=lambda: alpaca.fill(fast))
     alpaca.script(f"DELETE /v2/orders/{alpaca.orders[fast]['id']}", race)
     confirmed = threading.Event()
-    alpaca.script("POST", Fault(first=lambda: confirmed.wait(PATIENCE_SECONDS)))
+    alpaca.script("POST", Fault(first=lambda: confirmed.wait(WAIT_SECONDS)))
     on_its_way = await place(stack, 4, target="MSFT")
     await until(lambda: on_its_way in sent(alpaca))
 

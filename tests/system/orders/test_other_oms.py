@@ -14,7 +14,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.services import SERVICES
 from ordergate_runtime.bus.streams import ORDER_PULLS
-from tests.support.nats_servers import nats_with
+from tests.support.deploy.nats_servers import nats_with
 from tests.support.stack import all_but, signal, until
 from tests.support.stand_ins.alpaca_trading_server import AlpacaTradingServer
 

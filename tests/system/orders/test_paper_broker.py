@@ -13,7 +13,7 @@ from ordergate_ledger.db.migrate import migrate
 from ordergate_market.sources.selection import open_source
 from ordergate_runtime.config.loading import load_config
 from ordergate_runtime.config.settings import Settings
-from tests.market.conftest import StoppedClock
+from tests.support.markets import StoppedClock
 from tests.support.stack import AS_OF, BARS
 
 

@@ -1,46 +1,19 @@
 """Orders that wait for their time, on a market clock that the tests move."""
 
 import asyncio
-from datetime import timedelta
 from decimal import Decimal
 
-import pytest
-
 from ordergate.policy.replay import Replay
-from ordergate_contracts.values import iso, to_time
+from ordergate_contracts.values import to_time
 from ordergate_guardrails.policy import compile_policy
 from ordergate_ledger.orders import schedule
 from ordergate_ledger.runs.checks import CheckedRun
 from ordergate_runtime.config.loading import load_config
-from ordergate_runtime.lifecycle.clock import MarketClock
-from tests.support.stack import AS_OF, action, all_but, in_seconds
+from tests.support.stack import action, all_but, in_seconds
+from tests.support.system.scheduling import at, later, reaches
 
 PRICE = Decimal("131.88")
 DAY = 24 * 60
-
-
-class Clock:
-    minutes = 0
-
-
-def at(minutes):
-    return iso(to_time(AS_OF) + timedelta(minutes=minutes))
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    clock = Clock()
-    monkeypatch.setattr(MarketClock, "now", lambda _: to_time(at(clock.minutes)))
-    return clock
-
-
-def later(minutes, quantity=10, *terms, **more):
-    return action(quantity, *terms, id=f"at{minutes}", not_before=at(minutes), **more)
-
-
-async def reaches(stack, run, *statuses):
-    run = await stack.run(run, lambda r: tuple(o["status"] for o in r["orders"]) == statuses)
-    return [order["reason"] for order in run["orders"]]
 
 
 async def used_today(stack):

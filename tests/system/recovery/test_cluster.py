@@ -13,7 +13,7 @@ from ordergate.stack.process import claim_port
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.bus.streams import STREAMS
 from ordergate_runtime.config.settings import Settings
-from tests.support.nats_servers import nats_with
+from tests.support.deploy.nats_servers import nats_with
 from tests.support.stack import Stack, action, signal, until
 
 

@@ -16,7 +16,7 @@ from ordergate_runtime.bus.streams import orders_stream_id
 from ordergate_runtime.config.settings import Settings
 from tests.support.paths import CHECKOUT
 from tests.support.stack import action, all_but, signal, until
-from tests.support.timeouts import PATIENCE_SECONDS
+from tests.support.timeouts import WAIT_SECONDS
 
 RUNBOOK = (CHECKOUT / "docs/how-to/runbook.md").read_text()
 
@@ -192,7 +192,7 @@ async def test_a_dump_restored_by_the_runbook_starts_halted_once_and_sends_nothi
     await stack.resume()
     await stack.stop()
     await stack.start()
-    await stack.publish("signals.screened", (await screened.next_msg(PATIENCE_SECONDS)).data)
+    await stack.publish("signals.screened", (await screened.next_msg(WAIT_SECONDS)).data)
     assert (await stack.run_of("forgotten"))["reason"] == "kill_switch_activated"
     assert not (await stack.get("/control/status"))["halted"]
     assert await stack.orders() == before

@@ -19,16 +19,9 @@ from ordergate_ledger.halts import halts
 from ordergate_ledger.orders import cancels
 from ordergate_ledger.runs import endings, runs
 from tests.support.stack import action, signal, until
+from tests.support.system.locks import are_waiting
 
 DECIDING = ["api", "guardrails", "orchestrator", "hitl"]
-
-
-async def are_waiting(stack, count=1, but=""):
-    """Whether that many transactions are waiting for a lock."""
-    sql = """SELECT 1 FROM pg_stat_activity
-             WHERE datname = current_database() AND wait_event_type = 'Lock'
-               AND query NOT LIKE %s"""
-    return len(await stack.sql(sql, but)) >= count
 
 
 async def test_a_message_outlives_a_process_that_dies_after_its_commit(stack):

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 from ordergate_portfolio import books
 from tests.support.stack import action, all_but, in_seconds, until
-from tests.system.risk.test_limits import codes
+from tests.support.system.limits import codes
 
 SYMBOLS = ["Z" + "".join(each) for each in itertools.product(ascii_uppercase, repeat=2)][:600]
 HELD = {"positions": dict.fromkeys(SYMBOLS, 10), "carried_at_usd": dict.fromkeys(SYMBOLS, 5)}

@@ -1,25 +1,14 @@
 """Limits belong to the account, and hold for any number of agents and replicas."""
 
 import asyncio
-import shutil
 
 import pytest
-import yaml
 
 from ordergate_control.breakers import watch_agents
 from ordergate_ledger.db.database import Ledger
 from ordergate_runtime.config.loading import LiveConfig
 from tests.support.stack import action, all_but, signal
-
-
-def codes(run):
-    return [each["code"] for each in run["violations"] if each["severity"] == "block"]
-
-
-def add_agent(stack, name):
-    folder = shutil.copytree(stack.config / "agents" / "external", stack.config / "agents" / name)
-    index = yaml.safe_load((folder / "index.yaml").read_text())
-    (folder / "index.yaml").write_text(yaml.safe_dump(index | {"name": name}))
+from tests.support.system.limits import add_agent, codes
 
 
 async def test_fifty_orders_at_once_release_exactly_what_the_daily_limit_holds(stack):

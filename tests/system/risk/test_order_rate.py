@@ -5,7 +5,7 @@ from ordergate_guardrails.policy import compile_policy
 from ordergate_ledger.runs.checks import CheckedRun
 from ordergate_runtime.config.loading import load_config
 from tests.support.stack import action, all_but, signal
-from tests.system.risk.test_limits import add_agent, codes
+from tests.support.system.limits import add_agent, codes
 
 
 async def use_up_the_minute(stack, count):

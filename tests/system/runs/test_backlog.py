@@ -3,9 +3,9 @@
 import pytest
 
 from ordergate.client import AsyncClient, RateLimited
+from tests.support.commands import command
 from tests.support.stack import action, signal
-from tests.support.tool_calls import asking
-from tests.system.audit.test_retention import command
+from tests.support.system.tool_calls import asking
 
 
 async def test_a_full_backlog_refuses_only_new_signals_to_its_own_agent(stack, monkeypatch):

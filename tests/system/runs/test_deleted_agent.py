@@ -3,8 +3,8 @@
 import shutil
 
 from tests.support.stack import action, all_but, signal, until
-from tests.system.api.test_visibility import signed_in
-from tests.system.orders.test_schedule import clock, later, reaches  # noqa: F401
+from tests.support.system.console_sessions import signed_in
+from tests.support.system.scheduling import later, reaches
 
 
 async def sent_then_deleted(stack, *actions):
@@ -44,7 +44,7 @@ async def test_approving_its_request_ends_the_run_with_a_reason(stack):
             assert "no longer in the configuration" in (await http.get(f"/console/{path}")).text
 
 
-async def test_its_scheduled_order_is_cancelled_at_its_time(stack, clock):  # noqa: F811
+async def test_its_scheduled_order_is_cancelled_at_its_time(stack, clock):
     (run,) = await sent_then_deleted(stack, later(5))
 
     clock.minutes = 5

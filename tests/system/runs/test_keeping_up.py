@@ -10,8 +10,8 @@ from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.config.settings import Settings
 from tests.support.stack import action, all_but, in_seconds, signal, until
 from tests.support.stand_ins.model_server import Reply
-from tests.system.recovery.test_safeguards import are_waiting
-from tests.system.runs.test_models import ASK, answer
+from tests.support.system.locks import are_waiting
+from tests.support.system.model_answers import ASK, answer
 
 
 async def test_a_slow_agent_holds_up_no_other_agent_no_approval_and_no_halt(stack, model):

@@ -4,23 +4,9 @@ import asyncio
 
 import pytest
 
-from tests.support.stack import action, all_but, until
+from tests.support.stack import all_but, until
 from tests.support.stand_ins.model_server import Reply
-
-ASK = {"id": "s-1", "agent": "signal_analyzer", "input": "AAPL broke out on earnings"}
-
-
-def answer(**more):
-    order = action(stop_loss=126, limit_price=None, description="Entry", requires_approval=False)
-    return {
-        "instrument": "AAPL",
-        "direction": "BUY",
-        "rationale": "A breakout on volume.",
-        "confidence": 0.7,
-        "timeframe": "swing",
-        "notes": [],
-        "proposed_actions": [order | more],
-    }
+from tests.support.system.model_answers import ASK, answer
 
 
 async def test_a_models_order_is_released_with_its_tokens_and_cost(stack, model):

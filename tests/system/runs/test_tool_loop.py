@@ -14,7 +14,7 @@ import pytest
 from ordergate_orchestrator.planning.llm import model_calls
 from tests.support.stack import action, all_but, until
 from tests.support.stand_ins.model_server import Call, Reply
-from tests.system.audit.test_replay import replay
+from tests.support.system.audit import replay
 
 HOLD = {"proposed_actions": [action(verb="HOLD", quantity=None)]}
 BUY = {"proposed_actions": [action()]}

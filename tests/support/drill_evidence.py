@@ -1,0 +1,90 @@
+"""The evidence of a drill with one signal, which a test then spoils."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from ordergate.drill.evidence import (
+    Entry,
+    Evidence,
+    HaltSpan,
+    Placed,
+    Published,
+    Sent,
+    Terms,
+    Told,
+    ToldOrder,
+    Vote,
+)
+from ordergate_contracts.messages.orders import ApprovedAction
+from ordergate_runtime.signing import Signer
+
+SIGNER = Signer(b"a" * 32)
+TEN = Decimal(10)
+TERMS = Terms("ALFA", "buy", TEN)
+STOP = Terms("ALFA", "sell", TEN, stop_price=Decimal(95))
+APPROVAL = Vote("approver", "approve", "print", None, asked_at=11, counted=True)
+
+
+def message(at=20, signer=SIGNER, **changes):
+    then = datetime.fromtimestamp(15, UTC)
+    words = dict.fromkeys(("run_id", "sender", "account", "agent", "agent_version"), "x")
+    order = words | vars(TERMS)
+    order |= {"order_id": "ONE", "signal_id": "s-1", "action_id": "a1", "fingerprint": "print"}
+    order |= {"asset_class": "equity", "currency": "USD", "position_effect": "open"}
+    order |= {"order_type": "market", "time_in_force": "day", "approved_by": ["approver"]}
+    order |= {"stop_loss": 95, "stop_order_id": "STOP", "reference_price": 100}
+    order |= {"price_source": "bars", "notional_usd": 1000, "policy_hash": "x"}
+    order |= dict.fromkeys(("price_time", "released_at", "expires_at"), then)
+    body = ApprovedAction.model_validate(order | changes).model_dump_json().encode()
+    return Published(at, body, signer.sign(body))
+
+
+class Story:
+    """Accepted at 10, approved, on the stream at 20, and filled by the broker at 30."""
+
+    def __init__(self):
+        self.evidence = Evidence({SIGNER.key_id: SIGNER.public_key}, 100, stream=[message()])
+        proposed = {"a1": replace(TERMS, stop_price=STOP.stop_price)}
+        self.sent = Sent("s-1", False, proposed, 1, accepted_at=10, votes=[APPROVAL])
+        self.evidence.signals["s-1"] = self.sent
+        self.tell("filled", TEN)
+        self.place("ONE", TERMS, then="filled")
+
+    def tell(self, status, filled=0, reason=None):
+        order = ToldOrder("ONE", "a1", False, status, Decimal(filled), reason)
+        self.sent.last_told = Told("completed", orders=(order,))
+        return self
+
+    def place(self, client_id, terms, then=None):
+        log = self.evidence.broker_log
+        order = Placed(len(log), client_id, terms)
+        log += [Entry(30, event, order, terms.quantity) for event in ("received", then) if event]
+        return self
+
+    def protect(self, client_id="STOP", terms=STOP, then=None):
+        stop = ToldOrder("STOP", "a1", True, "cancelled", Decimal(0), "its position is closed")
+        self.signal(last_told=Told("completed", orders=(self.sent.last_told.orders[0], stop)))
+        return self.place(client_id, terms, then)
+
+    def signal(self, **changes):
+        vars(self.sent).update(changes)
+        return self
+
+    def vote(self, **changes):
+        return self.signal(votes=[replace(APPROVAL, **changes)])
+
+    def set(self, **changes):
+        vars(self.evidence).update(changes)
+        return self
+
+    def unsent(self):
+        return self.set(stream=[], broker_log=[])
+
+    def halt(self, confirmed_at, resume_asked_at, *in_doubt):
+        self.evidence.halts.append(HaltSpan(confirmed_at, list(in_doubt), resume_asked_at))
+        return self
+
+    def edit(self):
+        """Twelve were proposed, so the ten that were sent need an edit."""
+        return self.signal(actions={"a1": replace(self.sent.actions["a1"], quantity=Decimal(12))})
