@@ -8,14 +8,8 @@ import structlog
 
 from ordergate_contracts.states import LIVE, RunStatus
 from ordergate_contracts.values import to_time
-from ordergate_domain.audit.chain import (
-    STEP_KINDS,
-    Erasure,
-    Record,
-    erased_form,
-    has_its_step,
-    is_erased,
-)
+from ordergate_domain.audit.chain import STEP_KINDS, Record, erased_form, has_its_step, is_erased
+from ordergate_domain.events.audit import Erasure
 from ordergate_ledger.audit import erasures, keys, retention
 from ordergate_ledger.db.database import Ledger, Transaction
 from ordergate_runtime.signing import Signer
@@ -59,7 +53,7 @@ class Eraser:
             seqs = [event["seq"] for event in events]
             erasure = Erasure(events=seqs, retention_days=self._days, key_id=self._signer.key_id)
             signature = self._signer.sign_seal(erasure.statement(run_id)).partition(".")[2]
-            tx.record(run_id, "erased", **erasure.as_json() | {"signature": signature})
+            tx.record(run_id, erasure.model_copy(update={"signature": signature}))
 
 
 def _erasable(found: dict[str, list[Record]], cutoff: datetime) -> dict[str, list[Record]]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import structlog
 
 from ordergate_domain.audit.chain import NO_SEAL, Record, Seal, event_digest
+from ordergate_domain.events.audit import SealLost
 from ordergate_ledger.audit import events, keys, seals
 from ordergate_ledger.db.database import Ledger, Session
 from ordergate_runtime.signing import Signer
@@ -75,5 +76,5 @@ class Sealer:
                     last_seq=seen.last_seq,
                 )
                 async with self._ledger.transaction(session) as tx:
-                    tx.record(None, "seal_lost", last_seq=seen.last_seq, hash=seen.hash())
+                    tx.record(None, SealLost(last_seq=seen.last_seq, hash=seen.hash()))
         self._seen = last

@@ -10,6 +10,7 @@ from ordergate_contracts.messages.refusals import Answer, Refusal
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import blocking, why_blocked
 from ordergate_contracts.subjects import Subject
+from ordergate_domain.events.approvals import DecisionRefused
 from ordergate_domain.risk.halts import check_halts
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_hitl import rules
@@ -219,5 +220,5 @@ async def _refuse_approval(
 def _answer(tx: Transaction, run: Run, submission: Submission, refusal: Refusal | None) -> Answer:
     if refusal:
         said = {"decision": submission.decision.as_json(), "why": refusal.as_json()}
-        tx.record(run.id, "decision_refused", submission.user, **mask(said)[0])
+        tx.record(run.id, DecisionRefused(**mask(said)[0]), submission.user)
     return Answer(refusal=refusal)

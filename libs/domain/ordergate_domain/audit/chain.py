@@ -48,18 +48,6 @@ class Head(StrictModel):
     key_ids: list[str]
 
 
-class Erasure(StrictModel):
-    """The detail of an `erased` event. It is signed, as anyone with the database can add one."""
-
-    events: list[int]
-    retention_days: float
-    key_id: str
-    signature: str = ""
-
-    def statement(self, run_id: object) -> bytes:
-        return f"erased\n{digest([run_id, self.events, self.retention_days, self.key_id])}".encode()
-
-
 def event_digest(event: Record) -> str:
     """Its place in a seal gives its number, so an event that was moved is still recognised."""
     return _digest(event, _erased(event, with_words=True))

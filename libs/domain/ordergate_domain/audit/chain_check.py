@@ -11,7 +11,6 @@ from ordergate_contracts.values import to_time
 from ordergate_domain.audit.chain import (
     NO_SEAL,
     STEP_KINDS,
-    Erasure,
     Head,
     Record,
     Seal,
@@ -20,6 +19,7 @@ from ordergate_domain.audit.chain import (
     has_its_step,
     is_erased,
 )
+from ordergate_domain.events.audit import Erasure
 
 FaultKind = Literal[
     "changed", "removed", "reordered", "inserted", "untrusted_key", "rewritten", "cut", "blanked"

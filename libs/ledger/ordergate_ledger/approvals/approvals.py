@@ -14,6 +14,7 @@ from ordergate_contracts.states import move
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.values import Time
 from ordergate_domain.approvals.amendments import Amendment, changes
+from ordergate_domain.events.approvals import ApprovalRequested, Approved, ProposalEdited, Voted
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import of_agents
 from ordergate_ledger.notifications import notifications
@@ -116,7 +117,7 @@ def _terms(
 
 def _ask(tx: Transaction, run: Run, verdict: Verdict, terms: dict[str, Any]) -> Run:
     is_again = bool(run.verdict)
-    tx.record(run.id, "approval_requested", reasons=verdict.approval_reasons, **terms)
+    tx.record(run.id, ApprovalRequested(reasons=verdict.approval_reasons, **terms))
     news = RequestNews(kind="reopened" if is_again else "requested", run_id=run.id)
     notifications.queue(tx, news)
     message = Requested(
@@ -143,8 +144,8 @@ async def replace_proposal(
     kept = {action.id for action in edited.actions}
     dropped = [action for action in before if action.id not in kept]
     amendment = Amendment(by=user, at=now, changes=changes(before, edited.actions))
-    versions = {"replaces": approval.fingerprint, "fingerprint": edited.fingerprint}
-    tx.record(run.id, "edited", user, **versions, detail="; ".join(amendment.changes))
+    old, new, detail = approval.fingerprint, edited.fingerprint, "; ".join(amendment.changes)
+    tx.record(run.id, ProposalEdited(replaces=old, fingerprint=new, detail=detail), user)
     # An edit that would need nobody was still held for the first reasons.
     reasons = edited.approval_reasons or (run.shown_verdict or edited).approval_reasons
     shown = edited.model_copy(update={"approval_reasons": reasons})
@@ -173,14 +174,14 @@ def vote(
 ) -> None:
     """Count one approval. The last that is needed sends the run back to the gate."""
     votes = [*approval.votes, user]
-    tx.record(run.id, "voted", user, fingerprint=approval.fingerprint, reason=reason)
+    tx.record(run.id, Voted(fingerprint=approval.fingerprint, reason=reason), user)
     tx.update("approvals", {"run_id": run.id}, votes=votes)
     if len(votes) < approval.approvers_needed:
         notifications.queue(tx, RequestNews(kind="voted", run_id=run.id))
         return
     decided = {"decided_by": user, "decided_at": now, "reason": reason}
     tx.update("approvals", {"run_id": run.id}, status="approved", **decided)
-    tx.record(run.id, "approved", user, fingerprint=approval.fingerprint, approved_by=votes)
+    tx.record(run.id, Approved(fingerprint=approval.fingerprint, approved_by=votes), user)
     runs.update(tx, run, status="running", stale_at=now + timedelta(seconds=max_wait_seconds))
     endings.wake(tx, run)
 

@@ -1,5 +1,6 @@
 """Takes a revoked user's votes off the requests that are still open."""
 
+from ordergate_domain.events.approvals import VoteVoided
 from ordergate_ledger.approvals import approvals
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.halts import halts
@@ -18,4 +19,4 @@ async def void(tx: Transaction, user: str, actor: str) -> None:
         if approval.status == "pending" and user in approval.votes:
             others = [each for each in approval.votes if each != user]
             tx.update("approvals", {"run_id": run.id}, votes=others)
-            tx.record(run.id, "vote_voided", actor, detail=f"the token of {user} was revoked")
+            tx.record(run.id, VoteVoided(detail=f"the token of {user} was revoked"), actor)

@@ -18,6 +18,7 @@ from ordergate_domain.audit.free_text import (
     in_verdict,
     in_violations,
 )
+from ordergate_domain.events.audit import DeadLettersErased
 from ordergate_ledger.db.database import Session, Transaction
 
 _RUN_DOCUMENTS = ("signal", "signal_violations", "verdict", "shown_verdict", "dropped_actions")
@@ -122,5 +123,5 @@ async def of_refusals(tx: Transaction, cutoff: datetime, limit: int) -> int:
         cutoff=cutoff,
     )
     if count:
-        tx.record(None, "dead_letters_erased", count=count, received_before=cutoff)
+        tx.record(None, DeadLettersErased(count=count, received_before=cutoff))
     return count

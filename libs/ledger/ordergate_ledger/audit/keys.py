@@ -5,6 +5,7 @@ from typing import Literal
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Time
+from ordergate_domain.events.audit import KeyAdded, KeyRetired
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_runtime.signing import Signer
 
@@ -25,7 +26,7 @@ async def register(tx: Transaction, signer: Signer, use: Use = "orders") -> None
         id=signer.key_id,
         key=signer.public_key,
     ):
-        tx.record(None, "key_added", key_id=signer.key_id, public_key=signer.public_key)
+        tx.record(None, KeyAdded(key_id=signer.key_id, public_key=signer.public_key))
     if not await tx.execute(
         f"""UPDATE signing_keys SET {use}_at = clock_timestamp()
             WHERE key_id = %(id)s AND retired_at IS NULL""",
@@ -71,4 +72,4 @@ async def retire(tx: Transaction, key_id: str, actor: str, reason: str | None) -
            WHERE key_id = %(id)s AND retired_at IS NULL""",
         id=key_id,
     ):
-        tx.record(None, "key_retired", actor, key_id=key_id, reason=reason)
+        tx.record(None, KeyRetired(key_id=key_id, reason=reason), actor)

@@ -16,6 +16,7 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.values import cents
 from ordergate_domain.book.exposure import Book, Holding, Opening
 from ordergate_domain.book.fills import Cost, Fill
+from ordergate_domain.events.accounts import AccountOpened
 from ordergate_ledger.db.database import Ledger, Session, Transaction
 
 # One statement, so that a fill is never seen both as working and as a position.
@@ -216,7 +217,7 @@ async def _open(tx: Transaction, name: str, definition: AccountDefinition) -> No
             quantities=list(definition.positions.values()),
         )
         opening = definition.model_dump(mode="json", include={"cash_usd", "positions"})
-        tx.record(None, "account_opened", account=name, **opening)
+        tx.record(None, AccountOpened(account=name, **opening))
 
 
 async def lock(tx: Transaction, name: str) -> None:

@@ -16,10 +16,11 @@ from ordergate_contracts.json_text import digest
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.values import Identifier, plain
+from ordergate_contracts.values import Identifier
 from ordergate_domain.book.breaks import Break
 from ordergate_domain.book.exposure import Book
 from ordergate_domain.book.fills import Fill, is_foreign_pair
+from ordergate_domain.events.accounts import AdjustedPosition, PositionsAdjusted
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import marks_from, point_value_usd
 from ordergate_ledger.book import accounts, valuations
@@ -93,15 +94,20 @@ async def adopt(
         more = (each.theirs or Decimal(0)) - (each.ours or 0)
         fill = _at_mark(more, instruments.find(each.subject), quotes, book)
         await accounts.book_fills(tx, last.account, [(each.subject, fill)])
-        figures = each.model_dump(mode="json", include={"ours", "theirs"})
-        adopted.append({"symbol": each.subject, **figures, "price": plain(fill.price)})
+        adopted.append(
+            AdjustedPosition(
+                symbol=each.subject, ours=each.ours, theirs=each.theirs, price=fill.price
+            )
+        )
     await tx.execute(
         "UPDATE broker_accounts SET breaks = %(breaks)s WHERE account = %(account)s",
         account=last.account,
         breaks=Json([each for each in last.breaks if each.kind != "position"]),
     )
-    about = {"account": last.account, "broker": last.broker, "reason": kept_reason(reason)}
-    tx.record(None, "positions_adopted", actor, positions=adopted, **about)
+    adjusted = PositionsAdjusted(
+        positions=adopted, account=last.account, broker=last.broker, reason=kept_reason(reason)
+    )
+    tx.record(None, adjusted, actor)
 
 
 def _at_mark(

@@ -5,6 +5,7 @@ from psycopg.types.json import Json
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Time
 from ordergate_domain.book.breaks import Break
+from ordergate_domain.events.accounts import BreaksCleared, BreaksFound, BrokerSet
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.orders.orders import kept_reason
 
@@ -27,7 +28,7 @@ async def serve(tx: Transaction, account: str, broker: str) -> None:
         account=account,
         broker=broker,
     ):
-        tx.record(None, "broker_set", "gateway", account=account, broker=broker)
+        tx.record(None, BrokerSet(account=account, broker=broker), "gateway")
 
 
 async def leave(session: Session, account: str) -> None:
@@ -68,7 +69,7 @@ async def store(tx: Transaction, account: str, breaks: list[Break]) -> list[Brea
     )
     new = [each for each in breaks if (each.kind, each.subject) not in before]
     if new:
-        tx.record(None, "breaks_found", "gateway", account=account, breaks=new)
+        tx.record(None, BreaksFound(account=account, breaks=new), "gateway")
     elif before and not breaks:
-        tx.record(None, "breaks_cleared", "gateway", account=account)
+        tx.record(None, BreaksCleared(account=account), "gateway")
     return new

@@ -12,6 +12,7 @@ from psycopg.types.json import Json
 from ordergate_contracts.messages.signals import derived_id
 from ordergate_contracts.messages.tools import Confirmation, ConfirmationStatus
 from ordergate_contracts.users import SYSTEM
+from ordergate_domain.events.confirmations import CLOSED_AS, ConfirmationAnswered, ConfirmationAsked
 from ordergate_domain.wording.run_words import REASONS
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page, read_page
@@ -58,7 +59,7 @@ async def ask(
         arguments=Json(arguments),
         seconds=seconds,
     )
-    tx.record(run.id, "confirmation_asked", id=confirmation_id, tool=tool, summary=summary)
+    tx.record(run.id, ConfirmationAsked(id=confirmation_id, tool=tool, summary=summary))
     return Confirmation.model_validate(row)
 
 
@@ -134,14 +135,9 @@ async def settle(
     )
     if not row:
         raise RuntimeError(f"{locked.id} has already been settled")
-    tx.record(
-        locked.run_id,
-        f"confirmation_{status}",
-        actor,
-        **locked.model_dump(include={"id", "tool", "summary", "arguments"}),
-        edited=locked.arguments != locked.asked_arguments,
-        result=result,
-    )
+    edited = locked.arguments != locked.asked_arguments
+    closed = CLOSED_AS[status].model_validate(dict(locked) | {"edited": edited, "result": result})
+    tx.record(locked.run_id, closed, actor)
     return Confirmation.model_validate(row)
 
 
@@ -154,5 +150,5 @@ async def store_result(
         id=confirmed.id,
         result=Json(result),
     )
-    tx.record(confirmed.run_id, "confirmation_answered", id=confirmed.id, result=result)
+    tx.record(confirmed.run_id, ConfirmationAnswered(id=confirmed.id, result=result))
     return confirmed.model_copy(update={"result": result})

@@ -133,8 +133,11 @@ class Transaction(Session):
         self, run_id: str | None, kind: str | Event, actor: str = SYSTEM, **detail: Any
     ) -> None:
         if isinstance(kind, Event):
-            kind, detail = kind.kind, kind.detail()
-        self._events.append({"run_id": run_id, "kind": kind, "actor": actor, "detail": detail})
+            stored: object = kind.as_detail()
+            kind = kind.kind
+        else:
+            stored = detail
+        self._events.append({"run_id": run_id, "kind": kind, "actor": actor, "detail": stored})
 
     def queue(
         self,

@@ -6,7 +6,7 @@ because those queue fairly, whereas new sharers of a row can starve a waiting wr
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -30,6 +30,7 @@ from ordergate_contracts.messages.signals import BUS_SENDER
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import to_time
+from ordergate_domain.events.halts import Halted, Resumed, ResumeIgnored, Stopped
 from ordergate_domain.risk.halts import check_halts, stopping_run
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db import dead_letters
@@ -52,18 +53,6 @@ _HOLD = f"""SELECT pg_advisory_xact_lock_shared({_LOCK}),
                    set_config('lock_timeout', '3s', true)"""
 _HISTORY = f"""SELECT clock_timestamp() AS now, json_agg(halt ORDER BY mode) AS halts
                FROM (SELECT {_COLUMNS}, resumed_at FROM halts) AS halt"""
-
-
-@dataclass(frozen=True)
-class Stopped:
-    """What a halt found under way."""
-
-    halt_id: str | None = None  # of the halt that was set or lifted
-    auto_rejected: int = 0  # requests for approval
-    stopped_runs: int = 0  # those, and the runs that were being planned or checked
-    cancelled: list[str] = field(default_factory=list)
-    cancelling: list[str] = field(default_factory=list)
-    in_doubt: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -215,12 +204,12 @@ async def _resume(
         at=asked_at,
     )
     if not lifted:
-        tx.record(None, "resume_ignored", actor, scope=asked.scope, reason=reason)
+        tx.record(None, ResumeIgnored(scope=asked.scope, reason=reason), actor)
         log.warning("resume ignored", scope=str(asked.scope or "everything"), by=actor)
         return Stopped()
     news = HaltNews.model_validate(lifted | {"kind": "resumed", "by": actor, "reason": reason})
-    which = {"halt_id": lifted["id"], "scope": news.scope, "mode": news.mode}
-    tx.record(None, "resumed", actor, reason=reason, **which)
+    resumed = Resumed(reason=reason, halt_id=lifted["id"], scope=news.scope, mode=news.mode)
+    tx.record(None, resumed, actor)
     notifications.queue(tx, news)
     log.warning("resumed", scope=str(news.scope or "everything"), by=actor)
     return Stopped(halt_id=lifted["id"])
@@ -257,7 +246,7 @@ async def _halt(tx: Transaction, halt: HaltRecord) -> Stopped:
         run_ids=[run.id for run in ended],
         id=halt_id,
     )
-    tx.record(None, "halted", halt.by, halt=halt, stopped=stopped)
+    tx.record(None, Halted(halt=halt, stopped=stopped), halt.by)
     if not is_repeat:
         news = HaltNews(
             kind="halted",

@@ -5,8 +5,9 @@ import hashlib
 from pydantic import Field
 
 from ordergate_contracts.models import Model
-from ordergate_contracts.users import SYSTEM, NewUser, Plan, Role, includes
+from ordergate_contracts.users import NewUser, Plan, Role, includes
 from ordergate_contracts.values import Time
+from ordergate_domain.events.identity import UserAdded, UserRevoked
 from ordergate_ledger.db.database import Session, Transaction
 
 
@@ -50,7 +51,7 @@ async def add(tx: Transaction, user: NewUser, token: str, actor: str) -> User | 
         hash=hashed(token),
     )
     if row:
-        tx.record(None, "user_added", actor, **user.as_json())
+        tx.record(None, UserAdded(**user.as_json()), actor)
     return User.model_validate(row) if row else None
 
 
@@ -66,7 +67,7 @@ async def ensure(tx: Transaction, user: NewUser, token: str) -> None:
         **dict(user),
         hash=hashed(token),
     ):
-        tx.record(None, "user_added", SYSTEM, **user.as_json())
+        tx.record(None, UserAdded(**user.as_json()))
 
 
 async def revoke(tx: Transaction, name: str, actor: str) -> User | None:
@@ -77,7 +78,7 @@ async def revoke(tx: Transaction, name: str, actor: str) -> User | None:
         name=name,
     )
     if row:
-        tx.record(None, "user_revoked", actor, name=name)
+        tx.record(None, UserRevoked(name=name), actor)
     return User.model_validate(row) if row else None
 
 

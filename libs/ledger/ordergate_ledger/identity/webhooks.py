@@ -13,6 +13,7 @@ from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.refusals import Refusal
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Time
+from ordergate_domain.events.identity import WebhookAdded, WebhookRevoked
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page, read_page
 from ordergate_ledger.halts import halts
@@ -68,7 +69,7 @@ async def add(tx: Transaction, name: str, agent: str, creator: str, secret: str)
         hash=hashed(secret),
     )
     if row:
-        tx.record(None, "webhook_added", creator, name=name, agent=agent)
+        tx.record(None, WebhookAdded(name=name, agent=agent), creator)
     return Webhook.model_validate(row) if row else None
 
 
@@ -153,7 +154,7 @@ async def revoke(
     )
     if not row:
         return None
-    tx.record(None, "webhook_revoked", actor, name=name)
+    tx.record(None, WebhookRevoked(name=name), actor)
     live = await tx.rows(
         f"""SELECT {", ".join(RunHead.model_fields)} FROM runs
             WHERE status IN ('running', 'awaiting_approval') AND mandate ->> 'via' = 'webhook'

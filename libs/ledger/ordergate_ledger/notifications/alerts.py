@@ -8,6 +8,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time, grouped
+from ordergate_domain.events.alerts import AlertFired
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page, read_page
 from ordergate_ledger.notifications import notifications
@@ -250,5 +251,5 @@ async def fire(tx: Transaction, told: AlertNews) -> None:
         run=told.signal_run_id,
         refusal=told.signal_refusal,
     )
-    tx.record(None, "alert_fired", **told.model_dump(exclude={"kind"}))
+    tx.record(None, AlertFired(**told.model_dump(exclude={"kind"})))
     notifications.queue(tx, told)

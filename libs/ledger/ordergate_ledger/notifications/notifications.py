@@ -11,6 +11,7 @@ from psycopg.types.json import Json
 from ordergate_contracts.messages.halts import Mode, Scope
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Time
+from ordergate_domain.events.alerts import FiredAlert
 from ordergate_ledger.db.database import Session, Transaction
 
 RequestStep = Literal["requested", "reopened", "voted", "reminded", "escalated"]
@@ -38,15 +39,8 @@ class HaltNews(Model):
     remaining: Mode | None = None  # after a resume, the scope's other halt
 
 
-class AlertNews(Model):
+class AlertNews(FiredAlert):
     kind: Literal["alert"]
-    alert_id: str
-    owner: str
-    headline: str  # "AAPL is 150.2, above 150"
-    basis: str  # the reading's time and source
-    agent: str | None
-    signal_run_id: str | None = None
-    signal_refusal: str | None = None
 
     def details(self) -> list[str]:
         if self.signal_refusal:

@@ -8,7 +8,7 @@ from psycopg.rows import DictRow
 from psycopg.types.json import Json
 
 from ordergate_contracts.messages.halts import Halt
-from ordergate_contracts.users import SYSTEM
+from ordergate_domain.events.halts import RestoreDetected, StoreLost
 from ordergate_domain.orders.tickets import Ticket
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.halts import halts
@@ -29,7 +29,7 @@ async def after_restore(tx: Transaction, sign: str) -> None:
             WHERE {orders_in_turn(WORKING)} RETURNING seq, order_id, run_id""",
         why=_RESTORED,
     )
-    tx.record(None, "restore_detected", sign=sign, uncertain=len(rows))
+    tx.record(None, RestoreDetected(sign=sign, uncertain=len(rows)))
     _record_doubt(tx, rows, _RESTORED)
     await _presume_submitted(tx)
     reason = (
@@ -57,7 +57,7 @@ async def after_lost_store(tx: Transaction, stream_id: str) -> None:
             FROM orders WHERE {WORKING} AND cancel_requested_at IS NOT NULL ORDER BY seq"""
     )
     counts = {"uncertain": len(rows), "cancels_asked_again": len(unanswered)}
-    tx.record(None, "store_lost", SYSTEM, **counts)
+    tx.record(None, StoreLost(**counts))
     _record_doubt(tx, rows, _STORE_LOST)
     for row in unanswered:
         cancels.ask_oms(tx, row, row["why"] or "asked again")

@@ -13,6 +13,7 @@ from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.states import LIVE, RunStatus, ending, move
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.users import SYSTEM
+from ordergate_domain.events.runs import STOPPED_AS, RunCompleted
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.runs import runs
 from ordergate_ledger.runs.runs import Run, RunHead
@@ -23,7 +24,7 @@ log = structlog.get_logger()
 
 def complete(tx: Transaction, run: Run, verdict: Verdict, detail: str, now: datetime) -> Run:
     state = run.action_state if run.dry_run else move(run.action_state, "authorized")
-    tx.record(run.id, "completed", detail=detail)
+    tx.record(run.id, RunCompleted(detail=detail))
     tx.afterwards(partial(_tell_of_end, run, "completed", None, detail))
     return runs.update(
         tx,
@@ -75,7 +76,7 @@ def _end(
         decided = {"decided_by": actor, "decided_at": now, "reason": detail}
         tx.update("approvals", {"run_id": run.id}, status=settled, **decided)
         wake(tx, run)
-    tx.record(run.id, status, actor, reason=reason, detail=detail)
+    tx.record(run.id, STOPPED_AS[status](reason=reason, detail=detail), actor)
     tx.afterwards(partial(_tell_of_end, run, status, reason, detail, logged))
     ended = {"status": status, "reason": reason, "detail": detail, "action_state": state}
     tx.update("runs", {"id": run.id}, **ended, ended_at=now)

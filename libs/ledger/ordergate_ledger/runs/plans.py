@@ -6,6 +6,7 @@ from typing import Any
 
 from ordergate_contracts.messages.usage import Usage
 from ordergate_contracts.messages.violations import Masked, Violation
+from ordergate_domain.events.runs import RunPlanned
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.runs import runs
 from ordergate_ledger.runs.runs import Run
@@ -89,7 +90,7 @@ def store(
     if violations:
         found = {"signal_violations": (run.signal_violations or []) + violations}
     tx.record(
-        run.id, "planned", agent_version=run.agent_version, usage=usage, output=output, **found
+        run.id, RunPlanned(agent_version=run.agent_version, usage=usage, output=output, **found)
     )
     return runs.update(
         tx, run, output=output, output_masked=masked, usage=usage, stale_at=stale_at, **found

@@ -27,6 +27,7 @@ from ordergate_contracts.symbols import canonical
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import Number, Time
 from ordergate_domain.book.exposure import Book
+from ordergate_domain.events.runs import ProposalChecked, SignalReceived, SignalScreened
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_runtime.config.loading import Config
@@ -235,15 +236,13 @@ def add(tx: Transaction, run: Run) -> None:
     """If another transaction adds the same run first, this one fails."""
     columns = _stored(tx, {name: getattr(run, name) for name in _COLUMNS})
     tx.insert("runs", **columns, symbols=run.symbols(), driven_at="now")
-    tx.record(
-        run.id,
-        "received",
-        run.sender,
+    received = SignalReceived(
         signal=tx.brief(run.signal),
         agent_version=run.agent_version,
         traceparent=run.traceparent,
         **tx.brief(run.mandate),
     )
+    tx.record(run.id, received, run.sender)
 
 
 async def accept(tx: Transaction, received: Received, max_wait_seconds: float) -> tuple[Run, bool]:
@@ -263,7 +262,7 @@ def queue_for_screening(tx: Transaction, run: Run) -> None:
 
 
 def store_screening(tx: Transaction, run: Run, screened: Screened) -> Run:
-    tx.record(run.id, "screened", **screened.model_dump(mode="json", exclude={"received"}))
+    tx.record(run.id, SignalScreened.model_validate(vars(screened)))
     return update(tx, run, signal_violations=screened.violations)
 
 
@@ -271,18 +270,17 @@ def record_check(
     tx: Transaction, run: Run, proposal: Proposal, verdict: Verdict, actor: str = SYSTEM
 ) -> None:
     """Keep a verdict with the prices and positions that it rested on."""
-    # The rest is on the run. So are the first check's actions, in the agent's output.
-    kept = {"price_problems", "market_time", "seen_prices"}
-    kept |= {"actions"} if run.verdict else set()
-    tx.record(
-        run.id,
-        "checked",
-        actor,
+    rechecked = {"actions"} if run.verdict else set()
+    checked = ProposalChecked(
         verdict=verdict,
         book=tx.brief(proposal.book),
         quotes={symbol: tx.brief(quote) for symbol, quote in proposal.quotes.items()},
-        **proposal.model_dump(mode="json", include=kept, exclude_defaults=True),
+        price_problems=proposal.price_problems or None,
+        market_time=proposal.market_time,
+        seen_prices=proposal.seen_prices or None,
+        **proposal.model_dump(mode="json", include=rechecked, exclude_defaults=True),
     )
+    tx.record(run.id, checked, actor)
 
 
 async def claim_stalled(

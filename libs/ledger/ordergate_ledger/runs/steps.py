@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from ordergate_contracts.json_text import digest
 from ordergate_contracts.messages.trajectory import ModelStep, Step
-from ordergate_contracts.users import SYSTEM
+from ordergate_domain.events.runs import ModelCalled, ToolCalled
 from ordergate_ledger.db.database import Session, Transaction
 
 _STEP: TypeAdapter[Step] = TypeAdapter(Step)
@@ -25,10 +25,10 @@ async def add(tx: Transaction, run_id: str, place: int, step: Step) -> None:
     )
     content_hash = digest(content)
     if isinstance(step, ModelStep):
-        tx.record(run_id, "model_called", usage=step.usage, failure=step.failure, hash=content_hash)
+        tx.record(run_id, ModelCalled(usage=step.usage, failure=step.failure, hash=content_hash))
     elif step.call.id:
-        outcome = {"success": step.result.success, "error": step.result.error}
-        tx.record(run_id, "tool_called", SYSTEM, tool=step.call.name, **outcome, hash=content_hash)
+        tool, success, error = step.call.name, step.result.success, step.result.error
+        tx.record(run_id, ToolCalled(tool=tool, success=success, error=error, hash=content_hash))
 
 
 async def count(session: Session, run_id: str) -> int:

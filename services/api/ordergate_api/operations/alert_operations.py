@@ -4,6 +4,7 @@ from ordergate_api.context import Context
 from ordergate_contracts.config.accounts import PAPER_ACCOUNT
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Amount
+from ordergate_domain.events.alerts import AlertChanged, AlertDeleted
 from ordergate_domain.wording.card_words import require_seen
 from ordergate_ledger.halts import halts
 from ordergate_ledger.identity import rights
@@ -39,11 +40,11 @@ async def change(context: Context, user: User, alert_id: str, terms: Terms, seen
         scope = context.toolbox.scope(user.name, PAPER_ACCOUNT)
         await alert_terms.refuse_if_halted(tx, scope, alert)
         await alerts.change(tx, alert.model_copy(update=dict(terms)))
-        tx.record(None, "alert_changed", user.name, alert_id=alert.id)
+        tx.record(None, AlertChanged(alert_id=alert.id), user.name)
 
 
 async def delete(context: Context, user: User, alert_ids: list[str]) -> None:
     async with context.ledger.transaction() as tx:
         await alerts.delete(tx, found := await alerts.still_active(tx, user.name, alert_ids))
         for alert in found:
-            tx.record(None, "alert_deleted", user.name, alert_id=alert.id)
+            tx.record(None, AlertDeleted(alert_id=alert.id), user.name)

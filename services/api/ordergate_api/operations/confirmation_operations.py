@@ -13,6 +13,7 @@ from ordergate_contracts.json_text import storable
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.tools import TOOLS, Confirmation
 from ordergate_contracts.models import Model
+from ordergate_domain.events.confirmations import ConfirmationRefused
 from ordergate_domain.risk.halts import stopping_run
 from ordergate_domain.wording.card_words import price_in, require_seen, warning_in
 from ordergate_ledger.chat import confirmations
@@ -83,14 +84,10 @@ async def decide(
             # If another answer or the deadline came first, that is the refusal that matters.
             now = await confirmations.lock(tx, asked.id)
             refusal = error if now.status == "pending" else _already_settled(now)
-            tx.record(
-                asked.run_id,
-                "confirmation_refused",
-                user.name,
-                id=asked.id,
-                outcome=outcome,
-                detail=_fit_to_store(refusal),
+            refused = ConfirmationRefused(
+                id=asked.id, outcome=outcome, detail=_fit_to_store(refusal)
             )
+            tx.record(asked.run_id, refused, user.name)
         raise refusal from None
 
 

@@ -9,6 +9,7 @@ from ordergate_api.console.pages import go_to, render_alone
 from ordergate_api.console.visits import COOKIE, Viewing, csrf_token, read_form, set_cookie
 from ordergate_api.context import Context
 from ordergate_api.http.requests import Using
+from ordergate_domain.events.identity import SignedIn
 from ordergate_ledger.identity import sign_ins, users
 from ordergate_ledger.identity.users import User
 
@@ -58,7 +59,7 @@ async def _signed_in(request: Request, context: Context, user: User, onward: Res
     async with context.ledger.transaction() as tx:
         await sign_ins.end(tx, request.cookies.get(COOKIE, ""))
         secret = await sign_ins.start(tx, user)
-        tx.record(None, "signed_in", user.name)
+        tx.record(None, SignedIn(), user.name)
     set_cookie(request, context, onward, secret)
     return onward
 

@@ -11,7 +11,7 @@ from ordergate_contracts.config.llm import ModelPrice
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.trajectory import Draft, ModelStep, Step, ToolStep
 from ordergate_contracts.messages.usage import Usage
-from ordergate_contracts.users import SYSTEM
+from ordergate_domain.events.runs import FellBack
 from ordergate_ledger.db.database import Ledger, Session, Transaction
 from ordergate_ledger.identity import rights
 from ordergate_ledger.runs import plans, runs, spending, steps
@@ -116,8 +116,12 @@ class Journal:
                 await spending.count(tx, self.run, len(self.steps), step.usage, spent)
             before = [each for each in self.steps if isinstance(each, ModelStep)]
             if step.usage.fell_back_from and before and not before[-1].usage.fell_back_from:
-                models = {"from_model": step.usage.fell_back_from, "to_model": step.usage.model}
-                tx.record(self.run.id, "fell_back", SYSTEM, cause=before[-1].failure, **models)
+                fell_back = FellBack(
+                    cause=before[-1].failure,
+                    from_model=step.usage.fell_back_from,
+                    to_model=step.usage.model,
+                )
+                tx.record(self.run.id, fell_back)
         await steps.add(tx, self.run.id, len(self.steps), step)
         if usage := total_usage([*self.steps, step]):
             runs.update(tx, self.run, usage=usage)

@@ -1,0 +1,45 @@
+"""An account, and how it compares with its broker."""
+
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number
+from ordergate_domain.book.breaks import Break
+from ordergate_domain.events.base import Event
+
+
+class AccountOpened(Event):
+    kind = "account_opened"
+    account: str
+    cash_usd: Number
+    positions: dict[str, Number]
+
+
+class BrokerSet(Event):
+    kind = "broker_set"
+    account: str
+    broker: str
+
+
+class BreaksFound(Event):
+    kind = "breaks_found"
+    account: str
+    breaks: list[Break]
+
+
+class BreaksCleared(Event):
+    kind = "breaks_cleared"
+    account: str
+
+
+class AdjustedPosition(Model):
+    symbol: str
+    ours: Number | None
+    theirs: Number | None
+    price: Number
+
+
+class PositionsAdjusted(Event):
+    kind = "positions_adopted"
+    positions: list[AdjustedPosition]
+    account: str
+    broker: str
+    reason: str | None

@@ -1,0 +1,20 @@
+"""Every event's class, by its kind."""
+
+from ordergate_domain.events import (
+    accounts,
+    alerts,
+    approvals,
+    audit,
+    confirmations,
+    halts,
+    identity,
+    runs,
+)
+from ordergate_domain.events.base import Event
+
+EVENTS: dict[str, type[Event]] = {
+    each.kind: each
+    for module in (accounts, alerts, approvals, audit, confirmations, halts, identity, runs)
+    for each in vars(module).values()
+    if isinstance(each, type) and issubclass(each, Event) and hasattr(each, "kind")
+}

@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from pydantic_core import to_json
+
+from ordergate_domain.audit.chain import is_erased
+from ordergate_domain.events.base import Event
+from ordergate_domain.events.registry import EVENTS
+from tests.support.paths import FIXTURES
+
+RELEASED = [
+    record
+    for path in sorted((FIXTURES / "released").rglob("*.jsonl"))
+    for record in map(json.loads, path.read_text().splitlines())
+    if record.get("type") == "event" and not record["kind"].startswith("order_")
+]
+
+# A kind, its version, and its fields; one with `?` may be left out. Never change a line: when a
+# shape changes, raise the class's version and add a line.
+SHAPES = """
+account_opened 1 account cash_usd positions
+alert_changed 1 alert_id
+alert_deleted 1 alert_id
+alert_fired 1 agent alert_id basis headline owner signal_refusal signal_run_id
+approval_requested 1 approvers_needed expires_at fingerprint id reasons votes
+approved 1 approved_by fingerprint
+blocked 1 detail reason
+breaks_cleared 1 account
+breaks_found 1 account breaks
+broker_set 1 account broker
+cancelled 1 detail reason
+checked 1 actions? book market_time price_problems? quotes seen_prices? verdict
+completed 1 detail
+confirmation_answered 1 id result
+confirmation_asked 1 id summary tool
+confirmation_confirmed 1 arguments edited id result summary tool
+confirmation_declined 1 arguments edited id result summary tool
+confirmation_expired 1 arguments edited id result summary tool
+confirmation_refused 1 detail id outcome
+dead_letters_erased 1 count received_before
+decision_refused 1 decision why
+edited 1 detail fingerprint replaces
+erased 1 events key_id retention_days signature
+escalated 1 detail owner
+expired 1 detail reason
+failed 1 detail reason
+fell_back 1 cause from_model to_model
+halted 1 halt stopped
+key_added 1 key_id public_key
+key_retired 1 key_id reason
+model_called 1 failure hash usage
+planned 1 agent_version output signal_violations? usage
+positions_adopted 1 account broker positions reason
+received 1 agent_version content_hash? conversation? max_cost_usd? signal tools? traceparent via?
+rejected 1 detail reason
+reminded 1 detail
+restore_detected 1 sign uncertain
+resume_ignored 1 reason scope
+resumed 1 halt_id mode reason scope
+screened 1 market_time policy_hash violations
+seal_lost 1 hash last_seq
+signed_in 1
+store_lost 1 cancels_asked_again uncertain
+tool_called 1 error hash success tool
+user_added 1 agents name plan role
+user_demoted 1 name role was
+user_revoked 1 name
+vote_voided 1 detail
+voted 1 fingerprint reason
+webhook_added 1 agent name
+webhook_revoked 1 name
+"""
+
+
+def shape_of(event):
+    fields = [name + "?" * bool(field.exclude_if) for name, field in event.model_fields.items()]
+    return " ".join([event.kind, str(event.version), *sorted(fields)])
+
+
+@pytest.mark.parametrize("kind", EVENTS)
+def test_a_change_of_shape_needs_a_new_version(kind):
+    event = EVENTS[kind]
+    pinned = [
+        line for line in SHAPES.splitlines() if line.split()[:2] == [kind, f"{event.version}"]
+    ]
+    assert [line for line in pinned if int(line.split()[1]) == event.version] == [shape_of(event)]
+
+
+def test_no_kind_is_dropped():
+    assert {line.split()[0] for line in SHAPES.strip().splitlines()} == set(EVENTS)
+
+
+@pytest.mark.parametrize("record", RELEASED, ids=lambda record: record["kind"])
+def test_a_released_event_reads_as_its_class_and_is_stored_as_it_was(record):
+    assert record["kind"] in EVENTS
+    if not is_erased(record):
+        event = EVENTS[record["kind"]].model_validate(record["detail"])
+        assert json.loads(to_json(event.as_detail())) == record["detail"]
+
+
+def test_a_later_version_stores_its_number():
+    class Noted(Event):
+        kind = "noted"
+        version = 2
+        text: str
+
+    assert Noted(text="a").as_detail() == {"text": "a", "version": 2}
