@@ -10,19 +10,25 @@ _OPENING = """\
 
 # Violations
 
-A violation is one thing that a check found. Its `code` is always one of those below, so scripts can
-rely on it. Its `message` is for people, and may change.
+A violation is one problem that a check found in a signal or a proposal. This page describes its
+fields, and lists every code with its usual fix.
+
+## Fields
 
 | Field | Meaning |
 |---|---|
-| `severity` | `block`, `review`, `warning` or `info`, as [policies](policies.md) describes |
-| `validator`, `policy` | The check that found it, and the policy that lists it, if one does |
-| `action_id` | The action at fault, or null for the signal or the proposal as a whole |
-| `observed`, `limit` | The figure and its bound, in the unit of the setting: dollars, units or % |
-| `max_quantity` | On a size refusal, the most of that action that this check would pass |
+| `code` | Always one of the [codes below](#codes), so programs can rely on it |
+| `message` | An explanation for people. Its wording may change. |
+| `severity` | `block`, `review`, `warning` or `info` ([details](policies.md#the-policy-file)) |
+| `validator`, `policy` | The check that found the problem, and the policy that lists it, if any |
+| `action_id` | The action at fault, or null if it is the signal or the proposal as a whole |
+| `observed`, `limit` | The value and its limit, in the setting's unit: dollars, units or percent |
+| `max_quantity` | If the action is too large, the largest quantity that would pass this check |
 
-To clear every size refusal at once, cut each action to the smallest `max_quantity` given for it,
-and leave it out if that is 0. This holds while prices and the account stay as they were.
+To fix all the size violations at once, reduce each action to the smallest `max_quantity` given for
+it, and drop the action if that is 0. This works as long as prices and the account have not changed.
+
+## Codes
 
 | Code | Meaning | Usual fix |
 |---|---|---|
