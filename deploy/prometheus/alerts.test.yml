@@ -74,7 +74,7 @@ tests:
           - exp_labels: {severity: critical, scope: account, mode: halt}
             exp_annotations:
               summary: "A halt is in force (scope: account, mode: halt)"
-              runbook: docs/how-to/runbook.md#halt
+              runbook: docs/how-to/runbook.md#stop-trading-in-an-emergency
 
   - interval: 1m
     input_series:
@@ -87,7 +87,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "An order's fate at the broker has been unknown for over two minutes"
-              runbook: docs/how-to/runbook.md#uncertain-orders
+              runbook: docs/how-to/runbook.md#resolve-an-uncertain-order
 
   - interval: 1m
     input_series:
@@ -100,7 +100,7 @@ tests:
           - exp_labels: {severity: critical, account: default}
             exp_annotations:
               summary: "The ledger and the broker disagree about the account default"
-              runbook: docs/how-to/runbook.md#reconciliation-breaks
+              runbook: docs/how-to/runbook.md#fix-a-reconciliation-break
 
   - interval: 1m
     input_series:
@@ -113,7 +113,7 @@ tests:
           - exp_labels: {severity: warning, account: default}
             exp_annotations:
               summary: "The account default has not been compared with its broker for ten minutes"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -126,7 +126,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "A request has waited for a person for over 15 minutes"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -139,7 +139,7 @@ tests:
           - exp_labels: {severity: warning, agent: scout}
             exp_annotations:
               summary: "A request from scout expired with no decision"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -156,7 +156,7 @@ tests:
           - exp_labels: {severity: warning, agent: scout}
             exp_annotations:
               summary: "3 runs of scout failed in ten minutes"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -169,7 +169,7 @@ tests:
           - exp_labels: {severity: warning, agent: scout}
             exp_annotations:
               summary: "Runs of scout expired while they waited to be planned or checked"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -182,7 +182,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "Model calls cost over $50 in the last hour"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -197,7 +197,7 @@ tests:
           - exp_labels: {severity: critical, server: nats}
             exp_annotations:
               summary: "A process cannot reach nats"
-              runbook: docs/how-to/runbook.md#nats-or-postgres-is-down
+              runbook: docs/how-to/runbook.md#recover-from-a-nats-or-postgres-outage
 
   - interval: 1m
     input_series:
@@ -212,7 +212,7 @@ tests:
           - exp_labels: {severity: critical, service: guardrails}
             exp_annotations:
               summary: "No replica of guardrails has been heard from"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -225,7 +225,7 @@ tests:
           - exp_labels: {severity: warning, job: ordergate, instance: a}
             exp_annotations:
               summary: "a does not answer on its monitor port"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -240,7 +240,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "Neither api nor control reports the desk's figures, so other alerts cannot fire"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -253,7 +253,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "A committed message has not reached the bus in 30 seconds"
-              runbook: docs/how-to/runbook.md#nats-or-postgres-is-down
+              runbook: docs/how-to/runbook.md#recover-from-a-nats-or-postgres-outage
 
   - interval: 1m
     input_series:
@@ -266,7 +266,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "A released order has not reached the bus in 30 seconds"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -279,7 +279,7 @@ tests:
           - exp_labels: {severity: critical, stream: ORDERS}
             exp_annotations:
               summary: "The OMS is not keeping up with ORDERS"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -294,7 +294,7 @@ tests:
           - exp_labels: {severity: warning, stream: SIGNALS, consumer: guardrails}
             exp_annotations:
               summary: "guardrails is over 1,000 messages behind on SIGNALS"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -307,7 +307,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "A message could not be read or handled"
-              runbook: docs/how-to/runbook.md#dead-letters
+              runbook: docs/how-to/runbook.md#handle-dead-letters
 
   - interval: 1m
     input_series:
@@ -320,7 +320,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "Events have gone unsealed for over two minutes"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - interval: 1m
     input_series:
@@ -333,7 +333,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "A YAML edit is broken, and the last good version stays in force"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert
 
   - name: the api, which counts the replicas, is itself the one missing
     interval: 1m
@@ -347,4 +347,4 @@ tests:
           - exp_labels: {severity: critical, service: api}
             exp_annotations:
               summary: "No replica of api has been heard from"
-              runbook: docs/how-to/monitoring.md#alerts
+              runbook: docs/how-to/monitoring.md#respond-to-an-alert

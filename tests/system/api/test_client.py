@@ -238,5 +238,5 @@ def test_both_clients_have_the_same_documented_methods():
         return {name: inspect.signature(getattr(kind, name)) for name in names}
 
     assert methods(Client) == methods(AsyncClient)
-    page = (DOCS / "how-to/integrations.md").read_text()
+    page = (DOCS / "reference/python-client.md").read_text()
     assert [name for name in methods(Client) if f"`{name}(" not in page] == []

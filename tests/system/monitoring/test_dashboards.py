@@ -104,7 +104,7 @@ async def test_every_panel_agrees_with_the_ledger_and_every_alert_evaluates(stac
 
     through_api = await stack.http.get("/metrics", headers=stack.headers("viewer"))
     assert samples(through_api.text)["ordergate_runs_total", "external", "none", "completed"] == 6
-    page = (CHECKOUT / "docs/how-to/monitoring.md").read_text()
+    page = (CHECKOUT / "docs/reference/metrics.md").read_text()
     for name in re.findall(r"^# TYPE (\w+)", through_api.text, re.MULTILINE):
         assert f"`{name}`" in page
 

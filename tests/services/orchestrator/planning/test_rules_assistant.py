@@ -26,7 +26,7 @@ async def test_each_command_in_the_docs_makes_a_call_that_its_tool_accepts():
     section = (
         (CHECKOUT / "docs/how-to/chat.md")
         .read_text()
-        .split("## Without a model")[1]
+        .split("## Chat without a model")[1]
         .split("\n## ")[0]
     )
     commands = set(re.findall(r"`(.+?)`", section)) - {"rules", "help"}
