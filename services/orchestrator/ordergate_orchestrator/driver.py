@@ -8,6 +8,7 @@ from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs import endings, runs
 from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.plan_step import PlanStep
+from ordergate_orchestrator.release.approval_graph import ApprovalGraph
 from ordergate_orchestrator.release.gate import Gate
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.lifecycle.transient_errors import TransientError
@@ -17,11 +18,14 @@ _RELOAD_LAG = timedelta(seconds=10)
 
 
 class Driver:
-    def __init__(self, process: Process, ledger: Ledger, plans: PlanStep, gate: Gate) -> None:
+    def __init__(
+        self, process: Process, ledger: Ledger, plans: PlanStep, gate: Gate, graph: ApprovalGraph
+    ) -> None:
         self._process = process
         self._ledger = ledger
         self._plans = plans
         self._gate = gate
+        self._graph = graph
         self._driving: Counter[str] = Counter()
 
     def is_driving(self, run: Run) -> bool:
@@ -45,7 +49,7 @@ class Driver:
             if run.output is None:
                 run = await self._plans.plan(run, config.definition(run.agent, run.agent_version))
         if run.output is not None:
-            await self._gate.advance(run)
+            await self._graph.advance(run)
 
     async def drive_stored(self, run_id: str) -> None:
         await self.drive(await self._gate.read(run_id))

@@ -26,7 +26,8 @@ from ordergate_orchestrator.planning.llm import cost
 from ordergate_orchestrator.planning.llm.model_planner import ModelPlanner
 from ordergate_orchestrator.planning_scheduler import PlanningScheduler
 from ordergate_orchestrator.providers.directory import Providers
-from ordergate_orchestrator.release.checkpoints import set_up_checkpoints
+from ordergate_orchestrator.release.approval_graph import ApprovalGraph
+from ordergate_orchestrator.release.checkpoints import Checkpoints, set_up_checkpoints
 from ordergate_orchestrator.release.gate import Gate
 from ordergate_orchestrator.release.order_relay import OrderRelay
 from ordergate_orchestrator.release.order_scheduler import OrderScheduler
@@ -53,7 +54,9 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     intake = Intake(keyed, settings)
     plans = PlanStep(process, ledger, market, books, models)
     gate = Gate(process, keyed, market, books, relay.on_release)
-    driver = Driver(process, ledger, plans, gate)
+    checkpoints = Checkpoints(keyed)
+    graph = ApprovalGraph(gate, checkpoints)
+    driver = Driver(process, ledger, plans, gate, graph)
     turns = PlanningScheduler(process, ledger, driver)
     sweep = StalledRuns(process.config, ledger, driver)
     timetable = OrderScheduler(process, ledger, market, books, relay.on_release)
@@ -66,7 +69,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         run_id, agent = screened.received.run_id, screened.received.signal.agent
         with span("orchestrator.run", delivery.traceparent, run_id, agent=agent):
             arrival = Arrival(screened, Run.begun_by(screened.received, settings.max_wait_seconds))
-            if delivery.attempt == 1 and await gate.pass_at_once(arrival):
+            if delivery.attempt == 1 and await graph.pass_at_once(arrival):
                 return
             run = await intake.take(arrival)
             if run.status == "running" and run.output is None:
@@ -103,7 +106,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     process.keep_open(prepared())
     process.wake_on_halt(process.every(1, "leases", plans.renew_leases))
     process.every(2, "sweep", sweep.run_once)
-    process.every(5, "checkpoints", gate.checkpoints.prune)
+    process.every(5, "checkpoints", checkpoints.prune_ended)
     process.on_drain(turns.finish)
     lanes = partial(lane_of, process.config)
     bus.subscribe(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64, lane_of=lanes)

@@ -1,128 +1,69 @@
 """LangGraph's state in Postgres. It is kept for as long as a run is live, and no longer."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import (
-    BaseCheckpointSaver,
-    ChannelVersions,
-    Checkpoint,
-    CheckpointMetadata,
-    CheckpointTuple,
-)
-from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.base import Checkpoint, CheckpointTuple
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.postgres.base import BasePostgresSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.db.migrate import schema_lock
-from ordergate_runtime.concurrency.batches import Batches
+
+T = TypeVar("T")
 
 # Strict: a checkpoint can name no class of its own to be loaded.
 _SERIALIZER = JsonPlusSerializer(allowed_msgpack_modules=None)
-_VERSIONS = InMemorySaver()  # numbers them as the Postgres saver does
 _PRUNE_BATCH = 2000
-_draft: ContextVar["Draft"] = ContextVar("draft")
+_CONNECTIONS = 4
 
 
-class Draft:
-    """One run's checkpoint while its graph is at work, which so holds no connection."""
+class Checkpoints(BasePostgresSaver):
+    """Runs each call of the stock saver on a connection that it borrows from the ledger.
 
-    def __init__(self, stored: CheckpointTuple | None = None) -> None:
-        self.stored = stored
-        self.changes: list[Callable[[AsyncPostgresSaver], Awaitable[object]]] = []
+    Given a pool of its own, that saver would make one call at a time, and miss the ledger's
+    handling of outages.
+    """
 
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        token = _draft.set(self)
-        try:
-            yield
-        finally:
-            _draft.reset(token)
-
-
-class DraftSaver(BaseCheckpointSaver[str]):
-    """Reads and writes the draft that is in use."""
-
-    def __init__(self) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         super().__init__(serde=_SERIALIZER)
+        self._ledger = ledger.share(_CONNECTIONS)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return _draft.get().stored
+        if config["configurable"].get("starts_afresh"):
+            return None
+        return await self._call(lambda saver: saver.aget_tuple(config))
 
     async def aput(
-        self,
-        config: RunnableConfig,
-        checkpoint: Checkpoint,
-        metadata: CheckpointMetadata,
-        new_versions: ChannelVersions,
+        self, config: RunnableConfig, checkpoint: Checkpoint, *args: Any, **kwargs: Any
     ) -> RunnableConfig:
-        _draft.get().changes.append(
-            lambda saver: saver.aput(config, checkpoint, metadata, new_versions)
-        )
-        return {"configurable": {**config["configurable"], "checkpoint_id": checkpoint["id"]}}
+        """Only a run that waits is stored. Any other has ended, or will resume as it last did."""
+        if checkpoint["channel_values"].get("status") != "awaiting_approval":
+            return config
+        return await self._call(lambda saver: saver.aput(config, checkpoint, *args, **kwargs))
 
-    async def aput_writes(
-        self,
-        config: RunnableConfig,
-        writes: Sequence[tuple[str, Any]],
-        task_id: str,
-        task_path: str = "",
-    ) -> None:
-        _draft.get().changes.append(
-            lambda saver: saver.aput_writes(config, writes, task_id, task_path)
-        )
+    async def aput_writes(self, *args: Any, **kwargs: Any) -> None:
+        await self._call(lambda saver: saver.aput_writes(*args, **kwargs))
 
-    def get_next_version(self, current: str | None, channel: None) -> str:
-        return _VERSIONS.get_next_version(current, channel)
-
-
-class Checkpoints:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._reading = Batches(self._read_all)
-        self._storing = Batches(self._store_all)
-
-    async def read(self, run_id: str) -> Draft:
-        return await self._reading.do(run_id)
-
-    async def store(self, draft: Draft) -> None:
-        await self._storing.do(draft)
-
-    async def prune(self) -> int:
+    async def prune_ended(self) -> int:
         """Delete those of runs that have ended. Says how many, if more are waiting."""
         async with self._ledger.session() as session:
-            count: int = await session.value(
-                f"""WITH ended AS (
-                        SELECT ARRAY(SELECT thread_id FROM checkpoints WHERE (
-                            SELECT ended_at FROM runs WHERE id = thread_id) IS NOT NULL
-                            LIMIT {_PRUNE_BATCH}) AS ids),
-                    a AS (DELETE FROM checkpoints USING ended WHERE thread_id = ANY(ids)),
-                    b AS (DELETE FROM checkpoint_blobs USING ended WHERE thread_id = ANY(ids)),
-                    c AS (DELETE FROM checkpoint_writes USING ended WHERE thread_id = ANY(ids))
-                    SELECT cardinality(ids) FROM ended"""
+            ended: list[str] = await session.value(
+                f"""SELECT ARRAY(
+                        SELECT thread_id FROM (SELECT thread_id FROM checkpoints
+                            UNION ALL SELECT thread_id FROM checkpoint_writes) AS threads
+                        WHERE (SELECT ended_at FROM runs WHERE id = thread_id) IS NOT NULL
+                        LIMIT {_PRUNE_BATCH})"""
             )
-        return count if count == _PRUNE_BATCH else 0
+        await self._call(lambda saver: saver.aprune(ended, strategy="delete"))
+        return len(ended) if len(ended) == _PRUNE_BATCH else 0
 
-    async def _read_all(self, run_ids: list[str]) -> list[Draft]:
+    async def _call(self, call: Callable[[AsyncPostgresSaver], Awaitable[T]]) -> T:
         async with self._ledger.session() as session:
-            read = AsyncPostgresSaver(session.connection, serde=_SERIALIZER).aget_tuple
-            return [
-                Draft(await session.watched(read({"configurable": {"thread_id": each}})))
-                for each in run_ids
-            ]
-
-    async def _store_all(self, drafts: list[Draft]) -> list[None]:
-        async with self._ledger.transaction() as tx:
-            await tx.begin()
-            saver = AsyncPostgresSaver(tx.connection, serde=_SERIALIZER)
-            for draft in drafts:
-                for change in draft.changes:
-                    await tx.watched(change(saver))
-        return [None] * len(drafts)
+            saver = AsyncPostgresSaver(session.connection, serde=_SERIALIZER)
+            return await session.watched(call(saver))
 
 
 async def set_up_checkpoints(url: str) -> None:

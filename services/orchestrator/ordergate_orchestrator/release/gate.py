@@ -1,25 +1,11 @@
-"""The gate: check, wait for a person, check again, release.
-
-A run that needs a person lives in a LangGraph graph from then on. One that needs nobody has no
-state to keep, so it is checked and released without one. LangGraph promises nothing about "once":
-that comes from the ledger, where a verdict is settled only on the run that it was given for.
-"""
+"""The gate: asks guardrails for a verdict on a run, and applies it in the ledger."""
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, Literal, TypedDict
-
-from langchain_core.runnables import RunnableConfig
-from langgraph.graph import START, StateGraph
-from langgraph.runtime import Runtime
-from langgraph.types import Command, interrupt
-from psycopg.errors import UniqueViolation
+from typing import Any
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.verdicts import Verdict
-from ordergate_contracts.states import LIVE, RunStatus
 from ordergate_contracts.subjects import Subject
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs import runs
@@ -28,29 +14,19 @@ from ordergate_market.quoting import trades_everything
 from ordergate_market.sources.base import MarketSource
 from ordergate_orchestrator.intake import Arrival
 from ordergate_orchestrator.release.authorize import HaltAhead, Judged, settle
-from ordergate_orchestrator.release.checkpoints import Checkpoints, Draft, DraftSaver
 from ordergate_portfolio.books import Books, Snapshot
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.concurrency.fair_share import FairShare
 from ordergate_runtime.concurrency.lanes import Lane
 from ordergate_runtime.concurrency.pacing import yield_to_halts
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError
+from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span, traceparent
 
 _VERDICT_TIMEOUT_SECONDS = 5
 # Few enough that the last of them is answered and settled long before that.
 _CHECKS_AT_ONCE = 32
 _ACTIONS_TO_A_PLACE = 3
-
-
-class GateState(TypedDict):
-    status: RunStatus
-
-
-@dataclass(frozen=True)
-class Pass:
-    run: Run
 
 
 class Gate:
@@ -67,7 +43,6 @@ class Gate:
         self._market = market
         self._books = books
         self._on_release = on_release
-        self.checkpoints = Checkpoints(ledger)
         self._checks = FairShare(_CHECKS_AT_ONCE)
         self._runs = Batches(self._read_runs)
         self._snapshots = Batches(self._snapshot)
@@ -76,60 +51,13 @@ class Gate:
             key=lambda judged: judged.run.id,
             weight=lambda judged: max(len(judged.verdict.actions), 1),
         )
-        graph = StateGraph(GateState, context_schema=Pass)
-        graph.add_node("wait", _wait)
-        graph.add_node("check", self._check_again)
-        graph.add_edge(START, "wait")
-        graph.add_edge("wait", "check")
-        graph.add_conditional_edges("check", _after_check)
-        self._graph = graph.compile(checkpointer=DraftSaver())
 
     async def read(self, run_id: str) -> Run:
         if not (run := await self._runs.do(run_id)):
             raise BadInput("there is no such run", ("run_id",))
         return run
 
-    async def pass_at_once(self, arrival: Arrival) -> bool:
-        """Take in and settle a run that needs no planning, in one commit.
-
-        False leaves it to intake: it needs a plan, is a repeat, or would have to wait.
-        """
-        if not (run := arrival.as_planned()):
-            return False
-        with suppress(BadInput, UniqueViolation, *RETRYABLE):
-            run = await self._check(run, arrival)
-            if run.status == "awaiting_approval":
-                await self._invoke(GateState(status=run.status), run, Draft())
-            return True
-        return False
-
-    async def advance(self, run: Run) -> None:
-        """Take a planned run as far as it can go."""
-        if run.status not in LIVE:
-            return
-        draft = await self.checkpoints.read(run.id) if run.verdict else None
-        is_stored = draft and draft.stored
-        if run.status == "running" and draft and is_stored:
-            await self._invoke(Command(resume=run.status), run, draft)
-            return
-        # Also if a vote has come before the checkpoint: the ledger has all that a check needs.
-        if run.status == "running":
-            run = await self._check(run)
-        if run.status == "awaiting_approval" and not is_stored:
-            await self._invoke(GateState(status=run.status), run, Draft())
-
-    async def _invoke(self, start: GateState | Command[Any], run: Run, draft: Draft) -> None:
-        await yield_to_halts()
-        config: RunnableConfig = {"configurable": {"thread_id": run.id}, "recursion_limit": 10}
-        with draft.in_use():
-            state = await self._graph.ainvoke(start, config, context=Pass(run), durability="exit")
-        if state["status"] == "awaiting_approval":
-            await self.checkpoints.store(draft)
-
-    async def _check_again(self, state: GateState, runtime: Runtime[Pass]) -> GateState:
-        return GateState(status=(await self._check(runtime.context.run)).status)
-
-    async def _check(self, run: Run, arrival: Arrival | None = None) -> Run:
+    async def check(self, run: Run, arrival: Arrival | None = None) -> Run:
         """What a person has approved does not queue behind its agent's new runs."""
         lane = (Lane(run.agent, run.sender, run.dry_run), run.verdict is not None)
         actions = (run.output or {})["proposed_actions"]
@@ -186,12 +114,3 @@ class Gate:
         if any(run and run.status == "completed" for run in settled):
             self._on_release()
         return settled
-
-
-async def _wait(state: GateState) -> GateState:
-    """The answer only wakes the run. What was decided is read from the ledger."""
-    return GateState(status=interrupt("a decision"))
-
-
-async def _after_check(state: GateState) -> Literal["wait", "__end__"]:
-    return "wait" if state["status"] == "awaiting_approval" else "__end__"
