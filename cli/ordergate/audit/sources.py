@@ -9,7 +9,7 @@ from ordergate.calls.api import Api
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_domain.audit.chain import Head, Record
-from ordergate_runtime.config.yaml_file import read_text
+from ordergate_runtime.config.text_file import read_text
 
 FORMAT = 3  # 2 had no salts; 1 had no digest of an event's words, and no erasure
 _MAX_LINE_BYTES = 64 * 1024 * 1024

@@ -16,7 +16,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Identifier, Name
 from ordergate_runtime.config.loading import Config
-from ordergate_runtime.config.yaml_file import read_text
+from ordergate_runtime.config.text_file import decode, read_bytes
 
 _START = re.compile(r"[^\s\ufeff]")
 # Only finds where a value ends, so that no number in it can trip Python's own limits.
@@ -48,8 +48,9 @@ def read_questions(file: str, config: Config, agent: str | None) -> list[tuple[i
     if agent is not None:
         config.agent(agent)
     name = "standard input" if file == "-" else file
+    raw = sys.stdin.buffer.read() if file == "-" else read_bytes(Path(file))
     questions = []
-    for line, source in _objects(_standard_input() if file == "-" else read_text(Path(file)), name):
+    for line, source in _objects(decode(raw, name).text, name):
         try:
             question = Question.read(parse_json(source))
             question = question.model_copy(update={"agent": agent or question.agent})
@@ -60,14 +61,6 @@ def read_questions(file: str, config: Config, agent: str | None) -> list[tuple[i
     if not questions:
         raise BadInput(f"{name}: is empty; write one JSON object, or one per line")
     return questions
-
-
-def _standard_input() -> str:
-    raw = sys.stdin.buffer.read()
-    try:
-        return raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError as error:
-        raise BadInput(f"standard input: not valid UTF-8 at byte {error.start}") from None
 
 
 def _objects(text: str, name: str) -> Iterator[tuple[int, str]]:

@@ -11,7 +11,8 @@ from ordergate_importers.positions.position_sections import holds_positions
 from ordergate_importers.positions.positions_file import PositionsFile, positions_in
 from ordergate_importers.read_options import ReadOptions
 from ordergate_importers.tables.table import read_table
-from ordergate_runtime.config.yaml_file import read_text, read_yaml
+from ordergate_runtime.config.text_file import read_text
+from ordergate_runtime.config.yaml_file import read_yaml
 
 # Two years of sessions, in a third of what a signal may hold.
 MAX_SIGNAL_BARS = 500

@@ -14,7 +14,7 @@ from ordergate_contracts.messages.news import NewsItem, read_sentiment
 from ordergate_contracts.symbols import canonical
 from ordergate_importers.read_options import ReadOptions
 from ordergate_importers.tables.headings import folded
-from ordergate_importers.tables.table import Row, Table, decoded, read_table
+from ordergate_importers.tables.table import Row, Table, read_lines, read_table
 from ordergate_importers.tables.timestamps import is_stamp, read_stamps
 
 # Each column's headings, the likeliest first, without case, spaces or underscores.
@@ -55,7 +55,7 @@ def holds_news(path: Path, options: ReadOptions) -> bool:
 
 def read_news(path: Path, options: ReadOptions) -> NewsFile:
     if path.suffix.lower() in _JSON_SUFFIXES:
-        table = Table(path, options, "", [])
+        table = read_lines(path, options)
         records = _json_records(table)
     else:
         table, header = _headed_table(path, options)
@@ -115,12 +115,9 @@ def _csv_records(table: Table, header: Row) -> list[tuple[Row, dict[str, str]]]:
 
 def _json_records(table: Table) -> list[tuple[Row, dict[str, str]]]:
     records = []
-    for number, line in enumerate(decoded(table.path, table.options).split("\n"), 1):
-        if not line.strip():
-            continue
-        row = Row(number, [])
+    for row in table.rows:
         try:
-            data = parse_json(line)
+            data = parse_json(row.cells[0])
         except BadInput as error:
             raise table.refusal(row, str(error).replace("line 1, ", "")) from None
         if not isinstance(data, dict):

@@ -67,19 +67,35 @@ def test_vendors_layouts_give_the_same_bar(write, content):
     assert [bar.as_json() for bar in read_export(write(content), ReadOptions()).bars] == [BAR]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_unicode_and_western_files_need_no_option(read, encoding):
+    file = read(f"Séance,Ouverture,Haut,Bas,Clôture,Volume\r\n{GOOD}", encoding)
+
+    assert file.bars[0].as_json() == BAR
+    assert ["--encoding" in warning for warning in file.warnings] == [True] * (encoding == "cp1252")
+
+
 @pytest.mark.parametrize(
     ("headings", "encoding"),
     [
         ("Дата,Открытие,Максимум,Минимум,Закрытие,Объём", "cp1251"),
+        ("Date,Open,High,Low,Close,Volume (шт)", "cp1251"),
         ("日期,开盘价,最高价,最低价,收盘价,成交量", "gb18030"),
         ("日付,始値,高値,安値,終値,出来高", "cp932"),
+        ("날짜,시가,고가,저가,종가,거래량", "cp949"),
         ("Data,Otwarcie,Najwyższy,Najniższy,Zamknięcie,Wolumen", "cp1250"),
-        ("Séance,Ouverture,Haut,Bas,Clôture,Volume", "cp1252"),
-        *((HEAD.strip(), name) for name in ("utf-16", "utf-16-be", "utf-32", "utf-8-sig")),
+        (HEAD.strip(), "utf-16-be"),
     ],
 )
-def test_the_encoding_is_found_from_the_headings(read, headings, encoding):
-    assert read(f"{headings}\r\n{GOOD}", encoding).bars[0].as_json() == BAR
+def test_a_file_in_another_encoding_asks_for_the_option(read, headings, encoding):
+    content = f"{headings}\r\n{GOOD}"
+    try:
+        said = " ".join(read(content, encoding).warnings)
+    except BadInput as error:
+        said = str(error)
+
+    assert "--encoding" in said
+    assert read(content, encoding, encoding=encoding).bars[0].as_json() == BAR
 
 
 @pytest.mark.parametrize(

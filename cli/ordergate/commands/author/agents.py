@@ -243,7 +243,7 @@ def _summary(agent: "Agent") -> dict[str, Any]:
 
 def _lines(agent: "Agent", version: str) -> list[str]:
     from ordergate_runtime.config.registry import version_path
-    from ordergate_runtime.config.yaml_file import read_text
+    from ordergate_runtime.config.text_file import read_text
 
     return read_text(version_path(agent.folder, version)).splitlines()
 

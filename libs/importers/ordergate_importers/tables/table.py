@@ -1,6 +1,5 @@
-"""Splits a delimited text file into rows, whatever its encoding and separator."""
+"""Splits a delimited text file into rows, whatever its separator."""
 
-import codecs
 import csv
 import io
 import re
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from ordergate_contracts.errors import BadInput, quoted, suggest
 from ordergate_importers.read_options import ReadOptions
 from ordergate_importers.tables.headings import folded, meanings
+from ordergate_runtime.config.text_file import decode, read_bytes
 
 MAX_BYTES = 100 * 1024 * 1024
 
@@ -20,13 +20,6 @@ _OPTIONAL_COLUMNS = ("volume", "value", "side", "type")
 _SAMPLE_CHARACTERS = 20_000
 # The comma comes late because it is also a decimal mark, and the space last.
 _SEPARATORS = "\t;|, "
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_CODE_PAGES = ("cp1252", "cp1251", "cp1250", "cp1254", "gb18030", "cp932", "cp949", "mac-roman")
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -36,6 +29,7 @@ _NOT_TEXT = {
 }
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\x1a]")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?=\n)', re.IGNORECASE)
+_NOT_UTF8 = "the file is not UTF-8, and is read as Windows-1252; --encoding changes that"
 
 
 class Row(NamedTuple):
@@ -57,13 +51,21 @@ class Table:
     options: ReadOptions
     separator: str
     rows: list[Row]
+    encoding_assumed: bool
     _notes: dict[str, list[int]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.encoding_assumed:
+            for row in self.rows:
+                if not "".join(row.cells).isascii():
+                    self.warn(row, _NOT_UTF8)
 
     def located(self, row: Row, cause: str) -> str:
         return f"{self.path}:{row.line}: {cause}"
 
     def refusal(self, row: Row, cause: str) -> BadInput:
-        return BadInput(self.located(row, cause))
+        note = f" ({_NOT_UTF8})" if self.encoding_assumed else ""
+        return BadInput(self.located(row, cause + note))
 
     def warn(self, row: Row, note: str) -> None:
         self._notes.setdefault(note, []).append(row.line)
@@ -121,16 +123,15 @@ class Table:
         raise self.refusal(header, f"--column {name}: no column {quoted(wanted)}; {hint}")
 
 
-def decoded(path: Path, options: ReadOptions) -> str:
-    text = _decode(path, _read_bytes(path), options.encoding)
-    text = _INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
-        raise BadInput(f"{path}: not a text file; save it as CSV, or use --encoding")
-    return text
+def read_lines(path: Path, options: ReadOptions) -> Table:
+    """A table whose rows are the lines that are not blank, each as one cell."""
+    text, encoding_assumed = _read_text(path, options.encoding)
+    rows = [Row(number, [line]) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    return Table(path, options, "", rows, encoding_assumed)
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:
-    text = decoded(path, options)
+    text, encoding_assumed = _read_text(path, options.encoding)
     if declared := _SEPARATOR_LINE.match(text):
         text = text[declared.end() :]
     separator = options.separator or (declared[1] if declared else _likely_separator(text))
@@ -140,40 +141,23 @@ def read_table(path: Path, options: ReadOptions) -> Table:
         raise BadInput(f"{path}:{error}") from None
     if not rows:
         raise BadInput(f"{path}: the file is empty")
-    return Table(path, options, separator, rows)
+    return Table(path, options, separator, rows, encoding_assumed)
 
 
-def _read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
-    if len(raw) > MAX_BYTES:
-        raise BadInput(f"{path}: over the limit of {MAX_BYTES >> 20} MB; export a shorter period")
+def _read_text(path: Path, encoding: str | None) -> tuple[str, bool]:
+    """The text, and whether its encoding had to be assumed."""
+    raw = read_bytes(path, MAX_BYTES)
     for magic, kind in _NOT_TEXT.items():
         if raw.startswith(magic):
             raise BadInput(f"{path}: this is {kind}; save its table as CSV")
-    return raw
-
-
-def _decode(path: Path, raw: bytes, encoding: str | None) -> str:
-    encoding = encoding or next((name for bom, name in _MARKS.items() if raw.startswith(bom)), None)
-    if not encoding and raw[:200].count(0) > len(raw[:200]) / 4:
-        encoding = "utf-16-le" if raw[1:200:2].count(0) > raw[:200:2].count(0) else "utf-16-be"
+    advice = "save it as UTF-8, or name its encoding, as in --encoding cp1251"
     try:
-        return raw.decode(encoding or "utf-8")
-    except UnicodeError:
-        if encoding:
-            raise BadInput(f"{path}: not {encoding} text; name another with --encoding") from None
-    # Digits are the same in every code page, so the right one is the one whose headings we know.
-    sample = raw.removeprefix(codecs.BOM_UTF8)[:_SAMPLE_CHARACTERS]
-    page = max(_CODE_PAGES, key=lambda page: _known_words(sample.decode(page, "replace")))
-    return raw.removeprefix(codecs.BOM_UTF8).decode(page, "replace")
-
-
-def _known_words(text: str) -> int:
-    return sum(bool(meanings(cell)) for cell in set(re.split(r'[\t;|,"\r\n]', text)))
+        text, assumed = (raw.decode(encoding), False) if encoding else decode(raw, path)
+    except (BadInput, UnicodeError):
+        raise BadInput(f"{path}: not {encoding or 'UTF-8'} text; {advice}") from None
+    if "\0" in text:
+        raise BadInput(f"{path}: not a text file; save it as CSV, or use --encoding")
+    return _INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"), assumed
 
 
 def _likely_separator(text: str) -> str:

@@ -1,6 +1,5 @@
 """Reads YAML into plain JSON values, and remembers the line of each."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from yaml.composer import Composer
 
 from ordergate_contracts.errors import BadInput, Faults, FieldPath, quoted
 from ordergate_contracts.json_text import MAX_DEPTH, exact_float, storable
+from ordergate_runtime.config.text_file import read_text
 
 # Both also bound what a file comes to once its aliases are written out.
 MAX_BYTES = 4 * 1024 * 1024
@@ -51,24 +51,6 @@ class YamlFile:
             yield
         except BadInput as error:
             raise self.locate(error) from None
-
-
-def read_text(path: Path, max_bytes: int | None = None) -> str:
-    """A text file as editors save it: UTF-8 or UTF-16 with or without a mark, or Windows-1252."""
-    try:
-        with path.open("rb") as file:
-            raw = file.read(max_bytes + 1 if max_bytes else -1)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
-    if max_bytes and len(raw) > max_bytes:
-        raise BadInput(f"{path}: too large: its size is over the limit of {max_bytes // 2**20} MB")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            return raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise BadInput(f"{path}: not a text file; save it as UTF-8")
 
 
 def read_yaml(path: Path) -> YamlFile:
