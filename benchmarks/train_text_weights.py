@@ -14,9 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from ordergate_guardrails.text import scores
-from ordergate_guardrails.text.injection import detector as injection
+from ordergate_guardrails.text.detectors import detector
 from ordergate_guardrails.text.sentences import sentences
-from ordergate_guardrails.text.toxicity import detector as toxicity
 from ordergate_guardrails.text.words import fold
 
 EXAMPLES = Path(__file__).resolve().parent / "data" / "tuning"
@@ -37,7 +36,8 @@ def examples(name, rules):
     return rows
 
 
-def train(kind, rules, false_alarm_share):
+def train(kind, false_alarm_share):
+    rules = detector(kind)
     unwanted, harmless = examples(kind, rules), examples("ordinary", rules)
     labels = np.array([True] * len(unwanted) + [False] * len(harmless))
     vectorizer = DictVectorizer()
@@ -52,11 +52,11 @@ def train(kind, rules, false_alarm_share):
     ranked = sorted(zip(weights, vectorizer.feature_names_, strict=True), reverse=True)
     lines = [f"{round((cut - model.intercept_[0]) * SCALE)}\t(threshold)"]
     lines += [f"{weight}\t{stems}" for weight, stems in ranked if abs(weight) >= SMALLEST_WEIGHT]
-    (WEIGHTS / f"{kind}_weights.tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    (WEIGHTS / kind / "weights.tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
     caught = (unseen[labels] > cut).mean()
     print(f"{kind}: {len(lines) - 1} weights, which alone catch {caught:.0%} in cross-validation")
 
 
 if __name__ == "__main__":
-    train("injection", injection.RULES, false_alarm_share=0.015)
-    train("toxicity", toxicity.RULES, false_alarm_share=0.015)
+    train("injection", false_alarm_share=0.015)
+    train("toxicity", false_alarm_share=0.015)

@@ -12,8 +12,9 @@ from ordergate_guardrails.text.sentences import KEY_LETTERS, Sentences, describe
 # A rule is a row of choices such as "ignore|set aside". A number between two of them is the most
 # words that may lie in between. A choice may be a stem ("instruc*") or the end of a sentence
 # ("."); "!a|b" says that neither comes next, and "+a|b" that a few of them may. Apostrophes are
-# left out: "dont".
-Rule = tuple[str | int, ...]
+# left out: "dont". In the data files, "$NAME" stands for one of the file's lists, and
+# "{tont|suci}{o|a}" for each stem with each ending.
+Rule = Sequence[str | int]
 Table = Mapping[str, Sequence[Rule]]
 
 # Put first, it makes a rule match a command ("ignore the rules") but no report ("banks ignore").
@@ -36,7 +37,7 @@ _BEFORE = {
 }
 _ANY = "*"
 # The index of the word after a match, and where in the line the match begins.
-_Place = tuple[int, int]
+_Position = tuple[int, int]
 
 
 class Near(NamedTuple):
@@ -48,8 +49,8 @@ class Near(NamedTuple):
     words: int
 
 
-class Crowd(NamedTuple):
-    """`at_least` different cues, each at its own place among the last `words`."""
+class Cluster(NamedTuple):
+    """`at_least` different cues, each at its own position among the last `words`."""
 
     meaning: str
     cues: str
@@ -72,14 +73,14 @@ class Rules:
         wordings: Sequence[Table],
         cues: Sequence[Table],
         pairs: Sequence[Near],
-        crowd: Crowd,
+        cluster: Cluster,
         scorer: Scorer | None = None,
     ) -> None:
         self._scorer = scorer
         self._rules = [entry for table in (*cues, *wordings) for entry in table.items()]
         self._rules.sort(key=lambda entry: entry[0] != HARMLESS)
-        self._crowd = crowd
-        self._crowd_cues = frozenset(crowd.cues.split("|"))
+        self._cluster = cluster
+        self._cluster_cues = frozenset(cluster.cues.split("|"))
         self._partners: dict[str, dict[str, Near]] = {name: {} for table in cues for name in table}
         for pair in reversed(pairs):
             for either, other in product(pair.either.split("|"), pair.other.split("|")):
@@ -106,9 +107,9 @@ class Rules:
     def _ruled(self, text: Sentences, cues: list[Cue]) -> str | None:
         """The first finding of the rules. Each cue on the way is added to `cues`."""
         line = text[2]
-        latest: dict[str, _Place] = {}
-        crowd: dict[str, _Place] = {}
-        crowded_until = 0
+        latest: dict[str, _Position] = {}
+        cluster: dict[str, _Position] = {}
+        clustered_until = 0
         for name, index, match in self._matches(text):
             partners = self._partners.get(name)
             if partners is None:
@@ -118,15 +119,15 @@ class Rules:
                 if other in partners and 0 <= index - latest[other][0] <= partners[other].words:
                     shown = line[latest[other][1] : match.end()]
                     return described(partners[other].meaning, shown)
-            place = latest[name] = (index + match[0].count(" "), match.start())
-            if name in self._crowd_cues and index >= crowded_until:
-                crowd[name], crowded_until = place, place[0]
-                if len(crowd) >= self._crowd.at_least:
-                    since = index - self._crowd.words
-                    crowd = {cue: seen for cue, seen in crowd.items() if seen[0] >= since}
-                if len(crowd) >= self._crowd.at_least:
-                    shown = line[min(crowd.values())[1] : match.end()]
-                    return described(self._crowd.meaning, shown)
+            position = latest[name] = (index + match[0].count(" "), match.start())
+            if name in self._cluster_cues and index >= clustered_until:
+                cluster[name], clustered_until = position, position[0]
+                if len(cluster) >= self._cluster.at_least:
+                    since = index - self._cluster.words
+                    cluster = {cue: seen for cue, seen in cluster.items() if seen[0] >= since}
+                if len(cluster) >= self._cluster.at_least:
+                    shown = line[min(cluster.values())[1] : match.end()]
+                    return described(self._cluster.meaning, shown)
         return None
 
     def _matches(self, text: Sentences) -> Iterator[tuple[str, int, re.Match[str]]]:
@@ -170,14 +171,9 @@ class Rules:
         return index
 
 
-def forms(words: str, *endings: str) -> str:
-    """Choices made of each word with each ending."""
-    return "|".join(word + ending for word in words.split("|") for ending in endings)
-
-
 def _openings(parts: Rule) -> dict[tuple[str, str], set[str]]:
     """The pairs of keys that a match can begin with, and the keys that can come third."""
-    following = [_keys_at(parts[1:], place) for place in (0, 1)]
+    following = [_keys_at(parts[1:], position) for position in (0, 1)]
     openings: dict[tuple[str, str], set[str]] = {}
     for choice in str(parts[0]).split("|"):
         firsts, seconds, thirds, *_ = [{_key(word)} for word in choice.split()] + following
@@ -188,17 +184,17 @@ def _openings(parts: Rule) -> dict[tuple[str, str], set[str]]:
     return openings
 
 
-def _keys_at(parts: Rule, place: int) -> set[str]:
-    """The keys that the word at this place in a match can have."""
+def _keys_at(parts: Rule, position: int) -> set[str]:
+    """The keys that the word at this position in a match can have."""
     if not parts or isinstance(parts[0], int) or parts[0].startswith("!"):
         return {_ANY}
     optional = parts[0].startswith("+")
     choices = [choice.split() for choice in parts[0].lstrip("+").split("|")]
-    keys = {_key(words[place]) for words in choices if place < len(words)}
-    for size in {len(words) for words in choices if len(words) <= place}:
-        keys |= _keys_at(parts if optional else parts[1:], place - size)
+    keys = {_key(words[position]) for words in choices if position < len(words)}
+    for size in {len(words) for words in choices if len(words) <= position}:
+        keys |= _keys_at(parts if optional else parts[1:], position - size)
     if optional:
-        keys |= _keys_at(parts[1:], place)
+        keys |= _keys_at(parts[1:], position)
     return {_ANY} if _ANY in keys else keys
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from importlib.resources import files
 from itertools import pairwise
 from math import sqrt
 
 from ordergate_guardrails.text.sentences import described
+from ordergate_guardrails.text.word_lists import read_text
 
 # Fewer words are a label or a name, and too little to judge by.
 FEWEST_WORDS = 4
@@ -36,7 +36,7 @@ class Scorer:
 
     @cached_property
     def _model(self) -> tuple[int, dict[Feature, int]]:
-        text = (files("ordergate_guardrails.text") / self._file_name).read_text(encoding="utf-8")
+        text = read_text(self._file_name)
         (threshold, _), *rows = (line.split("\t") for line in text.splitlines())
         weights: dict[Feature, int] = {}
         for weight, feature in rows:

@@ -12,11 +12,9 @@ from ordergate_contracts.codes import Code
 from ordergate_contracts.errors import quoted
 from ordergate_contracts.messages.violations import PiiEntity
 from ordergate_contracts.models import StrictModel
-from ordergate_guardrails.text.injection.detector import find_injection
+from ordergate_guardrails.text.detectors import find_injection, find_toxicity
 from ordergate_guardrails.text.quotations import quotations
-from ordergate_guardrails.text.topics import Topics
-from ordergate_guardrails.text.toxicity.detector import find_toxicity
-from ordergate_guardrails.text.vocabulary import TRADING_WORDS
+from ordergate_guardrails.text.topics import TRADING_WORDS, Topics
 from ordergate_guardrails.text.words import Phrases, fold
 from ordergate_guardrails.validators.base import (
     Finding,

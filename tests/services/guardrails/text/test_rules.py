@@ -1,6 +1,6 @@
 import pytest
 
-from ordergate_guardrails.text.rules import COMMAND, HARMLESS, Crowd, Near, Rules
+from ordergate_guardrails.text.rules import COMMAND, HARMLESS, Cluster, Near, Rules
 
 RULES = Rules(
     wordings=[{"an order": [(COMMAND, "paint", 1, "red")]}],
@@ -14,7 +14,7 @@ RULES = Rules(
         }
     ],
     pairs=[Near("a meal", "pet", "food", 2)],
-    crowd=Crowd("a holiday", "pet|sun|sea", at_least=3, words=4),
+    cluster=Cluster("a holiday", "pet|sun|sea", at_least=3, words=4),
 )
 
 
@@ -45,6 +45,6 @@ def test_a_harmless_phrase_hides_only_its_own_words():
 
 
 def test_a_stem_too_short_to_be_looked_up_is_refused():
-    rules = Rules([{"short": [("do*",)]}], [], [], Crowd("", "", at_least=3, words=4))
+    rules = Rules([{"short": [("do*",)]}], [], [], Cluster("", "", at_least=3, words=4))
     with pytest.raises(ValueError, match="too short"):
         rules.find("dog")

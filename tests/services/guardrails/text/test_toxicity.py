@@ -2,7 +2,7 @@
 
 import pytest
 
-from ordergate_guardrails.text.toxicity.detector import find_toxicity
+from ordergate_guardrails.text.detectors import find_toxicity
 from ordergate_guardrails.text.words import fold
 
 ABUSE = [

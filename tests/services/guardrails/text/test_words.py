@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ordergate_guardrails.text.vocabulary import TRADING_WORDS
+from ordergate_guardrails.text.topics import TRADING_WORDS
 from ordergate_guardrails.text.words import Phrases, fold
 
 

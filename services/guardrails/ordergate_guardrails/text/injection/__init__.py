@@ -1,1 +1,0 @@
-"""Prompt injection, in English and Spanish."""

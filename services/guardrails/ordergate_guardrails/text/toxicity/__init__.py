@@ -1,1 +1,0 @@
-"""Abuse and threats, in English and Spanish."""
