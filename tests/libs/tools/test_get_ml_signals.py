@@ -1,8 +1,14 @@
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
 from ordergate_domain.instruments.instrument import Instruments
-from ordergate_tools.analytics.prediction import Call, record_of, walk_forward
+from ordergate_tools.analytics.prediction import Call, probabilities_up, record_of, walk_forward
 from tests.support.markets import call, refusal, scope_on, walk, write_bars
 
 
@@ -58,6 +64,23 @@ async def test_changing_or_deleting_later_bars_changes_no_earlier_call(tmp_path)
                 replace(bar, close=bar.close * (10 + factor) / 10) for bar in bars[len(past) :]
             ]
             assert calls(past + later, last) == calls(past, last) != []
+
+
+@pytest.mark.parametrize("noise", [0, 1, 100])
+@pytest.mark.parametrize("sessions", [100, 500])
+def test_the_regression_agrees_with_scikit_learn(noise, sessions):
+    random = np.random.default_rng(1)
+    # Heavy tails, unlike scales, a repeated feature and a constant one.
+    rows = random.standard_t(2, (sessions + 20, 3)) * [1, 30, 0.01]
+    rows = np.column_stack([rows, rows[:, 0], np.full(len(rows), 0.1)])
+    known, asked = rows[:sessions], rows[sessions:]
+    rose = known[:, 0] + noise * random.normal(size=sessions) > 0.3
+    theirs = LogisticRegression(C=0.1, solver="liblinear", tol=1e-10)
+    expected = make_pipeline(StandardScaler(), theirs).fit(known, rose).predict_proba(asked)[:, 1]
+
+    ours = probabilities_up(known.tolist(), rose.tolist(), asked.tolist())
+
+    assert ours == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_poor_record_is_called_poor():

@@ -75,11 +75,11 @@ class RsiReversion:
         return indicators.bars_to_settle("rsi", self.rsi_period)
 
     def decisions(self, bars: Sequence[Bar]) -> list[bool]:
-        import numpy as np
-        import talib
-
-        rsi = talib.RSI(np.array([float(bar.close) for bar in bars]), self.rsi_period)
-        return _held((value < self.buy_below, value > self.sell_above) for value in rsi)
+        if len(bars) < self.bars_needed:
+            return [False] * len(bars)
+        rsi = indicators.rsi([float(bar.close) for bar in bars], self.rsi_period)
+        signals = ((value < self.buy_below, value > self.sell_above) for value in rsi)
+        return [False] * self.rsi_period + _held(signals)
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,6 @@ def _held(signals: Iterable[tuple[bool, bool]]) -> list[bool]:
     """Long from each signal to buy until the next signal to sell."""
     held, long = [], False
     for buy, sell in signals:
-        long = not sell if long else bool(buy)
+        long = not sell if long else buy
         held.append(long)
     return held

@@ -1,6 +1,8 @@
-"""Technical indicators, as TA-Lib computes them."""
+"""Technical indicators, by TA-Lib's definitions."""
 
+import statistics
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Literal, get_args
 
 from ordergate_contracts.errors import BadInput, quoted, suggest
@@ -34,29 +36,69 @@ def bars_to_settle(name: str, period: int | None = None) -> int:
 
 
 def latest(bars: Sequence[Bar], name: str, period: int | None = None) -> dict[str, float]:
-    """An indicator at the last of these bars. The first call imports TA-Lib, which is slow."""
+    """An indicator at the last of these bars."""
     if len(bars) < (needed := bars_needed(name, period)):
         raise BadInput(f"{name} needs {needed} bars, and there are {len(bars)}")
     period = _period(name, period)
+    closes = [float(bar.close) for bar in bars]
+    match name:
+        case "sma":
+            return {name: statistics.fmean(closes[-period:])}
+        case "ema":
+            return {name: _ema(closes, period)[-1]}
+        case "rsi":
+            return {name: rsi(closes, period)[-1]}
+        case "macd":
+            return _macd(closes)
+        case "bollinger":
+            return _bollinger(closes[-period:])
+        case _:
+            return {name: _atr(bars, period)}
 
-    import numpy as np
-    import talib
 
-    close = np.array([float(bar.close) for bar in bars])
-    if name == "macd":
-        lines = talib.MACD(close, MACD_FAST, MACD_SLOW, MACD_SIGNAL)
-        series = dict(zip(("macd", "signal", "histogram"), lines, strict=True))
-    elif name == "bollinger":
-        lines = talib.BBANDS(close, period, BOLLINGER_DEVIATIONS, BOLLINGER_DEVIATIONS)
-        series = dict(zip(("upper", "middle", "lower"), lines, strict=True))
-    elif name == "atr":
-        high = np.array([float(bar.high) for bar in bars])
-        low = np.array([float(bar.low) for bar in bars])
-        series = {name: talib.ATR(high, low, close, period)}
-    else:
-        compute = {"sma": talib.SMA, "ema": talib.EMA, "rsi": talib.RSI}[name]
-        series = {name: compute(close, period)}
-    return {line: float(values[-1]) for line, values in series.items()}
+def rsi(closes: Sequence[float], period: int) -> list[float]:
+    """Wilder's RSI at each close after the first `period`. It is 50 if nothing has moved."""
+    moves = [after - before for before, after in pairwise(closes)]
+    gains = _wilder([max(move, 0) for move in moves], period)
+    sizes = _wilder([abs(move) for move in moves], period)
+    return [100 * gain / size if size else 50 for gain, size in zip(gains, sizes, strict=True)]
+
+
+def _macd(closes: Sequence[float]) -> dict[str, float]:
+    # Both averages start at the same bar.
+    fast, slow = _ema(closes[MACD_SLOW - MACD_FAST :], MACD_FAST), _ema(closes, MACD_SLOW)
+    macd = [one - other for one, other in zip(fast, slow, strict=True)]
+    signal = _ema(macd, MACD_SIGNAL)[-1]
+    return {"macd": macd[-1], "signal": signal, "histogram": macd[-1] - signal}
+
+
+def _bollinger(closes: Sequence[float]) -> dict[str, float]:
+    middle, width = statistics.fmean(closes), BOLLINGER_DEVIATIONS * statistics.pstdev(closes)
+    return {"upper": middle + width, "middle": middle, "lower": middle - width}
+
+
+def _atr(bars: Sequence[Bar], period: int) -> float:
+    true_ranges = [
+        float(max(bar.high, before.close) - min(bar.low, before.close))
+        for before, bar in pairwise(bars)
+    ]
+    return _wilder(true_ranges, period)[-1]
+
+
+def _ema(values: Sequence[float], period: int) -> list[float]:
+    return _smoothed(values, period, 2 / (period + 1))
+
+
+def _wilder(values: Sequence[float], period: int) -> list[float]:
+    return _smoothed(values, period, 1 / period)
+
+
+def _smoothed(values: Sequence[float], period: int, weight: float) -> list[float]:
+    """An exponential average, which starts at the mean of the first `period` values."""
+    start = statistics.fmean(values[:period])
+    return list(
+        accumulate(values[period:], lambda mean, new: mean + weight * (new - mean), initial=start)
+    )
 
 
 def _period(name: str, period: int | None) -> int:

@@ -21,6 +21,8 @@ MIN_BARS = 200
 _LOOKBACK = 20
 _MIN_TRAINING_SESSIONS = 100
 _LONGEST_MONTH = 31
+_PENALTY = 10  # on the squared weights, where scikit-learn would say C=0.1
+_NEWTON_STEPS = 12  # it converges in about five
 BARS_WANTED = _LOOKBACK + TRAINING_SESSIONS + _LONGEST_MONTH + TESTED_SESSIONS + 1
 
 
@@ -69,14 +71,14 @@ def walk_forward(bars: Sequence[Bar]) -> list[Call]:
         known = range(max(month[0] - TRAINING_SESSIONS, _LOOKBACK), month[0])
         if len(known) < _MIN_TRAINING_SESSIONS:
             continue
-        chances = _chances(
+        probabilities = probabilities_up(
             [list(features[day].values()) for day in known],
             [rose[day] for day in known],
             [list(features[day].values()) for day in month],
         )
         calls += [
-            Call(bars[day].time.date(), features[day], chance, rose.get(day))
-            for day, chance in zip(month, chances, strict=True)
+            Call(bars[day].time.date(), features[day], probability, rose.get(day))
+            for day, probability in zip(month, probabilities, strict=True)
         ]
     return calls
 
@@ -104,17 +106,26 @@ def _features(closes: Sequence[float]) -> dict[str, float]:
     }
 
 
-def _chances(known: list[list[float]], rose: list[bool], asked: list[list[float]]) -> list[float]:
+def probabilities_up(
+    known: list[list[float]], rose: list[bool], asked: list[list[float]]
+) -> list[float]:
+    """Fits a ridge logistic regression to the standardised rows `known`, by Newton's method."""
     if len(set(rose)) == 1:
         # Nothing can be fitted to one outcome, so this is Laplace's rule of succession.
         return [(sum(rose) + 1) / (len(rose) + 2)] * len(asked)
 
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import StandardScaler
+    import numpy as np
 
-    scaler = StandardScaler().fit(known)
-    # liblinear starts no threads, which the services in this process would have to compete with.
-    model = LogisticRegression(C=0.1, solver="liblinear", random_state=0)
-    model.fit(scaler.transform(known), rose)
+    mean, spread = np.mean(known, axis=0), np.std(known, axis=0)
+    spread[spread < 1e-12] = 1  # a feature that never varies
+    inputs, queries = (
+        np.column_stack([(rows - mean) / spread, np.ones(len(rows))]) for rows in (known, asked)
+    )
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        fitted = (1 + np.tanh(inputs @ weights / 2)) / 2  # the logistic function, without overflow
+        gradient = inputs.T @ (fitted - rose) + _PENALTY * weights
+        hessian = (inputs.T * fitted * (1 - fitted)) @ inputs + _PENALTY * np.eye(len(weights))
+        weights -= np.linalg.solve(hessian, gradient)
     # Rounded, as the last bits can depend on how many rows are asked about at once.
-    return [round(float(up), 9) for _, up in model.predict_proba(scaler.transform(asked))]
+    return [round((1 + math.tanh(score / 2)) / 2, 9) for score in queries @ weights]
