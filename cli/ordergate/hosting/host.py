@@ -18,9 +18,10 @@ from ordergate_contracts.services import SERVICES
 from ordergate_contracts.subjects import Subject
 from ordergate_domain.calendar import hours
 from ordergate_guardrails.policy import compile_policy
-from ordergate_ledger.db import outbox
+from ordergate_ledger.db import outbox, work_probe
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.db.migrate import migrate
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.halts import halts
 from ordergate_ledger.recovery.restore_detection import RestoreDetector
 from ordergate_market.sources.bus.bus_news import BusNews
@@ -133,10 +134,11 @@ class Host:
 
 async def _hold_ledger(process: Process, ledger: Ledger) -> None:
     """Whoever holds the ledger relays its outbox, records halts, and looks for lost data."""
-    continuity = RestoreDetector(ledger, process.bus)
-    await process.bus.at_start(continuity.start)
-    process.every(1, "continuity", continuity.run_once)
-    relay = process.relay("outbox", partial(outbox.relay_once, ledger, process.bus))
+    detector = RestoreDetector(ledger, process.bus)
+    await process.bus.at_start(detector.start)
+    process.every(1, "restore detection", detector.run_once)
+    process.every(0.5, "work probe", partial(work_probe.probe, ledger, process.periodic_tasks))
+    relay = process.relay("outbox", partial(outbox.relay_once, ledger, process.bus), Pending.OUTBOX)
     ledger.on_queued = relay.wake
     process.record_halt = partial(halts.record_heard, ledger)
     async with ledger.session() as session:

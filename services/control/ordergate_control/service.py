@@ -17,6 +17,7 @@ from ordergate_control.erasing import Eraser
 from ordergate_control.sealing import Sealer
 from ordergate_ledger.db import dead_letters
 from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.halts import halts
 from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
@@ -44,12 +45,11 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         yield
 
     process.keep_open(prepared())
-    books = Books(ledger, market)
-    process.every(
-        0.5, "loss breaker", partial(breakers.watch_losses, process.config, ledger, books)
-    )
-    process.every(0.5, "agent breaker", partial(breakers.watch_agents, process.config, ledger))
-    process.every(1, "seals", sealer.run_once)
+    watch_losses = partial(breakers.watch_losses, process.config, ledger, Books(ledger, market))
+    process.every(0.5, "loss breaker", watch_losses)
+    watch_agents = partial(breakers.watch_agents, process.config, ledger)
+    process.every(0.5, "agent breaker", watch_agents, Pending.BLOCKED_RUNS)
+    process.every(1, "seals", sealer.run_once, Pending.UNSEALED_EVENTS)
     process.every(600, "pruning", partial(pruning.prune, ledger, process.bus))
     if days := process.settings.retention_days:
         seconds = min(max(days * 86_400 / 10, 1), 60)

@@ -1,4 +1,4 @@
-"""Which broker serves each account, and the duties that run for each."""
+"""Which broker serves each account, and the periodic tasks that run for each."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -13,6 +13,7 @@ from ordergate_gateway.brokers.base import Broker
 from ordergate_gateway.brokers.paper import PaperBroker
 from ordergate_ledger.book import accounts, reconciliations
 from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.orders import intents
 from ordergate_market.sources.base import MarketSource
 from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
@@ -20,7 +21,7 @@ from ordergate_runtime.lifecycle.process import Process
 
 
 class BrokerRouter:
-    """Each account has duties of its own, so a slow broker delays no other."""
+    """Each account has tasks of its own, so a slow broker delays no other."""
 
     def __init__(self, process: Process, ledger: Ledger, market: MarketSource) -> None:
         self._process = process
@@ -30,7 +31,6 @@ class BrokerRouter:
         self._sessions: dict[str, BrokerSession] = {}
         self._unserved: dict[str, str] = {}  # each with its `fills`, which a reload may change
         self._followers: dict[str, PeriodicTask] = {}
-        self._tasks: list[asyncio.Task[None]] = []
         self._opening = asyncio.Lock()
 
     async def find(self, account: str) -> BrokerSession | None:
@@ -39,9 +39,9 @@ class BrokerRouter:
         return self._sessions.get(account)
 
     def wake(self, account: str | None = None) -> None:
-        for name, duty in self._followers.items():
+        for name, task in self._followers.items():
             if account in (None, name):
-                duty.wake()
+                task.wake()
 
     async def open_new(self) -> None:
         async with self._opening:
@@ -59,10 +59,6 @@ class BrokerRouter:
             await self.open_new()
             yield
         finally:
-            for task in self._tasks:
-                task.cancel()
-            if self._tasks:
-                await asyncio.wait(self._tasks, timeout=3)
             if self._alpaca:
                 await self._alpaca.aclose()
 
@@ -82,18 +78,12 @@ class BrokerRouter:
                 return None
             await reconciliations.serve(tx, name, broker.name)
         broker_session = BrokerSession(self._ledger, name, broker, settings.broker_timeout_seconds)
-        follow = PeriodicTask(
-            f"{name}'s orders",
-            broker.poll_seconds,
-            partial(order_tracking.run_once, broker_session),
+        track = partial(order_tracking.run_once, broker_session)
+        self._followers[name] = self._process.every(
+            broker.poll_seconds, f"{name}'s orders", track, Pending.ORDERS_AT_BROKERS
         )
-        reconcile = PeriodicTask(
-            f"{name}'s reconciliation",
-            settings.reconcile_seconds,
-            partial(reconciling.run_once, broker_session),
-        )
-        self._followers[name] = follow
-        self._tasks += [asyncio.create_task(duty.run()) for duty in (follow, reconcile)]
+        reconcile = partial(reconciling.run_once, broker_session)
+        self._process.every(settings.reconcile_seconds, f"{name}'s reconciliation", reconcile)
         return broker_session
 
     async def _broker(self, account: str) -> Broker | None:

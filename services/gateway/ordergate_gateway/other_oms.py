@@ -49,8 +49,8 @@ class OtherOms:
         self._open_until = -math.inf
         self._our_pulls: deque[tuple[float, str]] = deque(maxlen=10_000)  # when, and by which inbox
         self._counts_over = self._counts_within = 0
-        self._duty = process.every(1, "other OMS", self.halt_if_seen)
-        process.wake_on_halt(self._duty)  # and so on a resume
+        self._task = process.every(1, "other OMS", self.halt_if_seen)
+        process.wake_on_halt(self._task)  # and so on a resume
         process.every(1, "open pulls", self._count)
 
     @asynccontextmanager
@@ -82,7 +82,7 @@ class OtherOms:
         elif request.reply:
             self._seen_at, self._counts_within = now, 0
             self._open_until = max(self._open_until, now + _open_seconds(request.data))
-            self._duty.wake()
+            self._task.wake()
 
     async def _count(self) -> None:
         asked_at, stream = time.monotonic(), STREAMS[Subject.APPROVED_ACTIONS].name
@@ -93,7 +93,7 @@ class OtherOms:
         self._counts_within = self._counts_within + 1 if count <= len(set(ours)) else 0
         if self._counts_over >= _COUNTS and self._open_until < asked_at:
             self._open_until = math.inf
-            self._duty.wake()
+            self._task.wake()
         elif self._counts_within >= _COUNTS:
             self._open_until = -math.inf
 

@@ -1,4 +1,4 @@
-"""Sends what the ledger has queued. Each channel has its own duty, so none waits for another."""
+"""Sends what the ledger has queued. Each channel has its own task, so none waits for another."""
 
 from collections import Counter
 from collections.abc import Sequence

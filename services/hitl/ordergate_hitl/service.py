@@ -16,6 +16,7 @@ from ordergate_hitl import notifier
 from ordergate_hitl.channels import read_channels
 from ordergate_hitl.decisions import Decisions
 from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_market.sources.base import MarketSource
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
@@ -44,12 +45,14 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
 
 
 def _attach_notifier(process: Process, ledger: Ledger) -> PeriodicTask:
-    """Returns the duty to wake when there is news."""
+    """Returns the task to wake when there is news."""
     channels = read_channels(process.settings.notify_urls)
     couriers = []
     for channel in channels:
         courier = notifier.ChannelSender(channel, ledger, process.settings.public_url)
-        couriers.append(process.every(0.5, f"notify {channel.name}", courier.run_once))
+        couriers.append(
+            process.every(0.5, f"notify {channel.name}", courier.run_once, Pending.NOTIFICATIONS)
+        )
 
     async def address() -> int:
         if count := await notifier.address(ledger, channels):
@@ -57,6 +60,12 @@ def _attach_notifier(process: Process, ledger: Ledger) -> PeriodicTask:
                 courier.wake()
         return count
 
-    process.every(1, "channel review", partial(notifier.review, process, ledger, channels))
-    process.wake_on_halt(addressing := process.every(0.5, "addressing", address))
+    process.every(
+        1,
+        "channel review",
+        partial(notifier.review, process, ledger, channels),
+        Pending.NOTIFICATIONS,
+    )
+    addressing = process.every(0.5, "addressing", address, Pending.NOTIFICATIONS)
+    process.wake_on_halt(addressing)
     return addressing

@@ -10,6 +10,7 @@ from contextlib import suppress
 import structlog
 
 from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.runs import plans
 from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.driver import Driver
@@ -32,7 +33,7 @@ class PlanningScheduler:
         self._driving: dict[str, asyncio.Task[None]] = {}
         self._taken: Counter[str] = Counter()
         self._behind: set[str] = set()  # the agents that have runs waiting
-        self._duty = process.every(0.5, "turns", self.run_once)
+        self._task = process.every(0.5, "turns", self.run_once, Pending.RUNS)
 
     def offer(self, run: Run) -> None:
         if run.agent in self._behind or not self._start(run):
@@ -58,18 +59,12 @@ class PlanningScheduler:
         if self._driving:
             await asyncio.wait(self._driving.values())
 
-    async def stop(self) -> None:
-        tasks = list(self._driving.values())
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
     def _start(self, run: Run) -> bool:
         if self._process.draining or self._taken[run.agent] >= self._places:
             return False
         if run.id not in self._driving:
             self._taken[run.agent] += 1
-            self._driving[run.id] = asyncio.create_task(self._drive(run))
+            self._driving[run.id] = self._process.spawn(self._drive(run))
         return True
 
     async def _drive(self, run: Run) -> None:
@@ -84,7 +79,7 @@ class PlanningScheduler:
             del self._driving[run.id]
             self._taken[run.agent] -= 1
             if run.agent in self._behind:
-                self._duty.wake()
+                self._task.wake()
 
     async def _persist(self, run: Run) -> None:
         for attempt, seconds in enumerate(_PAUSES_SECONDS):

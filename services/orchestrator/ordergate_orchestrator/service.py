@@ -17,6 +17,7 @@ from ordergate_contracts.subjects import Subject
 from ordergate_ledger.approvals.wait_spans import trace_wait
 from ordergate_ledger.audit import keys
 from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.sources.base import MarketSource
 from ordergate_orchestrator.driver import Driver
@@ -58,8 +59,8 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     graph = ApprovalGraph(gate, checkpoints)
     driver = Driver(process, ledger, plans, gate, graph)
     turns = PlanningScheduler(process, ledger, driver)
-    sweep = StalledRuns(process.config, ledger, driver)
-    timetable = OrderScheduler(process, ledger, market, books, relay.on_release)
+    sweep = StalledRuns(process, ledger, driver)
+    OrderScheduler(process, ledger, market, books, relay.on_release)
     reports: Batches[OrderReport, None] = Batches(
         partial(take_reports, keyed), key=lambda report: report.order_id
     )
@@ -97,16 +98,13 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         try:
             yield
         finally:
-            await turns.stop()
-            await sweep.stop()
-            await timetable.stop()
             await providers.aclose()
 
     process.llm_provider = providers.name_for(Llm())
     process.keep_open(prepared())
     process.wake_on_halt(process.every(1, "leases", plans.renew_leases))
-    process.every(2, "sweep", sweep.run_once)
     process.every(5, "checkpoints", checkpoints.prune_ended)
+    process.every(2, "sweep", sweep.run_once, Pending.RUNS)
     process.on_drain(turns.finish)
     lanes = partial(lane_of, process.config)
     bus.subscribe(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64, lane_of=lanes)

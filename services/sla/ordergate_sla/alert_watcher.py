@@ -5,21 +5,18 @@ import time
 from collections.abc import Sequence
 from datetime import datetime
 
-import structlog
-
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import storable
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.notifications import alerts
 from ordergate_ledger.notifications.alerts import AlertSource, Watch
 from ordergate_market.sources.base import MarketSource
+from ordergate_runtime.lifecycle.periodic_task import log_failure
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 from ordergate_sla.alert_firing import fire
 from ordergate_tools.alerts import alert_readings
 from ordergate_tools.alerts.alert_readings import Reading
-
-log = structlog.get_logger()
 
 READ_SECONDS = 10
 _BATCH = 100
@@ -39,14 +36,6 @@ class Watcher:
         # However many alerts fire together, they leave connections for the deadlines.
         self._writing = asyncio.Semaphore(2)
 
-    async def __aenter__(self) -> None:
-        pass
-
-    async def __aexit__(self, *_: object) -> None:
-        for check in self._checks.values():
-            check.cancel()
-        await asyncio.gather(*self._checks.values(), return_exceptions=True)
-
     async def run_once(self) -> None:
         async with self._ledger.session() as session:
             if not (watches := await alerts.watches(session)):
@@ -57,7 +46,7 @@ class Watcher:
         self._read_at = {w.gauge: self._read_at.get(w.gauge, float("-inf")) for w in watches}
         for watch in self._due(watches):
             self._read_at[watch.gauge] = time.monotonic()
-            self._checks[watch.gauge] = asyncio.create_task(self._check(watch, now))
+            self._checks[watch.gauge] = self._process.spawn(self._check(watch, now))
 
     def _due(self, watches: Sequence[Watch]) -> list[Watch]:
         """Those that are not being read, and have rested. Alpaca's take turns."""
@@ -86,10 +75,8 @@ class Watcher:
                     await alerts.set_problem(session, watch.gauge, problem)
             if isinstance(reading, Reading) and watch.is_met_by(reading.value):
                 await self._fire(watch.gauge, reading, seen_at)
-        except RETRYABLE as error:
-            log.warning("will retry", duty="alerts", cause=describe(error))
-        except Exception:
-            log.exception("will retry", duty="alerts", gauge=str(watch.gauge))
+        except Exception as error:
+            log_failure(f"alerts on {watch.gauge}", error)
 
     async def _read(self, gauge: AlertSource) -> Reading | str:
         """The reading, or why there is none."""

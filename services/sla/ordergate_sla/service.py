@@ -11,6 +11,7 @@ from functools import partial
 from ordergate_contracts.messages.approvals import Requested
 from ordergate_contracts.subjects import Subject
 from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_market.sources.base import MarketSource
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.lifecycle.process import Process
@@ -19,18 +20,24 @@ from ordergate_sla.alert_watcher import Watcher
 
 
 def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
-    approvals = process.every(0.2, "approval expiry", partial(expiry.expire_approvals, ledger))
-    process.every(0.5, "run expiry", partial(expiry.expire_runs, ledger))
-    process.every(0.5, "order expiry", partial(expiry.expire_orders, ledger))
-    process.every(0.5, "confirmation expiry", partial(expiry.expire_confirmations, ledger))
-    process.every(0.5, "reminders", partial(reminding.remind_and_escalate, process.config, ledger))
-    process.every(1, "troubled orders", partial(order_exceptions.tell_of_orders, ledger))
-    process.keep_open(watcher := Watcher(process, ledger, market))
-    process.every(0.5, "alerts", watcher.run_once)
+    approvals = process.every(
+        0.2, "approval expiry", partial(expiry.expire_approvals, ledger), Pending.APPROVALS
+    )
+    for name, expire, only_while in (
+        ("run expiry", expiry.expire_runs, Pending.RUNS),
+        ("order expiry", expiry.expire_orders, Pending.UNREPORTED_ORDERS),
+        ("confirmation expiry", expiry.expire_confirmations, Pending.CONFIRMATIONS),
+    ):
+        process.every(0.5, name, partial(expire, ledger), only_while)
+    remind = partial(reminding.remind_and_escalate, process.config, ledger)
+    process.every(0.5, "reminders", remind, Pending.APPROVALS)
+    notify = partial(order_exceptions.tell_of_orders, ledger)
+    process.every(1, "order exceptions", notify, Pending.ORDERS_OR_HALTS)
+    process.every(0.5, "alerts", Watcher(process, ledger, market).run_once, Pending.ALERTS)
 
     async def on_requested(delivery: Delivery) -> None:
         # A request that opens again keeps its first deadline, which may have passed.
-        if delivery.read(Requested).is_again:
+        if delivery.read(Requested).is_again or approvals.is_idle:
             approvals.wake()
 
     process.bus.subscribe(Subject.APPROVALS_REQUESTED, "sla", on_requested, workers=32)

@@ -16,6 +16,7 @@ from nats.aio.msg import Msg
 from ordergate_runtime.bus.delivery import unpack
 from ordergate_runtime.concurrency.fair_share import FairShare
 from ordergate_runtime.concurrency.pacing import yield_to_halts
+from ordergate_runtime.lifecycle.periodic_task import wait_until
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 PULL_SECONDS = 2
@@ -87,9 +88,7 @@ class Puller:
                     await self._beat()
                 await self._pull_if_due(now)
             wake_at = min(beat_at, self._ends_at) if self._ends_at > now else beat_at
-            timer = asyncio.get_running_loop().call_later(wake_at - now + 0.001, self._changed.set)
-            await self._changed.wait()
-            timer.cancel()
+            await wait_until(self._changed, wake_at - now + 0.001)
 
     async def take(self, message: Msg) -> None:
         if not is_stored(message):

@@ -1,7 +1,8 @@
-"""Background work: a thin ticker around a `run_once`."""
+"""The one loop behind all periodic work."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import structlog
 
@@ -9,48 +10,81 @@ from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 
 log = structlog.get_logger()
 
+# An idle task still runs this often, so a missed wake-up only delays its work.
+IDLE_SECONDS = 10
+
+# One round of work. A true result means that more is waiting.
+RunOnce = Callable[[], Awaitable[int | None]]
+
 
 class PeriodicTask:
-    """Calls `run_once` on a timer, when poked, and again at once while it reports work done."""
+    """Calls `run_once` on a timer, when woken, and again at once while more work is waiting."""
 
     def __init__(
-        self, name: str, interval_seconds: float, run_once: Callable[[], Awaitable[int | None]]
+        self, name: str, interval_seconds: float, run_once: RunOnce, only_while: str | None = None
     ) -> None:
+        """`only_while` is a condition on the ledger. The task is idle while that is false."""
         self.name = name
         self._interval_seconds = interval_seconds
+        self.only_while = only_while
+        self.is_idle = False
         self._run_once = run_once
-        self._poked = asyncio.Event()
-        self._rested = asyncio.Event()
+        self._is_resting = False  # idle, and past its interval
+        self._woken = asyncio.Event()
+        self._caught_up = asyncio.Event()
 
     def wake(self) -> None:
-        self._poked.set()
+        self.is_idle = False
+        self._woken.set()
 
-    async def caught_up(self) -> None:
+    def set_idle(self, is_idle: bool) -> None:
+        """A task that stops being idle goes back to its interval, counted from its last round."""
+        self.is_idle = is_idle
+        if self._is_resting and not is_idle:
+            self.wake()
+
+    async def catch_up(self) -> None:
         """Return once a round that began after this call has found nothing to do, or failed."""
-        self._rested.clear()
+        self._caught_up.clear()
         self.wake()
-        await self._rested.wait()
+        await self._caught_up.wait()
 
     async def run(self) -> None:
         failing = False
         # Libraries that use wait_for can swallow a cancellation, but it stays counted.
         while not (task := asyncio.current_task()) or not task.cancelling():
-            self._poked.clear()
+            self._woken.clear()
+            began_idle = self.is_idle
             try:
-                done = await self._run_once()
+                has_more = await self._run_once()
             except Exception as error:
-                # One line for an outage, however long it lasts.
-                if not failing and isinstance(error, RETRYABLE):
-                    log.warning("will retry", duty=self.name, cause=describe(error))
-                elif not failing:
-                    log.exception("will retry", duty=self.name)
+                if not failing:  # one line for an outage, however long it lasts
+                    log_failure(self.name, error)
                 failing = True
-                self._rested.set()
+                self._caught_up.set()
                 await asyncio.sleep(min(self._interval_seconds, 1))
                 continue
             failing = False
-            if not done and not self._poked.is_set():
-                self._rested.set()
-                timer = asyncio.get_running_loop().call_later(self._interval_seconds, self.wake)
-                await self._poked.wait()
-                timer.cancel()
+            if not has_more and not self._woken.is_set():
+                self._caught_up.set()
+                await wait_until(self._woken, self._interval_seconds)
+                # A round that began earlier may not have seen the last of the work end.
+                if began_idle and self.is_idle and not self._woken.is_set():
+                    self._is_resting = True
+                    await wait_until(self._woken, IDLE_SECONDS)
+                    self._is_resting = False
+
+
+async def wait_until(event: asyncio.Event, seconds: float) -> None:
+    """Return when the event is set, or after that long."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+
+
+def log_failure(task_name: str, error: Exception) -> None:
+    """An outage is a warning, and a bug is an error with its traceback."""
+    if isinstance(error, RETRYABLE):
+        log.warning("will retry", task=task_name, cause=describe(error))
+    else:
+        log.exception("will retry", task=task_name)

@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 
 import structlog
@@ -20,7 +20,7 @@ from ordergate_runtime.concurrency.pacing import pause
 from ordergate_runtime.config.loading import LiveConfig
 from ordergate_runtime.config.settings import Settings
 from ordergate_runtime.lifecycle.clock import MarketClock
-from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
+from ordergate_runtime.lifecycle.periodic_task import PeriodicTask, RunOnce
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 from ordergate_runtime.observability.replicas import (
     BEAT_SECONDS,
@@ -59,8 +59,11 @@ class Process:
         # With the ledger: records a message from `control.halt`, and gives the halts in force.
         self.record_halt: Callable[[Delivery], Awaitable[ControlState]] | None = None
         self._services = list(services)
-        self._beat = PeriodicTask("beat", BEAT_SECONDS, self._send_beat)
-        self._duties = [bus.repair, self._beat, PeriodicTask("config", 0.5, self._refresh_config)]
+        self._is_running = False
+        self._spawned: set[asyncio.Task[None]] = set()
+        self.periodic_tasks = [bus.repair]
+        self._beat = self.every(BEAT_SECONDS, "beat", self._send_beat)
+        self.every(0.5, "config", self._refresh_config)
         self._woken_by_halt = [self._beat]
         self._finishers: list[Callable[[], Awaitable[None]]] = [bus.finish_work]
         self._relays: list[PeriodicTask] = []
@@ -69,15 +72,24 @@ class Process:
         self.follow(Subject.CONTROL_HALT, self._on_halt)
 
     def every(
-        self, seconds: float, name: str, run_once: Callable[[], Awaitable[int | None]]
+        self, seconds: float, name: str, run_once: RunOnce, only_while: str | None = None
     ) -> PeriodicTask:
-        self._duties.append(duty := PeriodicTask(name, seconds, run_once))
-        return duty
+        """Run a periodic task for as long as the process does."""
+        self.periodic_tasks.append(task := PeriodicTask(name, seconds, run_once, only_while))
+        if self._is_running:
+            self.spawn(task.run())
+        return task
 
-    def relay(self, name: str, run_once: Callable[[], Awaitable[int]]) -> PeriodicTask:
-        """A duty that sends on what others have committed. A drain ends with a last round of it."""
-        self._relays.append(duty := self.every(0.5, name, run_once))
-        return duty
+    def relay(self, name: str, run_once: RunOnce, only_while: str) -> PeriodicTask:
+        """A task that publishes what others have committed. A drain ends with a round of it."""
+        self._relays.append(task := self.every(0.5, name, run_once, only_while))
+        return task
+
+    def spawn(self, work: Coroutine[object, object, None]) -> asyncio.Task[None]:
+        """Do work in the background. It is cancelled once the process has drained."""
+        self._spawned.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._spawned.discard)
+        return task
 
     def on_drain(self, finish: Callable[[], Awaitable[None]]) -> None:
         """`finish` takes no more work, and returns when it has done what it has."""
@@ -88,8 +100,8 @@ class Process:
         with suppress(*RETRYABLE):
             await self.bus.client.publish(MAKE_WAY_SUBJECT)
 
-    def wake_on_halt(self, duty: PeriodicTask) -> None:
-        self._woken_by_halt.append(duty)
+    def wake_on_halt(self, task: PeriodicTask) -> None:
+        self._woken_by_halt.append(task)
 
     def follow(self, subject: Subject, handler: Handler) -> None:
         """Hear every message on a subject, from the oldest kept, before any other work starts."""
@@ -110,15 +122,18 @@ class Process:
                 await stack.enter_async_context(part)
             await self.bus.client.subscribe(ROLL_CALL_SUBJECT, cb=self._on_roll_call)
             await self.bus.client.subscribe(MAKE_WAY_SUBJECT, cb=self._on_make_way)
-            tasks = [asyncio.create_task(duty.run(), name=duty.name) for duty in self._duties]
+            self._is_running = True
+            for task in self.periodic_tasks:
+                self.spawn(task.run())
             try:
                 await self.bus.start()
                 yield
             finally:
                 await self._drain()
-                for task in tasks:
-                    task.cancel()
-                await asyncio.wait(tasks, timeout=3)
+                self._is_running = False
+                for spawned in self._spawned:
+                    spawned.cancel()
+                await asyncio.wait(self._spawned, timeout=3)
                 self._services = []
                 with suppress(*RETRYABLE):
                     await self._send_beat()
@@ -132,7 +147,7 @@ class Process:
             async with asyncio.timeout(self.settings.drain_seconds):
                 await asyncio.gather(*(finish() for finish in self._finishers))
                 await self.bus.finish_replies()
-                await asyncio.gather(*(duty.caught_up() for duty in self._relays))
+                await asyncio.gather(*(relay.catch_up() for relay in self._relays))
         except TimeoutError:
             log.warning("stopping with work under way; see ORDERGATE_DRAIN_SECONDS")
 
@@ -148,8 +163,8 @@ class Process:
             self.halt_unrecorded = True
             self.heard = await self.record_halt(delivery)
             self.halt_unrecorded = False
-        for duty in self._woken_by_halt:
-            duty.wake()
+        for task in self._woken_by_halt:
+            task.wake()
 
     async def _refresh_config(self) -> None:
         before = self.config.current.accounts

@@ -6,6 +6,7 @@ import time
 from ordergate_contracts.messages.orders import subjects_for
 from ordergate_contracts.signatures import SIGNATURE_HEADER
 from ordergate_ledger.db.database import Ledger, Session
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.halts import halts
 from ordergate_ledger.orders import dispatch
 from ordergate_ledger.orders.dispatch import Attempt
@@ -26,11 +27,11 @@ class OrderRelay:
         self._signer = signer
         self._has_news = False
         self._looked_at = 0.0
-        self._duty = process.relay("orders", self.run_once)
+        self._task = process.relay("orders", self.run_once, Pending.UNREPORTED_ORDERS)
 
     def on_release(self) -> None:
         self._has_news = True
-        self._duty.wake()
+        self._task.wake()
 
     async def run_once(self) -> int:
         """How many it sent, if more may be waiting."""

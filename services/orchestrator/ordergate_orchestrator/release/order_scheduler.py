@@ -8,6 +8,7 @@ import structlog
 
 from ordergate_contracts.errors import BadInput
 from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.orders import schedule
 from ordergate_ledger.orders.orders import Order
 from ordergate_market.sources.base import MarketSource
@@ -32,6 +33,7 @@ class OrderScheduler:
         books: Books,
         on_release: Callable[[], None],
     ) -> None:
+        self._spawn = process.spawn
         self._ledger = ledger
         self._clock = market.clock
         self._max_wait_seconds = process.settings.max_wait_seconds
@@ -39,7 +41,7 @@ class OrderScheduler:
         self._on_release = on_release
         # By run, so that a run's orders leave in turn, and a slow one holds up no other run.
         self._leaving: dict[str, asyncio.Task[None]] = {}
-        self._duty = process.every(0.5, "schedule", self.run_once)
+        self._task = process.every(0.5, "schedule", self.run_once, Pending.SCHEDULED_ORDERS)
 
     async def run_once(self) -> int:
         now, room = self._clock.now(), _MAX_AT_ONCE - len(self._leaving)
@@ -47,14 +49,8 @@ class OrderScheduler:
             expired = await schedule.expire_late(tx, now, self._max_wait_seconds, _EXPIRY_BATCH)
             due = await schedule.claim_due(tx, now, list(self._leaving), room)
         for order in due:
-            self._leaving[order.run_id] = asyncio.create_task(self._take(order))
+            self._leaving[order.run_id] = self._spawn(self._take(order))
         return expired
-
-    async def stop(self) -> None:
-        tasks = list(self._leaving.values())
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _take(self, order: Order) -> None:
         """An order that fails here is claimed again, until it leaves or expires."""
@@ -69,7 +65,7 @@ class OrderScheduler:
             await self._note_delay(order, "Ordergate had a fault")
         finally:
             del self._leaving[order.run_id]
-            self._duty.wake()
+            self._task.wake()
 
     async def _note_delay(self, order: Order, why: str) -> None:
         with suppress(*RETRYABLE):
