@@ -26,7 +26,7 @@ from ordergate_orchestrator.plan_step import PlanStep
 from ordergate_orchestrator.planning.llm import cost
 from ordergate_orchestrator.planning.llm.model_planner import ModelPlanner
 from ordergate_orchestrator.planning_scheduler import PlanningScheduler
-from ordergate_orchestrator.providers.directory import Providers
+from ordergate_orchestrator.providers.registry import Providers
 from ordergate_orchestrator.release.approval_graph import ApprovalGraph
 from ordergate_orchestrator.release.checkpoints import Checkpoints, set_up_checkpoints
 from ordergate_orchestrator.release.gate import Gate

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, Literal, Protocol
 
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.trajectory import ModelStep, Stop, ToolCall, ToolStep
 from ordergate_contracts.messages.usage import Usage
 
+Json = dict[str, Any]
 # A string is the user's. A model's step with calls is followed by a tool's step for each.
 Turn = str | ModelStep | ToolStep
 # Told all the text and all the reasoning so far, each time that either grows.
@@ -34,7 +36,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Envelope:
+class ResponseMetadata:
     """What a server says of its answer, unchecked. It is only for the trace."""
 
     id: object = None
@@ -50,7 +52,20 @@ class Reply:
     reasoning: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     replay: list[dict[str, Any]] = field(default_factory=list)
-    envelope: Envelope = field(default=Envelope(), compare=False)
+    metadata: ResponseMetadata = field(default=ResponseMetadata(), compare=False)
+
+
+class Quirk(Enum):
+    """A way in which a request must differ for one server."""
+
+    RESPONSES = auto()
+    NO_RESPONSES = auto()  # a proxy that lacks that API, or a key that may not use it
+    NO_TEMPERATURE = auto()
+    NO_SCHEMA = auto()
+    NO_STREAM_OPTIONS = auto()
+    NO_SUMMARY = auto()
+    COMPLETION_TOKENS = auto()
+    TOOLS_WITHOUT_REASONING = auto()
 
 
 class CallFailed(Exception):
@@ -61,14 +76,14 @@ class CallFailed(Exception):
         reason: Reason,
         detail: str,
         *,
-        passing: bool = False,  # the same call may work in a moment
+        retryable: bool = False,  # the same call may work in a moment
         retry_after_seconds: float | None = None,
         maybe_billed: bool = False,  # the model may have worked, for all that we know
     ) -> None:
         super().__init__(detail)
         self.reason = reason
         self.detail = detail
-        self.passing = passing
+        self.retryable = retryable
         self.retry_after_seconds = retry_after_seconds
         self.maybe_billed = maybe_billed
 

@@ -13,24 +13,23 @@ from jsonschema import Draft202012Validator
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import MAX_DEPTH, parse_json
-
-Json = dict[str, Any]
+from ordergate_orchestrator.providers.base import Json
 
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 # Each can allow or demand a value that the strict form would leave no way to write.
-_BEYOND = {
+_UNSUPPORTED = {
     *("allOf", "not", "if", "dependencies", "dependentRequired", "dependentSchemas"),
     *("patternProperties", "propertyNames", "unevaluatedProperties", "minProperties"),
     *("prefixItems", "contains", "$dynamicRef", "$recursiveRef", "$id"),
 }
-_SHAPING = {
+_STRUCTURAL = {
     *("type", "enum", "const", "properties", "required", "additionalProperties", "items"),
     *("$ref", "anyOf", "oneOf"),
 }
-_OF_THE_DOCUMENT = {"$schema", "$id", "$defs", "definitions"}
+_DOCUMENT_KEYWORDS = {"$schema", "$id", "$defs", "definitions"}
 _LISTED = {"enum", "const"}
 # Not `pattern`, which may be slow.
-_OF_A_SCALAR = {*_LISTED, "type", "minimum", "maximum", "minLength", "maxLength"}
+_SCALAR_KEYWORDS = {*_LISTED, "type", "minimum", "maximum", "minLength", "maxLength"}
 # References are written out, and each can double the size.
 _MAX_PARTS = 2000
 
@@ -41,7 +40,7 @@ class NotStrict(Exception):
 
 def strict_schema(schema: Json, kept: Collection[str] = ()) -> Json:
     """Bounds and formats that are not `kept` move to the description. The planner checks them."""
-    root = {key: value for key, value in schema.items() if key not in _OF_THE_DOCUMENT}
+    root = {key: value for key, value in schema.items() if key not in _DOCUMENT_KEYWORDS}
     strict = _Rewriter(schema.get("$defs", {}), kept).rewrite(root, 0)
     if strict.get("type") != "object":
         raise NotStrict
@@ -59,12 +58,12 @@ class _Rewriter:
         # A recursive schema ends here too.
         if depth > MAX_DEPTH or self.parts > _MAX_PARTS:
             raise NotStrict
-        if not isinstance(schema, dict) or schema.keys() & _BEYOND:
+        if not isinstance(schema, dict) or schema.keys() & _UNSUPPORTED:
             raise NotStrict
         rest = dict(schema)
         if key := next((key for key in ("$ref", "anyOf", "oneOf") if key in rest), None):
             given = rest.pop(key)
-            if rest.keys() & _SHAPING:
+            if rest.keys() & _STRUCTURAL:
                 raise NotStrict
             if key == "$ref":
                 return self.rewrite(_definition(given, self.definitions) | rest, depth + 1)
@@ -177,7 +176,7 @@ def _fits(value: Any, schema: Json, definitions: Any) -> bool:
             (item is None and key not in required) or fits_any(item, schema["properties"][key])
             for key, item in value.items()
         )
-    rules = {key: schema[key] for key in schema.keys() & _OF_A_SCALAR}
+    rules = {key: schema[key] for key in schema.keys() & _SCALAR_KEYWORDS}
     scalar = float(value) if isinstance(value, _Digits) else value
     return Draft202012Validator(rules).is_valid(scalar)
 

@@ -12,7 +12,7 @@ from ordergate_contracts.messages.tools import ToolResult
 from ordergate_contracts.messages.trajectory import ModelStep, ToolCall
 from ordergate_orchestrator.providers.base import Turn
 
-CARRY_ON = "Continue."
+CONTINUE = "Continue."
 _NOT_RUN = ToolResult(success=False, error="this call was not run")
 
 
@@ -30,7 +30,7 @@ class Call:
 
 
 @dataclass
-class Said:
+class AssistantTurn:
     """A model's turn, with the result of each of its calls."""
 
     text: str = ""
@@ -38,9 +38,9 @@ class Said:
     replay: dict[str, Any] = field(default_factory=dict)
 
 
-def arrange(turns: Sequence[Turn]) -> list[str | Said]:
+def arrange(turns: Sequence[Turn]) -> list[str | AssistantTurn]:
     """The user speaks first, no turn is empty, and each call has one result and its own id."""
-    arranged: list[str | Said] = []
+    arranged: list[str | AssistantTurn] = []
     waiting: list[tuple[str, Call]] = []
     ids: set[str] = set()
     for turn in turns:
@@ -50,9 +50,11 @@ def arrange(turns: Sequence[Turn]) -> list[str | Said]:
                 arranged.append(turn)
         elif isinstance(turn, ModelStep):
             waiting = [(call.id, _sendable(call, ids)) for call in turn.calls]
-            said = Said(turn.text, [call for _, call in waiting], next(iter(turn.replay), {}))
-            if said.text.strip() or said.calls:
-                arranged.append(said)
+            answer = AssistantTurn(
+                turn.text, [call for _, call in waiting], next(iter(turn.replay), {})
+            )
+            if answer.text.strip() or answer.calls:
+                arranged.append(answer)
         elif answered := next((pair for pair in waiting if pair[0] == turn.call.id), None):
             waiting.remove(answered)
             answered[1].result = turn.result
@@ -60,8 +62,8 @@ def arrange(turns: Sequence[Turn]) -> list[str | Said]:
             # The rules call tools without a model's step. It is still a result, not the user's.
             call = _sendable(turn.call, ids)
             call.result = turn.result
-            arranged.append(Said(calls=[call]))
-    return arranged if arranged and isinstance(arranged[0], str) else [CARRY_ON, *arranged]
+            arranged.append(AssistantTurn(calls=[call]))
+    return arranged if arranged and isinstance(arranged[0], str) else [CONTINUE, *arranged]
 
 
 def _sendable(call: ToolCall, ids: set[str]) -> Call:

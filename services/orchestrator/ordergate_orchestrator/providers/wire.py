@@ -15,12 +15,8 @@ from ordergate_contracts.json_text import storable
 from ordergate_orchestrator.providers.address import Address
 from ordergate_orchestrator.providers.base import CallFailed
 
-# A model may think for minutes in silence. The planner has the deadline.
-TIMEOUT = httpx2.Timeout(None, connect=10)
 # A stream wraps each token in some hundreds of bytes.
 MAX_BODY_BYTES = 32 * 1024 * 1024
-# The SDKs want a key even for a server that does not.
-NO_KEY = "none"
 # The error codes with which OpenAI or Azure declines what was asked.
 DECLINED = ("content_filter", "invalid_prompt", "bio_policy", "misalignment_policy_violation")
 
@@ -34,37 +30,31 @@ class Interrupted(Exception):
 
 
 def is_stream(response: httpx2.Response) -> bool:
-    return "event-stream" in response.headers.get("content-type", "")
+    return response.headers.get("content-type", "").startswith("text/event-stream")
 
 
 async def read_json(response: httpx2.Response) -> Any:
-    body = b"".join([chunk async for chunk in _chunks(response)])
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        _require_within_limit(len(body))
     if not body.strip():
         raise Unusable("an empty body")
     return json.loads(body)
 
 
 async def read_events(response: httpx2.Response) -> AsyncIterator[Any]:
-    """Each event's JSON. httpx's own lines would also split at a U+2028 in the model's text."""
-    rest = b""
-    data: list[bytes] = []
-    async for chunk in _chunks(response):
-        *lines, rest = (rest + chunk).split(b"\n")
-        for line in lines:
-            if line.startswith(b"data:"):
-                data.append(line[5:].strip())
-            elif not line.strip():
-                event, data = b"\n".join(data), []
-                if event not in (b"", b"[DONE]"):
-                    yield json.loads(event)
-
-
-async def _chunks(response: httpx2.Response) -> AsyncIterator[bytes]:
+    """The JSON of each server-sent event."""
     size = 0
-    async for chunk in response.aiter_bytes():
-        if (size := size + len(chunk)) > MAX_BODY_BYTES:
-            raise Unusable(f"more than {MAX_BODY_BYTES // 2**20} MB")
-        yield chunk
+    async for event in httpx2.EventSource(response, max_event_size=MAX_BODY_BYTES):
+        _require_within_limit(size := size + len(event.data))
+        if event.data.strip() not in ("", "[DONE]"):
+            yield event.json()
+
+
+def _require_within_limit(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise Unusable(f"more than {MAX_BODY_BYTES // 2**20} MB")
 
 
 @contextlib.contextmanager
@@ -73,12 +63,14 @@ def reading(address: Address, *sdk_breaks: type[Exception]) -> Iterator[None]:
     breaks: tuple[type[Exception], ...] = (Interrupted, httpx2.RequestError, *sdk_breaks)
     try:
         yield
+    except httpx2.SSEError:
+        detail = f"{address.label} answered with more than {MAX_BODY_BYTES // 2**20} MB at once"
+        raise CallFailed(Reason.MODEL_ERROR, detail, maybe_billed=True) from None
     except breaks as error:
-        detail = (
-            f"{address.label} broke off its answer{_said(address, str(error.__cause__ or error))}"
-        )
+        cause = _quoted_cause(address, str(error.__cause__ or error))
+        detail = f"{address.label} broke off its answer{cause}"
         raise CallFailed(
-            Reason.MODEL_UNAVAILABLE, detail, passing=True, maybe_billed=True
+            Reason.MODEL_UNAVAILABLE, detail, retryable=True, maybe_billed=True
         ) from None
     except (Unusable, ValueError, RecursionError) as error:
         found = error if isinstance(error, Unusable) else "a body that is not a message"
@@ -92,15 +84,15 @@ def unreachable(address: Address, error: Exception) -> CallFailed:
     never_sent = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol
     return CallFailed(
         Reason.MODEL_UNAVAILABLE,
-        f"could not reach {address.label}{_said(address, str(cause) or str(error))}",
-        passing=True,
+        f"could not reach {address.label}{_quoted_cause(address, str(cause) or str(error))}",
+        retryable=True,
         maybe_billed=not isinstance(cause, never_sent),
     )
 
 
 def refused(address: Address, response: httpx2.Response, body: object) -> CallFailed:
     status = response.status_code
-    detail = f"{address.label} answered {status}{_said(address, error_message(body))}"
+    detail = f"{address.label} answered {status}{_quoted_cause(address, error_message(body))}"
     if fix := {
         401: f"check {address.key_variable}",
         403: f"check what {address.key_variable} may use",
@@ -114,7 +106,7 @@ def refused(address: Address, response: httpx2.Response, body: object) -> CallFa
     return CallFailed(
         Reason.MODEL_UNAVAILABLE if busy else Reason.MODEL_ERROR,
         detail,
-        passing=busy and code != "insufficient_quota",
+        retryable=busy and code != "insufficient_quota",
         retry_after_seconds=_retry_after_seconds(response.headers),
         # A gateway that gave up waiting has not stopped the model behind it.
         maybe_billed=status == 504,
@@ -131,7 +123,7 @@ def error_message(body: object) -> str:
     return inner if isinstance(inner, str) else error_message(inner)
 
 
-def _said(address: Address, message: str) -> str:
+def _quoted_cause(address: Address, message: str) -> str:
     # A proxy or the HTTP library may repeat the header that it refused.
     if address.key:
         message = message.replace(address.key, "[API key]")

@@ -5,7 +5,7 @@ import pytest
 
 from ordergate_contracts.config.llm import Endpoint
 from ordergate_orchestrator.providers.base import CallFailed, Provider
-from ordergate_orchestrator.providers.directory import Providers
+from ordergate_orchestrator.providers.registry import Providers
 from tests.support.providers import CLAUDE, GPT, KEY, NEWEST_GPT, request, settings
 from tests.support.stand_ins.model_server import ModelServer
 

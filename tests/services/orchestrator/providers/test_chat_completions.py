@@ -82,7 +82,7 @@ async def test_openais_own_refusals_are_not_worth_another_try(gpt, server):
     refusal, filtered, unpaid = await gpt(), await gpt.failure(), await gpt.failure()
 
     assert (refusal.stop, refusal.text) == ("refused", "I cannot help with that.")
-    assert (filtered.reason, unpaid.passing) == (Reason.MODEL_REFUSED, False)
+    assert (filtered.reason, unpaid.retryable) == (Reason.MODEL_REFUSED, False)
 
 
 async def test_the_habits_of_compatible_servers_are_understood(gpt, server):

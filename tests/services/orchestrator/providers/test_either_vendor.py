@@ -126,7 +126,7 @@ async def test_a_cut_or_refused_answer_keeps_its_tokens_and_makes_no_call(ask, s
 
 BUSY, ERROR = Reason.MODEL_UNAVAILABLE, Reason.MODEL_ERROR
 FAILURES = [
-    # reply, reason, passing, maybe_billed, what the detail says
+    # reply, reason, retryable, maybe_billed, what the detail says
     (Reply(status=401, text=f"bad key {KEY}"), ERROR, False, False, "[API key]; check "),
     (Reply(status=404), ERROR, False, False, "llm.model"),
     (Reply(status=400, text="x" * 495 + KEY), ERROR, False, False, "400"),
@@ -150,26 +150,26 @@ async def test_a_failure_is_one_attempt_and_gives_its_cause_but_never_the_key(
 ):
     monkeypatch.setattr(wire, "MAX_BODY_BYTES", 100_000)
     for on_progress in WHOLE_AND_STREAMED:
-        for reply, reason, passing, maybe_billed, cause in FAILURES:
+        for reply, reason, retryable, maybe_billed, cause in FAILURES:
             server.always(reply)
 
             failure = await ask.failure(on_progress=on_progress)
 
-            facts = failure.reason, failure.passing, failure.maybe_billed
-            assert facts == (reason, passing, maybe_billed), failure.detail
+            facts = failure.reason, failure.retryable, failure.maybe_billed
+            assert facts == (reason, retryable, maybe_billed), failure.detail
             assert cause in failure.detail
             assert KEY[:5] not in failure.detail
     # A 404 may mean that a server lacks the Responses API, so chat completions are tried too.
     assert [sent.api for sent in server.requests].count(server.requests[0].api) == 2 * len(FAILURES)
 
 
-async def test_an_error_in_mid_stream_is_passing_and_may_be_billed(ask, server):
+async def test_an_error_in_mid_stream_is_retryable_and_may_be_billed(ask, server):
     server.queue(Reply(text="a b c d e f", breaks=True, error=f"Overloaded {KEY}"))
 
     failure = await ask.failure(on_progress=WHOLE_AND_STREAMED[1])
 
     assert failure.detail.endswith("broke off its answer: Overloaded [API key]")
-    assert (failure.passing, failure.maybe_billed) == (True, True)
+    assert (failure.retryable, failure.maybe_billed) == (True, True)
 
 
 async def test_a_server_that_is_down_has_billed_nothing(ask, server):
@@ -177,7 +177,7 @@ async def test_a_server_that_is_down_has_billed_nothing(ask, server):
 
     failure = await ask.failure()
 
-    assert (failure.reason, failure.passing, failure.maybe_billed) == (BUSY, True, False)
+    assert (failure.reason, failure.retryable, failure.maybe_billed) == (BUSY, True, False)
 
 
 async def test_retry_after_is_read_as_seconds_or_a_date(ask, server):

@@ -135,7 +135,7 @@ async def test_a_stream_whose_last_event_has_no_items_is_read_from_the_others(ne
 
     reply = await newest_gpt()
 
-    assert (reply.stop, reply.text, reply.envelope.id) == ("end", "Hi", "resp_1")
+    assert (reply.stop, reply.text, reply.metadata.id) == ("end", "Hi", "resp_1")
 
 
 async def test_a_200_that_holds_no_whole_answer_makes_no_call(newest_gpt, server):

@@ -24,7 +24,7 @@ from ordergate_orchestrator.planning.llm.spans import model_span, note_reply
 from ordergate_orchestrator.planning.plan import PlanFailed
 from ordergate_orchestrator.planning.rules.assistant import RulesAssistant
 from ordergate_orchestrator.providers.base import CallFailed, OnProgress, Reply, Request
-from ordergate_orchestrator.providers.directory import Providers
+from ordergate_orchestrator.providers.registry import Providers
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.config.schema_checks import in_turn
 from ordergate_runtime.privacy.masking import mask_text
@@ -85,7 +85,7 @@ class ModelCaller:
                 failure.retry_after_seconds or 0, backoff_seconds * random.uniform(0.5, 1)
             )
             is_last = attempt == self.definition.llm.retries
-            if is_last or not failure.passing or time.monotonic() + pause_seconds >= until:
+            if is_last or not failure.retryable or time.monotonic() + pause_seconds >= until:
                 raise failure
             await asyncio.sleep(pause_seconds)
 
@@ -135,7 +135,7 @@ class ModelCaller:
             except TimeoutError:
                 detail = f"{endpoint.model} did not answer within {seconds:.3g} s"
                 raise CallFailed(
-                    Reason.MODEL_TIMEOUT, detail, passing=True, maybe_billed=True
+                    Reason.MODEL_TIMEOUT, detail, retryable=True, maybe_billed=True
                 ) from None
             note_reply(current, reply)
         return reply

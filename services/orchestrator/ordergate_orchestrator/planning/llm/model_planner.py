@@ -25,7 +25,7 @@ from ordergate_orchestrator.planning.llm.spans import agent_span, note_total
 from ordergate_orchestrator.planning.llm.transcript import step_of
 from ordergate_orchestrator.planning.plan import Plan, PlanFailed
 from ordergate_orchestrator.providers.base import Request, ToolOffer, Turn
-from ordergate_orchestrator.providers.directory import Providers
+from ordergate_orchestrator.providers.registry import Providers
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.config.output_schema import check_schema
 from ordergate_runtime.observability.telemetry import is_exporting

@@ -58,11 +58,11 @@ def tool_span(name: str, call: ToolCall) -> Iterator[Span]:
 
 
 def note_reply(current: Span, reply: Reply) -> None:
-    reason = _name(reply.envelope.finish_reason)
+    reason = _name(reply.metadata.finish_reason)
     current.set_attributes(
         {
-            "gen_ai.response.id": _name(reply.envelope.id),
-            "gen_ai.response.model": _name(reply.envelope.model),
+            "gen_ai.response.id": _name(reply.metadata.id),
+            "gen_ai.response.model": _name(reply.metadata.model),
             "gen_ai.response.finish_reasons": [reason] if reason else None,
         }
     )

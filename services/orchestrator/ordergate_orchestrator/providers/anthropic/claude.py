@@ -7,22 +7,27 @@ from typing import Any, Literal
 
 import anthropic
 import httpx2
-import structlog
 from pydantic import NonNegativeInt
 
 from ordergate_contracts.errors import quoted
-from ordergate_contracts.json_text import digest, storable
+from ordergate_contracts.json_text import storable
 from ordergate_contracts.messages.trajectory import Stop
 from ordergate_contracts.messages.usage import Usage
 from ordergate_contracts.models import Model
 from ordergate_orchestrator.providers import wire
 from ordergate_orchestrator.providers.address import Address
-from ordergate_orchestrator.providers.anthropic.claude_request import Json, message_body, replay_of
-from ordergate_orchestrator.providers.base import Envelope, OnProgress, Reply, Request
+from ordergate_orchestrator.providers.anthropic.claude_request import message_body, replay_of
+from ordergate_orchestrator.providers.base import (
+    Json,
+    OnProgress,
+    Quirk,
+    Reply,
+    Request,
+    ResponseMetadata,
+)
+from ordergate_orchestrator.providers.sdk import SdkProvider
 from ordergate_orchestrator.providers.strict_schema import without_nulls
 from ordergate_orchestrator.providers.turns import read_call
-
-log = structlog.get_logger()
 
 # Not every limit on a schema is published.
 _ABOUT_THE_SCHEMA = re.compile(r"output_config|output format|grammar|\bschemas?\b", re.IGNORECASE)
@@ -37,7 +42,6 @@ _STOPS: dict[str | None, Stop | Literal["invalid"]] = {
 }
 
 
-# The parts that we use. The SDK's own classes accept any body unchecked.
 class _Tokens(Model):
     input_tokens: NonNegativeInt | None = None
     output_tokens: NonNegativeInt | None = None
@@ -78,56 +82,31 @@ class _Event(Model):
     usage: _Tokens | None = None
 
 
-class Claude:
+class Claude(SdkProvider):
     def __init__(self, address: Address) -> None:
-        self._address = address
-        key = address.key or wire.NO_KEY
         # The planner has a span for each call, whoever serves it.
-        self._client = anthropic.AsyncAnthropic(
-            api_key=key, base_url=address.url, max_retries=0, open_telemetry=False
-        )
-        self._headers: dict[str, Any] = dict.fromkeys(address.withheld_headers(), anthropic.omit)
-        if self._headers:
-            self._headers["Authorization"] = f"Bearer {key}"
+        super().__init__(address, anthropic, open_telemetry=False)
         # It loads on first use, which should be here and not in the event loop.
         self._messages = self._client.messages.with_streaming_response
-        self._unenforced: set[tuple[str, str]] = set()  # models, and the schemas that they refused
 
-    async def aclose(self) -> None:
-        await self._client.close()
+    def _body(self, request: Request, quirks: set[Quirk], streams: bool) -> Json:
+        body = message_body(request, may_enforce=Quirk.NO_SCHEMA not in quirks)
+        return body | {"stream": True} if streams else body
 
-    async def complete(self, request: Request, on_progress: OnProgress | None = None) -> Reply:
-        pair = request.model, digest(request.schema)
-        may_enforce = pair not in self._unenforced
-        while True:
-            body = message_body(request, may_enforce)
-            try:
-                reply = await self._call(request, body, on_progress)
-            except anthropic.APIStatusError as error:
-                about_schema = _ABOUT_THE_SCHEMA.search(wire.error_message(error.body))
-                if not (error.status_code == 400 and about_schema and "output_config" in body):
-                    raise wire.refused(self._address, error.response, error.body) from None
-                may_enforce = False
-            except (anthropic.AnthropicError, httpx2.RequestError) as error:
-                raise wire.unreachable(self._address, error) from None
-            else:
-                if not may_enforce and pair not in self._unenforced:
-                    log.info("adapted to a model", model=request.model, quirk="no_schema")
-                    self._unenforced.add(pair)
-                return reply
+    def _quirk_in(self, status: int, complaint: str, body: Json, known: set[Quirk]) -> Quirk | None:
+        refused = status == 400 and "output_config" in body and _ABOUT_THE_SCHEMA.search(complaint)
+        return Quirk.NO_SCHEMA if refused else None
 
     async def _call(self, request: Request, body: Json, on_progress: OnProgress | None) -> Reply:
-        if on_progress:
-            body["stream"] = True
         # The SDK no longer has an argument for it.
         extra = {"temperature": body.pop("temperature")} if "temperature" in body else None
         async with self._messages.create(
-            **body, extra_body=extra, extra_headers=self._headers, timeout=wire.TIMEOUT
+            **body, extra_body=extra, **self._call_options
         ) as response:
             with wire.reading(self._address, anthropic.APIConnectionError):
                 message = await _read(response.http_response, on_progress)
-                envelope = Envelope(message.id, message.model, message.stop_reason)
-                return replace(_reply(message, body, request.schema), envelope=envelope)
+                metadata = ResponseMetadata(message.id, message.model, message.stop_reason)
+                return replace(_reply(message, body, request.schema), metadata=metadata)
 
 
 async def _read(response: httpx2.Response, on_progress: OnProgress | None) -> _Message:

@@ -2,16 +2,13 @@
 
 import json
 import re
-from typing import Any
 
 import anthropic
 
 from ordergate_contracts.json_text import digest
-from ordergate_orchestrator.providers.base import Request
+from ordergate_orchestrator.providers.base import Json, Request
 from ordergate_orchestrator.providers.strict_schema import NotStrict, strict_schema
-from ordergate_orchestrator.providers.turns import CARRY_ON, Said, arrange, with_schema
-
-Json = dict[str, Any]
+from ordergate_orchestrator.providers.turns import CONTINUE, AssistantTurn, arrange, with_schema
 
 # Later models reject both, so one that is not listed here is sent neither.
 _TAKES_TEMPERATURE = re.compile(r"claude-(3-.*|(haiku|sonnet|opus)-4(-[0-6])?(-\d{8})?)")
@@ -69,7 +66,7 @@ def _prefix(body: Json) -> str:
     return digest([body.get(part) for part in ("model", "system", "tools", "messages")])
 
 
-def _tools(request: Request, turns: list[str | Said]) -> Json:
+def _tools(request: Request, turns: list[str | AssistantTurn]) -> Json:
     if request.tools:
         tools = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
@@ -78,12 +75,14 @@ def _tools(request: Request, turns: list[str | Said]) -> Json:
         # The loop sends everything again with each result, so the turns are cached too.
         return {"tools": tools, "cache_control": _CACHED}
     # Earlier calls need their tools declared, even when no more may be made.
-    used = sorted({call.name for turn in turns if isinstance(turn, Said) for call in turn.calls})
+    used = sorted(
+        {call.name for turn in turns if isinstance(turn, AssistantTurn) for call in turn.calls}
+    )
     tools = [{"name": name, "input_schema": {"type": "object"}} for name in used]
     return {"tools": tools, "tool_choice": {"type": "none"}} if used else {}
 
 
-def _add_messages(body: Json, turns: list[str | Said]) -> None:
+def _add_messages(body: Json, turns: list[str | AssistantTurn]) -> None:
     messages: list[Json] = []
     body["messages"] = messages
     paused = False
@@ -107,10 +106,10 @@ def _add_messages(body: Json, turns: list[str | Said]) -> None:
             messages.append({"role": "user", "content": results})
     # Only a paused answer may come last. Any other would be a prefill, which later models reject.
     if messages[-1]["role"] == "assistant" and not paused:
-        messages.append({"role": "user", "content": CARRY_ON})
+        messages.append({"role": "user", "content": CONTINUE})
 
 
-def _replayed(turn: Said, body: Json) -> list[Json]:
+def _replayed(turn: AssistantTurn, body: Json) -> list[Json]:
     if "follows" not in turn.replay or turn.replay["follows"] != _prefix(body):
         return []
     content: list[Json] = json.loads(turn.replay["content"])
@@ -118,7 +117,7 @@ def _replayed(turn: Said, body: Json) -> list[Json]:
     return content if asked == [call.id for call in turn.calls] else []
 
 
-def _rebuilt(turn: Said) -> list[Json]:
+def _rebuilt(turn: AssistantTurn) -> list[Json]:
     text: list[Json] = [{"type": "text", "text": turn.text}] if turn.text.strip() else []
     return text + [
         {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}

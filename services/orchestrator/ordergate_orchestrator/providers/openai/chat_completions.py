@@ -13,7 +13,7 @@ from ordergate_contracts.json_text import storable
 from ordergate_contracts.models import Model
 from ordergate_orchestrator.providers import wire
 from ordergate_orchestrator.providers.address import Address
-from ordergate_orchestrator.providers.base import Envelope, OnProgress, Reply, Request
+from ordergate_orchestrator.providers.base import OnProgress, Reply, Request, ResponseMetadata
 from ordergate_orchestrator.providers.openai.gpt_tokens import Tokens
 from ordergate_orchestrator.providers.turns import read_call
 
@@ -21,7 +21,6 @@ from ordergate_orchestrator.providers.turns import read_call
 _THINKING = re.compile(r"\s*<think>(.*?)(?:</think>\s*|\Z)", re.DOTALL)
 
 
-# The parts that we use. The SDK's own classes accept any body unchecked.
 class _Function(Model):
     name: str | None = None
     arguments: Any = None
@@ -56,7 +55,7 @@ class _Completion(Model):
 
 
 @dataclass
-class _GrowingCall:
+class _PartialCall:
     index: int | None
     id: str | None
     name: str = ""
@@ -71,7 +70,7 @@ class _Answer:
     refusal: str = ""
     reasoning: str = ""
     reasoning_key: str = ""
-    calls: list[_GrowingCall] = field(default_factory=list)
+    calls: list[_PartialCall] = field(default_factory=list)
     finish_reason: str | None = None
     tokens: Tokens | None = None
     id: Any = field(default=None, compare=False)
@@ -104,7 +103,7 @@ class _Answer:
         # Some servers give every call the index 0, and tell them apart by id.
         call = next((call for call in reversed(self.calls) if call.index == piece.index), None)
         if is_whole or call is None or (piece.id and piece.id != call.id):
-            call = _GrowingCall(piece.index, piece.id)
+            call = _PartialCall(piece.index, piece.id)
             self.calls.append(call)
         if piece.function:
             call.name = call.name or piece.function.name or ""
@@ -116,8 +115,8 @@ async def read_completion(
     response: httpx2.Response, request: Request, address: Address, on_progress: OnProgress | None
 ) -> Reply:
     answer = await _read(response, on_progress)
-    envelope = Envelope(answer.id, answer.model, answer.finish_reason)
-    return replace(_reply(answer, request.model, address), envelope=envelope)
+    metadata = ResponseMetadata(answer.id, answer.model, answer.finish_reason)
+    return replace(_reply(answer, request.model, address), metadata=metadata)
 
 
 def _reply(answer: _Answer, model: str, address: Address) -> Reply:

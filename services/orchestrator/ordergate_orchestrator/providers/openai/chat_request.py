@@ -4,16 +4,13 @@ import json
 from typing import Any
 
 from ordergate_contracts.config.llm import Vendor
-from ordergate_orchestrator.providers.base import Request
+from ordergate_orchestrator.providers.base import Json, Quirk, Request
 from ordergate_orchestrator.providers.openai.gpt_quirks import (
-    Quirk,
     answer_format,
     is_openais,
     takes_temperature,
 )
-from ordergate_orchestrator.providers.turns import CARRY_ON, Said, arrange
-
-Json = dict[str, Any]
+from ordergate_orchestrator.providers.turns import CONTINUE, AssistantTurn, arrange
 
 
 def chat_body(request: Request, vendor: Vendor, streams: bool, quirks: set[Quirk]) -> Json:
@@ -46,22 +43,22 @@ def chat_body(request: Request, vendor: Vendor, streams: bool, quirks: set[Quirk
 def _messages(request: Request) -> list[Json]:
     messages: list[Json] = []
     for turn in arrange(request.turns):
-        message = _assistant(turn, request) if isinstance(turn, Said) else _user(turn)
+        message = _assistant(turn, request) if isinstance(turn, AssistantTurn) else _user(turn)
         # Many local models' templates refuse two turns in a row from one side.
         if messages and messages[-1]["role"] == message["role"]:
             message["content"] = f"{messages.pop()['content']}\n\n{message['content']}".strip()
         messages.append(message)
-        for call in turn.calls if isinstance(turn, Said) else ():
+        for call in turn.calls if isinstance(turn, AssistantTurn) else ():
             result = {"role": "tool", "tool_call_id": call.id, "content": call.result_text()}
             messages.append(result)
-    return [*messages, _user(CARRY_ON)] if messages[-1]["role"] == "assistant" else messages
+    return [*messages, _user(CONTINUE)] if messages[-1]["role"] == "assistant" else messages
 
 
 def _user(text: str) -> Json:
     return {"role": "user", "content": text}
 
 
-def _assistant(turn: Said, request: Request) -> Json:
+def _assistant(turn: AssistantTurn, request: Request) -> Json:
     message: Json = {"role": "assistant", "content": turn.text}
     if turn.calls:
         message["tool_calls"] = [

@@ -2,15 +2,11 @@
 
 import contextlib
 import re
-from enum import Enum, auto
-from typing import Any
 
 from ordergate_contracts.config.llm import Vendor
-from ordergate_orchestrator.providers.base import Request
+from ordergate_orchestrator.providers.base import Json, Quirk, Request
 from ordergate_orchestrator.providers.strict_schema import NotStrict, strict_schema
 from ordergate_orchestrator.providers.turns import with_schema
-
-Json = dict[str, Any]
 
 _OPENAIS_OWN = re.compile(r"(ft:)?(gpt-\d|o\d)")
 _REASONS = re.compile(r"(ft:)?(gpt-([5-9]|\d\d(?!-turbo))|o\d)")
@@ -21,22 +17,8 @@ _NEEDS_RESPONSES = re.compile(
 _SENDS_TO_RESPONSES = re.compile(r"v1/responses|Responses API|chatCompletion operation")
 
 
-class Quirk(Enum):
-    RESPONSES = auto()
-    NO_RESPONSES = auto()  # a proxy that lacks that API, or a key that may not use it
-    NO_TEMPERATURE = auto()
-    NO_SCHEMA = auto()
-    NO_STREAM_OPTIONS = auto()
-    NO_SUMMARY = auto()
-    COMPLETION_TOKENS = auto()
-    TOOLS_WITHOUT_REASONING = auto()
-
-
 def quirk_in(status: int, complaint: str, body: Json, known: set[Quirk]) -> Quirk | None:
-    """What to do differently, if a server refused only a part that the call can do without.
-
-    The name of an Azure deployment or of a local model says nothing of what it takes.
-    """
+    """The name of an Azure deployment or of a local model says nothing of what it takes."""
     in_chat = "messages" in body
     if not in_chat and (status in (404, 405, 501) or "api.responses" in complaint):
         return Quirk.NO_RESPONSES

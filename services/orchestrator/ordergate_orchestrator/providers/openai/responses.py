@@ -10,18 +10,16 @@ from ordergate_contracts.json_text import storable
 from ordergate_contracts.models import Model
 from ordergate_orchestrator.providers import wire
 from ordergate_orchestrator.providers.address import Address
-from ordergate_orchestrator.providers.base import Envelope, OnProgress, Reply, Request
-from ordergate_orchestrator.providers.openai.gpt_quirks import Json
+from ordergate_orchestrator.providers.base import Json, OnProgress, Reply, Request, ResponseMetadata
 from ordergate_orchestrator.providers.openai.gpt_tokens import Tokens
 from ordergate_orchestrator.providers.openai.responses_request import replay_of
 from ordergate_orchestrator.providers.turns import read_call
 
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 _TEXT, _SUMMARY = "response.output_text.delta", "response.reasoning_summary_text.delta"
-_PASSING = ("server_error", "rate_limit_exceeded")
+_RETRYABLE = ("server_error", "rate_limit_exceeded")
 
 
-# The parts that we use. The SDK's own classes accept any body unchecked.
 class _Part(Model):
     type: str = ""
     text: str = ""
@@ -79,8 +77,8 @@ async def read_response(
     response: httpx2.Response, request: Request, address: Address, on_progress: OnProgress | None
 ) -> Reply:
     whole = await _read(response, on_progress)
-    envelope = Envelope(whole.id, whole.model, whole.ending)
-    return replace(_reply(whole, request.model, address), envelope=envelope)
+    metadata = ResponseMetadata(whole.id, whole.model, whole.ending)
+    return replace(_reply(whole, request.model, address), metadata=metadata)
 
 
 async def _read(response: httpx2.Response, on_progress: OnProgress | None) -> _Response:
@@ -98,8 +96,8 @@ async def _read(response: httpx2.Response, on_progress: OnProgress | None) -> _R
         elif event.type == "response.output_item.done" and event.item:
             done[event.output_index] = event.item
         elif event.type in written and on_progress:
-            parts, place = written[event.type], (event.output_index, event.summary_index)
-            parts[place] = parts.get(place, "") + event.delta
+            parts, key = written[event.type], (event.output_index, event.summary_index)
+            parts[key] = parts.get(key, "") + event.delta
             on_progress(_joined(*written[_TEXT].values()), _joined(*written[_SUMMARY].values()))
     if whole is None:
         raise wire.Interrupted
@@ -116,7 +114,7 @@ def _reply(whole: _Response, model: str, address: Address) -> Reply:
     declines = any(part.type == "refusal" for each in messages for part in each.content or [])
     if declines or whole.ending in wire.DECLINED:
         return Reply("refused", tokens, text, reasoning)
-    if whole.error and whole.ending in _PASSING:
+    if whole.error and whole.ending in _RETRYABLE:
         raise wire.Interrupted(whole.error.message)
     if whole.ending not in ("completed", "max_output_tokens"):
         raise wire.Unusable(f"no whole answer: it stopped for {quoted(whole.ending)}")

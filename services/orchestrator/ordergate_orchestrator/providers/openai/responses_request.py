@@ -4,14 +4,12 @@ import json
 
 from ordergate_contracts.json_text import digest
 from ordergate_orchestrator.providers.address import Address
-from ordergate_orchestrator.providers.base import Request
+from ordergate_orchestrator.providers.base import Json, Quirk, Request
 from ordergate_orchestrator.providers.openai.gpt_quirks import (
-    Json,
-    Quirk,
     answer_format,
     takes_temperature,
 )
-from ordergate_orchestrator.providers.turns import CARRY_ON, Said, arrange
+from ordergate_orchestrator.providers.turns import CONTINUE, AssistantTurn, arrange
 
 
 def response_body(request: Request, address: Address, streams: bool, quirks: set[Quirk]) -> Json:
@@ -66,11 +64,11 @@ def _input(request: Request, address: Address) -> list[Json]:
             for call in turn.calls
         ]
     if items[-1].get("role") == "assistant":
-        items.append({"role": "user", "content": CARRY_ON})
+        items.append({"role": "user", "content": CONTINUE})
     return items
 
 
-def _replayed(turn: Said, reader: str) -> list[Json]:
+def _replayed(turn: AssistantTurn, reader: str) -> list[Json]:
     if turn.replay.get("reader") != reader:
         return []
     items: list[Json] = json.loads(turn.replay["items"])
@@ -78,7 +76,7 @@ def _replayed(turn: Said, reader: str) -> list[Json]:
     return items if asked == [(call.id, call.name) for call in turn.calls] else []
 
 
-def _rebuilt(turn: Said) -> list[Json]:
+def _rebuilt(turn: AssistantTurn) -> list[Json]:
     # An item's own id is left out, as the API would then want the reasoning that came before it.
     text: list[Json] = [{"role": "assistant", "content": turn.text}] if turn.text.strip() else []
     return text + [

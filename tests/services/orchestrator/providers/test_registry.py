@@ -5,7 +5,7 @@ import pytest
 from ordergate_contracts.config.llm import Endpoint, Llm
 from ordergate_contracts.errors import BadInput
 from ordergate_orchestrator.providers.base import CallFailed
-from ordergate_orchestrator.providers.directory import Providers
+from ordergate_orchestrator.providers.registry import Providers
 from ordergate_runtime.config.settings import load_settings
 from tests.support.providers import CLAUDE, KEY, NEWEST_GPT, request, settings
 from tests.support.stand_ins.model_server import Reply
@@ -155,4 +155,4 @@ async def test_a_reply_has_the_servers_own_id_and_finish_reason(server, vendor, 
     reply = await provider.complete(request(CLAUDE), on_progress)
     await providers.aclose()
 
-    assert (reply.envelope.id, reply.envelope.finish_reason) == said
+    assert (reply.metadata.id, reply.metadata.finish_reason) == said
