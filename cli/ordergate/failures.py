@@ -7,11 +7,19 @@ from typing import Any, NoReturn
 
 import typer
 
-from ordergate.views.terminal import Refused, err, print_json, text
+from ordergate.views.terminal import err, print_json, text
 from ordergate_contracts.errors import BadInput
 
 _INTERRUPTED = 130
-_PLAIN_NOES = ("halted", "backlog_full")
+_DEFINITE_REFUSALS = ("halted", "backlog_full")
+
+
+class Refused(Exception):
+    """The request was understood, and the answer is no. The command exits with 1."""
+
+    def __init__(self, detail: str, **problem: Any) -> None:
+        super().__init__(detail)
+        self.problem: dict[str, Any] = {"code": "refused"} | problem | {"detail": detail}
 
 
 class Unusable(BadInput):
@@ -24,9 +32,9 @@ class Unusable(BadInput):
 
 @contextmanager
 def outcome_unknown(
-    advice: str, noes: tuple[str, ...] = _PLAIN_NOES, /, *, is_accepted: bool, **ids: str
+    advice: str, definite: tuple[str, ...] = _DEFINITE_REFUSALS, /, *, is_accepted: bool, **ids: str
 ) -> Iterator[None]:
-    """Around a request that may trade. Only a plain no, before it is accepted, passes as one."""
+    """Around a request that may trade. Only a definite refusal before acceptance stays as it is."""
     try:
         yield
     except KeyboardInterrupt:
@@ -34,7 +42,7 @@ def outcome_unknown(
         raise Refused(detail, code="outcome_unknown", **ids) from None
     except (Refused, Unusable) as failure:
         code, status = failure.problem["code"], failure.problem.get("status", 0)
-        if is_accepted or code == "outcome_unknown" or (status >= 500 and code not in noes):
+        if is_accepted or code == "outcome_unknown" or (status >= 500 and code not in definite):
             raise Refused(f"{failure}.\n{advice}", code="outcome_unknown", **ids) from None
         raise
 

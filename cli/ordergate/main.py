@@ -1,14 +1,16 @@
 """The `ordergate` command. Exit status: 0 fine, 1 a check said no, 2 unusable input."""
 
+import inspect
 from collections.abc import Callable
-from typing import Annotated
+from dataclasses import fields, is_dataclass
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
-from ordergate.commands.author import data, policy
-from ordergate.commands.author.agents import agents
+from ordergate.commands.author import agents, data, policy
 from ordergate.commands.author.check import check
-from ordergate.commands.author.evaluate import evaluate
+from ordergate.commands.author.evaluate import eval_
 from ordergate.commands.help_text import Command, Group
 from ordergate.commands.operate import audit, control, orders, users, webhooks
 from ordergate.commands.operate.drill import drill
@@ -17,9 +19,10 @@ from ordergate.commands.start.demo import demo
 from ordergate.commands.start.init import init
 from ordergate.commands.trade import approvals, runs
 from ordergate.commands.trade.chat import chat
-from ordergate.commands.trade.console import console
-from ordergate.commands.trade.mcp import mcp
+from ordergate.commands.trade.other_clients import console, mcp
 from ordergate.failures import run_to_exit
+
+Function = Callable[..., None]
 
 app = typer.Typer(
     help="The gate between LLM trading agents and an order management system.",
@@ -31,24 +34,65 @@ app = typer.Typer(
 )
 
 
-def _panel(title: str, *commands: Callable[..., None]) -> None:
+def _with_option_groups(command: Function) -> Function:
+    """Typer has no groups of options. Here, a dataclass parameter has an option for each field."""
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in parameters.items() if is_dataclass(each.annotation)
+    }
+
+    @wraps(command)
+    def expanded(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
+
+    own = [each for name, each in parameters.items() if name not in groups]
+    shared = [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
+    expanded.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    return expanded
+
+
+def _add(parent: typer.Typer, *commands: Function, panel: str | None = None) -> None:
+    """A command is named after its function. A trailing underscore avoids a clash, as in list_."""
     for command in commands:
-        app.command(cls=Command, rich_help_panel=title)(command)
+        name = command.__name__.rstrip("_").replace("_", "-")
+        parent.command(name, cls=Command, rich_help_panel=panel)(_with_option_groups(command))
 
 
-_panel("Start", demo, stack.up, stack.serve, init)
-_panel("Trade", runs.run, runs.runs, runs.show, runs.cancel, chat, mcp)
-_panel("Decide", console, approvals.approvals, approvals.approve, approvals.reject)
-_panel("Operate", control.status, control.halt, control.resume, control.dead_letters, drill)
-_panel("Author", check)
-app.command("eval", cls=Command, rich_help_panel="Author")(evaluate)
-app.add_typer(orders.app, name="orders", rich_help_panel="Operate")
-app.add_typer(audit.app, name="audit", rich_help_panel="Operate")
-app.add_typer(users.app, name="users", rich_help_panel="Operate")
-app.add_typer(webhooks.app, name="webhooks", rich_help_panel="Operate")
-app.add_typer(agents, name="agents", rich_help_panel="Author")
-app.add_typer(policy.app, name="policy", rich_help_panel="Author")
-app.add_typer(data.app, name="data", rich_help_panel="Author")
+def _group(name: str, panel: str, help: str) -> typer.Typer:
+    group = typer.Typer(help=help, no_args_is_help=True, cls=Group)
+    app.add_typer(group, name=name, rich_help_panel=panel)
+    return group
+
+
+_add(app, demo, stack.up, stack.serve, init, panel="Start")
+_add(app, runs.run, runs.runs, runs.show, runs.cancel, chat, mcp, panel="Trade")
+_add(app, console, approvals.approvals, approvals.approve, approvals.reject, panel="Decide")
+_add(app, control.status, control.halt, control.resume, control.dead_letters, panel="Operate")
+_add(app, drill, panel="Operate")
+_add(app, check, eval_, panel="Author")
+
+# `orders` is both a command and a group.
+_orders = typer.Typer(cls=Group, invoke_without_command=True, subcommand_metavar="[COMMAND]")
+_orders.callback()(_with_option_groups(orders.orders))
+_add(_orders, orders.resolve, orders.cancel, orders.reconcile)
+app.add_typer(_orders, name="orders", rich_help_panel="Operate")
+
+_audit = _group("audit", "Operate", "Check, export and explain the record.")
+_add(_audit, audit.verify, audit.export, audit.explain, audit.keys)
+_users = _group("users", "Operate", "Who may use the HTTP API.")
+_add(_users, users.add, users.list_, users.revoke)
+_webhooks = _group("webhooks", "Operate", "URLs that let TradingView send signals to one agent.")
+_add(_webhooks, webhooks.add, webhooks.list_, webhooks.revoke)
+_agents = _group("agents", "Author", "List, compare, publish and activate agents.")
+_add(_agents, agents.list_, agents.show, agents.diff, agents.publish, agents.activate)
+_policy = _group("policy", "Author", "Lint, test and replay policies.")
+_add(_policy, policy.lint)
+_policy.command("test", cls=Command)(policy.run_cases)
+_add(_policy, policy.replay)
+_data = _group("data", "Author", "Work with files of bars, positions and news.")
+_add(_data, data.inspect)
 
 
 def _print_version(asked: bool) -> None:

@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 from ordergate.calls.api import Api
+from ordergate.failures import Refused
 from ordergate.main import main
-from ordergate.views.terminal import Refused
 
 ACCEPTED = httpx.Response(202, json={"id": "run_1", "signal_id": "s", "status": "running"})
 AWAY = httpx.Response(503, json={"code": "unavailable", "detail": "the database is away"})

@@ -6,7 +6,7 @@ from typing import Any
 
 from ordergate.audit.verifying import Verification
 from ordergate.audit.wording import arguments_of, in_words
-from ordergate.views.terminal import Refused
+from ordergate.failures import Refused
 from ordergate_domain.audit.chain import Record, is_erased
 from ordergate_domain.audit.chain_check import ChainCheck, Fault
 from ordergate_domain.audit.free_text import ERASED

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from ordergate.failures import Unusable
+from ordergate.failures import Refused, Unusable
 from ordergate.stack.connection import read_connection
-from ordergate.views.terminal import Refused
 from ordergate_contracts.errors import BadInput, suggest
 from ordergate_runtime.config.settings import load_settings
 
@@ -41,6 +40,15 @@ class Api:
 
     def get(self, path: str, **query: Any) -> Any:
         return self._send("GET", path, query)
+
+    def items(self, path: str, limit: int = 500, **query: Any) -> Iterator[Any]:
+        """Every item of a listing, fetched `limit` at a time."""
+        cursor = None
+        while True:
+            page = self.get(path, limit=limit, cursor=cursor, **query)
+            yield from page["items"]
+            if not (cursor := page["next"]):
+                return
 
     def post(self, path: str, body: dict[str, Any] | None = None, **query: Any) -> Any:
         try:

@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import quote
 
 from ordergate.calls.api import Api
-from ordergate.failures import Unusable
+from ordergate.failures import Refused, Unusable
 from ordergate.views import chat_view
-from ordergate.views.terminal import Refused, command, err, out, print_json, text
+from ordergate.views.terminal import command, err, out, print_json, text
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.values import grouped, plain, to_decimal, ungrouped
 

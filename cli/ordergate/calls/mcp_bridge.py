@@ -11,8 +11,7 @@ from mcp import MCPError, stdio_server, types
 from mcp.server import Server
 
 from ordergate.calls.api import connect
-from ordergate.failures import Unusable
-from ordergate.views.terminal import Refused
+from ordergate.failures import Refused, Unusable
 from ordergate_contracts.errors import BadInput
 
 # A revision whose requests need no headers of their own.

@@ -1,50 +1,53 @@
-"""The options that settle how an export is read, for every command that takes one."""
+"""The options that say how an export is read, for every command that takes one."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from ordergate.commands.options import option
 from ordergate_contracts.errors import BadInput, quoted
 
 if TYPE_CHECKING:
     from ordergate_importers.read_options import ReadOptions
 
-
-def _option(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(
-        name, metavar=metavar, help=help, show_default=False, rich_help_panel="Reading an export"
-    )
+_option = partial(option, rich_help_panel="Reading an export")
 
 
-Kind = Annotated[str | None, _option("--kind", "KIND", "bars, positions or news.")]
-DateOrder = Annotated[str | None, _option("--date-order", "ORDER", "dmy, mdy or ymd.")]
-DecimalMark = Annotated[str | None, _option("--decimal", "MARK", "point or comma.")]
-Separator = Annotated[str | None, _option("--separator", "CHAR", "A character, tab or space.")]
-Encoding = Annotated[str | None, _option("--encoding", "NAME", "Such as utf-8 or cp1251.")]
-Timezone = Annotated[
-    str | None, _option("--timezone", "ZONE", "Of times that have none, such as Europe/Berlin.")
-]
-Columns = Annotated[
-    list[str] | None,
-    _option("--column", "NAME=HEADING", "Where a column is: close=Last or close=5. Repeatable."),
-]
-Ticker = Annotated[
-    str | None, _option("--ticker", "SYMBOL", "Whose bars to read, if the file holds several.")
-]
+@dataclass(frozen=True)
+class FileOptions:
+    """Each field has its name in ReadOptions."""
 
+    kind: Annotated[str | None, _option("KIND", "bars, positions or news.", "--kind")] = None
+    date_order: Annotated[str | None, _option("ORDER", "dmy, mdy or ymd.")] = None
+    decimal: Annotated[str | None, _option("MARK", "point or comma.")] = None
+    separator: Annotated[str | None, _option("CHAR", "A character, tab or space.")] = None
+    encoding: Annotated[str | None, _option("NAME", "Such as utf-8 or cp1251.")] = None
+    timezone: Annotated[
+        str | None, _option("ZONE", "Of times that have none, such as Europe/Berlin.")
+    ] = None
+    columns: Annotated[
+        list[str] | None,
+        _option(
+            "NAME=HEADING", "Where a column is: close=Last or close=5. Repeatable.", "--column"
+        ),
+    ] = None
+    ticker: Annotated[
+        str | None, _option("SYMBOL", "Whose bars to read, if the file holds several.")
+    ] = None
 
-def read_options(*, columns: list[str] | None = None, **options: str | None) -> "ReadOptions":
-    """Pass each option under its name in ReadOptions; a refusal names it as it was typed."""
-    from ordergate_importers.read_options import ReadOptions
+    def parse(self) -> "ReadOptions":
+        """An error names the option as it was typed."""
+        from ordergate_importers.read_options import ReadOptions
 
-    chosen = {}
-    for column in columns or []:
-        name, _, heading = column.partition("=")
-        if not heading.strip():
-            raise BadInput(f"--column: write NAME=HEADING, as in close=Last, not {quoted(column)}")
-        chosen[name.strip().lower()] = heading.strip()
-    try:
-        return ReadOptions.read({**options, "columns": chosen})
-    except BadInput as error:
-        flag = str(error.path[0]).replace("_", "-").removesuffix("s")
-        raise BadInput(f"--{flag}: {error.cause}") from None
+        chosen = {}
+        for column in self.columns or []:
+            name, _, heading = column.partition("=")
+            if not heading.strip():
+                form = "write NAME=HEADING, as in close=Last"
+                raise BadInput(f"--column: {form}, not {quoted(column)}")
+            chosen[name.strip().lower()] = heading.strip()
+        try:
+            return ReadOptions.read(asdict(self) | {"columns": chosen})
+        except BadInput as error:
+            flag = str(error.path[0]).replace("_", "-").removesuffix("s")
+            raise BadInput(f"--{flag}: {error.cause}") from None

@@ -11,11 +11,12 @@ import nats
 from rich.console import RenderableType
 
 from ordergate.calls.api import Api
+from ordergate.failures import Refused
 from ordergate.stack.connection import Connection
 from ordergate.views.layout import Indented
 from ordergate.views.order_view import orders_table
 from ordergate.views.run_view import headline, orders_in_words
-from ordergate.views.terminal import Refused, err, number, out, text
+from ordergate.views.terminal import err, number, out, text
 from ordergate.views.verdict_view import PRICE_LABELS
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.values import iso, usd

@@ -17,13 +17,8 @@ _PAGE_RUNS = 100
 
 
 def recorded_runs(api: Api, since: datetime, with_dry_runs: bool) -> Iterator[CheckedRun]:
-    query = {"since": iso(since), "with_dry_runs": with_dry_runs, "limit": _PAGE_RUNS}
-    cursor = None
-    while True:
-        page = api.get("/checks", cursor=cursor, **query)
-        yield from map(CheckedRun.read, page["items"])
-        if not (cursor := page["next"]):
-            return
+    query = {"since": iso(since), "with_dry_runs": with_dry_runs}
+    return map(CheckedRun.read, api.items("/checks", _PAGE_RUNS, **query))
 
 
 def with_agents_in_force(api: Api, config: Config) -> Config:

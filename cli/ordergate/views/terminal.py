@@ -15,6 +15,8 @@ from rich.text import Text
 
 from ordergate.views.layout import Column, Facts, Table, segments, wrapped
 
+Json = dict[str, Any]
+
 _PIPE_WIDTH = 140  # a pipe has no edge to wrap at, unless COLUMNS gives it one
 
 
@@ -53,14 +55,6 @@ _COLOURS = {
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words.split()}
 
 
-class Refused(Exception):
-    """The request was understood, and the answer is no. The command exits with 1."""
-
-    def __init__(self, detail: str, **problem: Any) -> None:
-        super().__init__(detail)
-        self.problem: dict[str, Any] = {"code": "refused"} | problem | {"detail": detail}
-
-
 def text(value: object, style: str = "") -> Text:
     """Any value as plain text, with the characters that could steer a terminal made visible."""
     shown = "".join(
@@ -72,9 +66,9 @@ def text(value: object, style: str = "") -> Text:
     return Text(shown, style)
 
 
-def unbroken(line: str) -> Text:
+def unbroken(line: str, style: str = "") -> Text:
     """A line that only the terminal may wrap, so that a command in it can be copied."""
-    return Text.assemble(text(line), no_wrap=True)
+    return Text.assemble(text(line, style), no_wrap=True)
 
 
 def command(*words: str, home: Path | None = None) -> str:
@@ -97,6 +91,15 @@ def dollars(digits: str | Decimal | None) -> str:
     return "" if digits is None else usd(Decimal(digits))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def timestamp(iso: str) -> str:
+    """To the second, with a space for the T."""
+    return iso[:19].replace("T", " ")
+
+
 def table(*headings: str, rows: Sequence[Sequence[object]], note: Text | None = None) -> Table:
     """A table whose cells stay text. A heading that starts with > is aligned right."""
     columns = [
@@ -113,6 +116,11 @@ def print_json(value: Any) -> None:
 def facts(rows: Mapping[str, object]) -> Facts:
     """Labels and values, without the rows that have no value."""
     return Facts([(text(label, "dim"), _cell(value)) for label, value in rows.items() if value])
+
+
+def lines(*parts: RenderableType | None) -> Group:
+    """The parts that there are, one under another. A string is plain text."""
+    return Group(*(text(p) if isinstance(p, str) else p for p in parts if p is not None))
 
 
 def sections(*parts: RenderableType | None) -> Group:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ordergate.commands.author.data import inspect
+from ordergate.commands.file_options import FileOptions
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.news import NewsItem
 from ordergate_contracts.values import iso
@@ -72,7 +73,7 @@ def test_a_file_that_could_be_misread_is_refused(write, name, content, cause):
 
 
 def test_data_inspect_shows_news_and_what_is_withheld(capsys):
-    inspect(SAMPLE, as_json=True)
+    inspect(SAMPLE, FileOptions(), as_json=True)
     shown = json.loads(capsys.readouterr().out)
     assert (shown["kind"], len(shown["items"])) == ("news", 5)
     assert shown["warnings"] == ["line 7: withheld: no date that can be read"]

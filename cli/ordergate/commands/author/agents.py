@@ -11,25 +11,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ordergate.commands.help_text import Command, Group
-from ordergate.commands.options import ConfigFolder, Home, Json
+from ordergate.commands.options import AsJson, ConfigFolder, Home, argument, option
 from ordergate.views.terminal import err, facts, out, print_json, state, table, text
 from ordergate_contracts.errors import BadInput, suggest
 
 if TYPE_CHECKING:
     from ordergate_runtime.config.registry import Agent
 
-agents = typer.Typer(
-    help="List, compare, publish and activate agents.", no_args_is_help=True, cls=Group
-)
 
-AgentName = Annotated[str, typer.Argument(metavar="NAME", help="The agent.")]
+AgentName = Annotated[str, argument("NAME", "The agent.")]
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-@agents.command("list", cls=Command)
-def list_agents(config: ConfigFolder = None, home: Home = None, as_json: Json = False) -> None:
+def list_(config: ConfigFolder = None, home: Home = None, as_json: AsJson = False) -> None:
     """List the agents and their active versions."""
     from ordergate_runtime.config.loading import survey_config
     from ordergate_runtime.config.registry import agent_folders, drafts
@@ -64,15 +59,12 @@ def list_agents(config: ConfigFolder = None, home: Home = None, as_json: Json = 
         raise BadInput("\n".join(found.errors))
 
 
-@agents.command(cls=Command)
 def show(
     name: AgentName,
-    version: Annotated[
-        str | None, typer.Argument(metavar="VERSION", help="Default: the active one.")
-    ] = None,
+    version: Annotated[str | None, argument("VERSION", "Default: the active one.")] = None,
     config: ConfigFolder = None,
     home: Home = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show an agent's definition, versions and examples."""
     from ordergate_domain.wording.agent_words import means_of
@@ -105,18 +97,13 @@ def show(
         out.print("", table(">Example", "Title", "Expected", rows=rows))
 
 
-@agents.command(cls=Command)
 def diff(
     name: AgentName,
-    old: Annotated[
-        str | None, typer.Argument(metavar="OLD", help="Default: the one before the newest.")
-    ] = None,
-    new: Annotated[
-        str | None, typer.Argument(metavar="NEW", help="Default: the newest, or a draft.")
-    ] = None,
+    old: Annotated[str | None, argument("OLD", "Default: the one before the newest.")] = None,
+    new: Annotated[str | None, argument("NEW", "Default: the newest, or a draft.")] = None,
     config: ConfigFolder = None,
     home: Home = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Compare two versions of an agent, published or not."""
     from ordergate_runtime.config.registry import drafts
@@ -141,23 +128,17 @@ def diff(
         out.print(text(line, _DIFF_STYLES.get(line[0], "")), soft_wrap=True)
 
 
-@agents.command(cls=Command)
 def publish(
     name: AgentName,
-    message: Annotated[
-        str, typer.Option("--message", "-m", metavar="TEXT", help="What changed, and why.")
-    ],
+    message: Annotated[str, option("TEXT", "What changed, and why.", "--message", "-m")],
     file: Annotated[
-        Path | None,
-        typer.Argument(metavar="FILE", help="Default: the new or edited file in versions/."),
+        Path | None, argument("FILE", "Default: the new or edited file in versions/.")
     ] = None,
-    author: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: your login name.")
-    ] = None,
+    author: Annotated[str | None, option("NAME", "Default: your login name.")] = None,
     activate: Annotated[bool, typer.Option("--activate", help="Use it for new runs.")] = False,
     config: ConfigFolder = None,
     home: Home = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Check a definition and record it as a new version."""
     from ordergate_runtime.config import agent_versions
@@ -180,15 +161,12 @@ def publish(
     out.print(text("\n".join(said)), soft_wrap=True)
 
 
-@agents.command("activate", cls=Command)
-def activate_version(
+def activate(
     name: AgentName,
-    version: Annotated[
-        str, typer.Argument(metavar="VERSION", help="A published version, newer or older.")
-    ],
+    version: Annotated[str, argument("VERSION", "A published version, newer or older.")],
     config: ConfigFolder = None,
     home: Home = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Choose the version that new runs use. A run keeps the one that it began with."""
     from ordergate_runtime.config import agent_versions

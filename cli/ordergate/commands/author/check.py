@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ordergate.commands.options import AsOf, ConfigFolder, Json, MarketData
+from ordergate.commands.options import AsJson, AsOf, ConfigFolder, MarketData, argument, option
 from ordergate.views.terminal import out, print_json, state, text
 
 if TYPE_CHECKING:
@@ -14,26 +14,20 @@ if TYPE_CHECKING:
 def check(
     file: Annotated[
         str,
-        typer.Argument(
-            metavar="FILE",
-            help="One JSON object, or one per line, with any of input, proposed_actions and "
+        argument(
+            "FILE",
+            "One JSON object, or one per line, with any of input, proposed_actions and "
             "positions. - reads standard input.",
-            show_default=False,
         ),
     ],
     agent: Annotated[
         str | None,
-        typer.Option(
-            "--agent",
-            metavar="NAME",
-            help="Whose policies, account and risk threshold apply. Default: external.",
-            show_default=False,
-        ),
+        option("NAME", "Whose policies, account and risk threshold apply. Default: external."),
     ] = None,
     config: ConfigFolder = None,
     market_data: MarketData = None,
     as_of: AsOf = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Judge proposals offline, as guardrails would. Exits with 1 if any is blocked."""
     import asyncio

@@ -3,30 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
-from ordergate.commands import file_options
-from ordergate.commands.help_text import Command, Group
-from ordergate.commands.options import Json
+from ordergate.commands.file_options import FileOptions
+from ordergate.commands.options import AsJson, argument
 from ordergate.views.terminal import number, out, print_json, table, text
 
-app = typer.Typer(
-    help="Work with files of bars, positions and news.", no_args_is_help=True, cls=Group
-)
 
-
-@app.command(cls=Command)
 def inspect(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Bars, positions or news.")],
-    as_json: Json = False,
-    kind: file_options.Kind = None,
-    date_order: file_options.DateOrder = None,
-    decimal: file_options.DecimalMark = None,
-    separator: file_options.Separator = None,
-    encoding: file_options.Encoding = None,
-    timezone: file_options.Timezone = None,
-    columns: file_options.Columns = None,
-    ticker: file_options.Ticker = None,
+    file: Annotated[Path, argument("FILE", "Bars, positions or news.")],
+    file_options: FileOptions,
+    as_json: AsJson = False,
 ) -> None:
     """Show what Ordergate reads in a vendor's bars, a broker's positions or a file of news."""
     from ordergate_contracts.values import plain
@@ -34,16 +19,7 @@ def inspect(
     from ordergate_importers.data_file import read_export
     from ordergate_importers.news_file import NewsFile, holds_news, read_news
 
-    options = file_options.read_options(
-        kind=kind,
-        date_order=date_order,
-        decimal=decimal,
-        separator=separator,
-        encoding=encoding,
-        timezone=timezone,
-        columns=columns,
-        ticker=ticker,
-    )
+    options = file_options.parse()
     export = read_news(file, options) if holds_news(file, options) else read_export(file, options)
     summary: dict[str, Any]
     if isinstance(export, BarsFile):

@@ -6,28 +6,25 @@ import typer
 
 from ordergate.commands import options
 from ordergate.commands.author.agents import config_folder, published_agent
+from ordergate.commands.options import argument, option
 from ordergate.commands.start.stack import loading
 from ordergate.views.terminal import out, print_json
 from ordergate_contracts.errors import BadInput
 
 
-def evaluate(
-    name: Annotated[str, typer.Argument(metavar="AGENT", help="Whose examples to dry-run.")],
+def eval_(
+    name: Annotated[str, argument("AGENT", "Whose examples to dry-run.")],
     against: Annotated[
-        str | None,
-        typer.Option(
-            metavar="VERSION", help="Show this one, published or a draft, beside the active one."
-        ),
+        str | None, option("VERSION", "Show this one, published or a draft, beside the active one.")
     ] = None,
     config: options.ConfigFolder = None,
     market_data: options.MarketData = None,
     as_of: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="One market time, in place of each example's own."),
+        str | None, option("TIME", "One market time, in place of each example's own.")
     ] = None,
     home: options.Home = None,
     install_servers: options.InstallServers = False,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Dry-run an agent's examples and score them. Exits with 1 below its thresholds."""
     from ordergate.evaluation.versions import copy_with_active, version_file, version_files

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.text import Text
 
-from ordergate.commands.help_text import Command, Group
-from ordergate.commands.options import As, AsOf, ConfigFolder, Home, Json
-from ordergate.views.terminal import err, out, print_json, state, table, text
+from ordergate.commands.options import AsJson, AsOf, ConfigFolder, Home, argument, option
+from ordergate.commands.session import Session
+from ordergate.views.terminal import counted, err, out, print_json, state, table, text
 from ordergate_contracts.errors import BadInput
 
 if TYPE_CHECKING:
@@ -20,22 +20,17 @@ if TYPE_CHECKING:
     from ordergate.policy.trials import Trial
     from ordergate_domain.book.opening_balances import AccountOpening
 
-app = typer.Typer(help="Lint, test and replay policies.", no_args_is_help=True, cls=Group)
 
 _FOLDER = "Holds agents/ and policies/, or is a policies folder."
-Directory = Annotated[
-    Path | None,
-    typer.Argument(metavar="[DIR]", help=f"{_FOLDER} Default: as --config.", show_default=False),
-]
+Directory = Annotated[Path | None, argument("[DIR]", f"{_FOLDER} Default: as --config.")]
 
 
-@app.command(cls=Command)
 def lint(
     directory: Directory = None,
     config: ConfigFolder = None,
     home: Home = None,
     as_of: AsOf = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """List every error and likely mistake. Exits with 1 if there is an error."""
     from ordergate.policy import lint as linter
@@ -58,7 +53,7 @@ def lint(
             out.print(text(f"{place}: ") + level + text(f": {remark.message}"), soft_wrap=True)
         if note:
             out.print(text(f"note: {note}"), soft_wrap=True)
-        counts = f"{_count(errors, 'error')} and {_count(warnings, 'warning')}"
+        counts = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
         out.print(text(f"{counts} in {(folder.root or folder.policies).resolve()}"), soft_wrap=True)
     if errors:
         raise typer.Exit(1)
@@ -66,12 +61,11 @@ def lint(
 
 def _openings(home: Path | None) -> tuple[list["AccountOpening"], str | None]:
     """What the stack's accounts opened with or, if it cannot say, a note of that."""
-    from ordergate.calls.api import connect
-    from ordergate.views.terminal import Refused
+    from ordergate.failures import Refused
     from ordergate_domain.book.opening_balances import AccountOpening
 
     try:
-        api = connect(home, None, "viewer")
+        api = Session(home=home).connect("viewer")
     except BadInput:  # no stack has started here
         return [], None
     api.wait_at_most(10)
@@ -85,9 +79,8 @@ def _openings(home: Path | None) -> tuple[list["AccountOpening"], str | None]:
     return [AccountOpening.read(each) for each in items], None
 
 
-@app.command("test", cls=Command)
 def run_cases(
-    directory: Directory = None, config: ConfigFolder = None, as_json: Json = False
+    directory: Directory = None, config: ConfigFolder = None, as_json: AsJson = False
 ) -> None:
     """Run the cases kept beside the policies, offline. Exits with 1 if any fails."""
     from ordergate.policy.cases import read_cases
@@ -114,19 +107,11 @@ def run_cases(
         raise typer.Exit(1)
 
 
-@app.command(cls=Command)
 def replay(
-    directory: Annotated[
-        Path, typer.Argument(metavar="DIR", help=f"The candidate. {_FOLDER}", show_default=False)
-    ],
+    session: Session,
+    directory: Annotated[Path, argument("DIR", f"The candidate. {_FOLDER}")],
     since: Annotated[
-        str,
-        typer.Option(
-            "--since",
-            metavar="T",
-            help="Runs received since this date or ISO time, or in this span, such as 7d.",
-            show_default=False,
-        ),
+        str, option("T", "Runs received since this date or ISO time, or in this span, such as 7d.")
     ],
     with_dry_runs: Annotated[
         bool, typer.Option("--with-dry-runs", help="Replay dry runs too.")
@@ -138,12 +123,8 @@ def replay(
             help="Judge each run under its agent's active version, not the one it began with.",
         ),
     ] = False,
-    home: Home = None,
-    user: As = None,
-    as_json: Json = False,
 ) -> None:
     """List what a candidate would have changed in the record. Exits with 1 if anything."""
-    from ordergate.calls.api import connect
     from ordergate.commands.time_span import read_since
     from ordergate.policy.folder import open_folder
     from ordergate.policy.record import recorded_runs, with_agents_in_force
@@ -152,13 +133,13 @@ def replay(
     start = read_since(since, datetime.now(UTC))
     folder = open_folder(directory)
     candidate = folder.load()
-    api = connect(home, user, "admin")
+    api = session.connect("admin")
     if not folder.root:
         candidate = with_agents_in_force(api, candidate)
     with err.status("Replaying"):
         runs = recorded_runs(api, start, with_dry_runs)
         summary = summarise(runs, candidate, start, active_versions)
-    if as_json:
+    if session.as_json:
         print_json(summary.as_json())
     else:
         _show_summary(summary)
@@ -177,10 +158,6 @@ def _folder(directory: Path | None, config: Path | None) -> "Folder":
     if path.resolve().name == "policies" and (path.resolve().parent / "agents").is_dir():
         path = path.resolve().parent
     return open_folder(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _as_json(trial: "Trial") -> dict[str, Any]:
@@ -205,7 +182,7 @@ def _show_failure(trial: "Trial") -> None:
 
 def _ruling(ruling: "Ruling") -> Text:
     if ruling.approvers:
-        return text(_count(ruling.approvers, "approver"), "yellow")
+        return text(counted(ruling.approvers, "approver"), "yellow")
     return state(ruling.outcome)
 
 
@@ -229,7 +206,7 @@ def _show_summary(summary: "Summary") -> None:
             for t in summary.totals
         ]
         out.print("", table("Was", "Would be", ">Runs", ">Value", rows=rows), "")
-    scope = f"{_count(summary.runs, 'run')} since {iso(summary.since.replace(microsecond=0))}"
+    scope = f"{counted(summary.runs, 'run')} since {iso(summary.since.replace(microsecond=0))}"
     if summary.changes:
         last = f"{summary.changed:,} of {scope} would change, worth {usd(summary.notional_usd)}."
     else:
@@ -237,12 +214,12 @@ def _show_summary(summary: "Summary") -> None:
     if summary.unjudged:
         last += f" {len(summary.unjudged):,} of the {summary.runs:,} could not be judged."
     if summary.erased:
-        last += f" Skipped {_count(summary.erased, 'erased run')}."
+        last += f" Skipped {counted(summary.erased, 'erased run')}."
     if summary.withheld:
-        last += f" Skipped {_count(summary.withheld, 'run')} of others' chat; that needs an admin."
+        last += f" Skipped {counted(summary.withheld, 'run')} of others' chat; that needs an admin."
     if count := summary.under_inactive_versions:
         last += (
-            f" {_count(count, 'run')} kept an agent version that is not the active one; "
+            f" {counted(count, 'run')} kept an agent version that is not the active one; "
             "see --active-versions."
         )
     out.print(text(last), soft_wrap=True)

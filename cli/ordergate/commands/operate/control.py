@@ -1,31 +1,32 @@
 """`halt`, `resume`, `status` and `dead-letters`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ordergate.commands import options
 from ordergate.commands.operate.orders import after_cancelling
-from ordergate.failures import Unusable
+from ordergate.commands.options import argument, option
+from ordergate.commands.session import Session
+from ordergate.failures import Refused, Unusable
 from ordergate.views import order_view, status_view
-from ordergate.views.terminal import Refused, command, err, facts, out, print_json, sections, text
+from ordergate.views.terminal import Json, command, err, facts, out, print_json, sections, text
 from ordergate_contracts.errors import BadInput
 
 if TYPE_CHECKING:
     from ordergate.calls.api import Api
 
-Account = Annotated[str | None, typer.Option(metavar="NAME", help="Only this account.")]
-Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent.")]
-Symbol = Annotated[str | None, typer.Option(metavar="TICKER", help="Only this symbol.")]
+Account = Annotated[str | None, option("NAME", "Only this account.")]
+Agent = Annotated[str | None, option("NAME", "Only this agent.")]
+Symbol = Annotated[str | None, option("TICKER", "Only this symbol.")]
 
 _NEWEST_FEW = 5
 _MAX_FOLLOWED = 1000
 
 
 def halt(
-    words: Annotated[
-        list[str] | None, typer.Argument(metavar="REASON", help="Goes on the record.")
-    ] = None,
+    session: Session,
+    words: Annotated[list[str] | None, argument("REASON", "Goes on the record.")] = None,
     reason: options.Reason = None,
     account: Account = None,
     agent: Agent = None,
@@ -34,12 +35,8 @@ def halt(
         bool, typer.Option("--reduce-only", help="Let orders that reduce a position go on.")
     ] = False,
     mode: Annotated[str, typer.Option(help="halt or reduce_only.", hidden=True)] = "halt",
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
 ) -> None:
     """Stop all trading now, or a part of it: reject what is pending, and cancel what works."""
-    from ordergate.calls.api import connect
     from ordergate_contracts.messages.halts import Halt
 
     asked = Halt.read(
@@ -50,9 +47,9 @@ def halt(
             "mode": "reduce_only" if reduce_only else mode.replace("-", "_"),
         }
     ).as_json()
-    api = connect(home, user, "admin")
+    api = session.connect("admin")
     answer = api.post("/control/halt", asked)
-    if as_json:
+    if session.as_json:
         print_json(answer | {"orders": _followed(api, answer["cancelling"])})
         return
     out.print(text(status_view.halt_title(asked["scope"], asked["mode"]), "bold red"))
@@ -67,11 +64,11 @@ def halt(
     out.print(facts(about))
     if orders := _followed(api, answer["cancelling"]):
         out.print("", order_view.after_halt(orders))
-    lift = status_view.resume_command(asked["scope"], home, "--id", answer["halt_id"])
+    lift = status_view.resume_command(asked["scope"], session.home, "--id", answer["halt_id"])
     out.print(text(f"\nTo lift it: {lift}"), soft_wrap=True)
 
 
-def _followed(api: "Api", order_ids: list[str]) -> list[dict[str, Any]] | None:
+def _followed(api: "Api", order_ids: list[str]) -> list[Json] | None:
     """The halt is confirmed by now, so nothing that goes wrong here may read as its failure."""
     advice = "`ordergate status` tells what became of them"
     if len(order_ids) > _MAX_FOLLOWED:
@@ -85,6 +82,7 @@ def _followed(api: "Api", order_ids: list[str]) -> list[dict[str, Any]] | None:
 
 
 def resume(
+    session: Session,
     reason: options.Reason = None,
     account: Account = None,
     agent: Agent = None,
@@ -93,26 +91,21 @@ def resume(
         bool, typer.Option("--reduce-only", help="Lift the reduce-only, and no full halt.")
     ] = False,
     halt_id: Annotated[
-        str | None, typer.Option("--id", metavar="ID", help="Only this halt, and no newer one.")
+        str | None, option("ID", "Only this halt, and no newer one.", "--id")
     ] = None,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
 ) -> None:
     """Lift one halt: on everything, or on an account, an agent or a symbol."""
-    from ordergate.calls.api import connect
-
     body = {"reason": reason, "scope": _scope(account, agent, symbol), "halt_id": halt_id}
     body |= {"mode": "reduce_only"} if reduce_only else {}
-    api = connect(home, user, "admin")
+    api = session.connect("admin")
     before = api.get("/control/status")["halts"]
     answer = api.post("/control/resume", body)
-    if as_json:
+    if session.as_json:
         print_json(answer)
         return
     if answer["halts"] == before:
         out.print(text("Nothing was lifted, as no halt is exactly that one.", "yellow"))
-    out.print(status_view.halts_in_force(answer["halts"], home))
+    out.print(status_view.halts_in_force(answer["halts"], session.home))
 
 
 def _scope(account: str | None, agent: str | None, symbol: str | None) -> dict[str, str] | None:
@@ -126,23 +119,19 @@ def _scope(account: str | None, agent: str | None, symbol: str | None) -> dict[s
     return named or None
 
 
-def status(
-    user: options.As = None, home: options.Home = None, as_json: options.Json = False
-) -> None:
+def status(session: Session) -> None:
     """Show the halt, what needs attention, the services and the account."""
-    from ordergate.calls.api import connect
-
-    api = connect(home, user, "viewer")
+    api = session.connect("viewer")
     now = api.get("/control/status")
-    if as_json:
+    if session.as_json:
         print_json(now)
         return
-    out.print(status_view.halts_in_force(now["halts"], home), "", status_view.health(now))
+    out.print(status_view.halts_in_force(now["halts"], session.home), "", status_view.health(now))
     if outstanding := order_view.not_cancelled(now["not_cancelled"]):
         out.print("", outstanding)
     for last in now["reconciliations"]:
         if last["breaks"] or last["failure"]:
-            out.print("", order_view.reconciliation(last, home))
+            out.print("", order_view.reconciliation(last, session.home))
     if count := now["uncertain_order_count"]:
         orders = api.get("/orders", status="uncertain", limit=_NEWEST_FEW)["items"]
         out.print("", status_view.uncertain_orders(orders, count))
@@ -150,25 +139,16 @@ def status(
         out.print(text(f"To settle one: {resolve}"), soft_wrap=True)
     if count := now["dead_letter_count"]:
         letters = api.get("/dead-letters", limit=_NEWEST_FEW)["items"]
-        out.print("", status_view.newest_dead_letters(letters, count, home))
+        out.print("", status_view.newest_dead_letters(letters, count, session.home))
     for account in sorted({agent["account"] for agent in api.get("/agents")["items"]}):
         out.print("", status_view.portfolio(api.get("/portfolio", account=account)))
 
 
-def dead_letters(
-    limit: options.Limit = 20,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
-) -> None:
+def dead_letters(session: Session, limit: options.Limit = 20) -> None:
     """List the messages that could not be handled, newest first."""
-    from ordergate.calls.api import connect
-
-    listing = connect(home, user, "viewer").get("/dead-letters", limit=limit)
-    if as_json:
-        print_json(listing)
-    elif not listing["items"]:
-        out.print("There are no dead letters.")
-    else:
-        more = "There are older ones too; raise --limit to see them." if listing["next"] else None
-        out.print(sections(*map(status_view.dead_letter, listing["items"]), more))
+    listing = session.connect("viewer").get("/dead-letters", limit=limit)
+    session.show_page(
+        listing,
+        lambda items: sections(*map(status_view.dead_letter, items)),
+        "There are no dead letters.",
+    )

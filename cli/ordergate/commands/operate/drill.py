@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ordergate.commands import options
+from ordergate.commands.options import option
 from ordergate.commands.start.stack import loading
 from ordergate.views.terminal import err, out, print_json, text
 from ordergate_contracts.errors import BadInput, quoted
@@ -16,12 +17,11 @@ _PLAIN_PROGRESS_SECONDS = 10
 
 def drill(
     typed: Annotated[
-        str,
-        typer.Option("--signals", metavar="N", callback=options.digits, help="How many to send."),
+        str, option("N", "How many to send.", "--signals", callback=options.digits)
     ] = "600",
-    seed: Annotated[int, typer.Option(metavar="N", help="Picks the load and the faults.")] = 1,
+    seed: Annotated[int, option("N", "Picks the load and the faults.")] = 1,
     install_servers: options.InstallServers = False,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Try to make a throwaway stack lose, double or wrongly send an order.
 

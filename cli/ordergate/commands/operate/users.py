@@ -3,86 +3,51 @@
 from typing import Annotated
 from urllib.parse import quote
 
-import typer
+from ordergate.commands.options import argument, option
+from ordergate.commands.session import Session
+from ordergate.views.terminal import table, text, unbroken
 
-from ordergate.commands import options
-from ordergate.commands.help_text import Command, Group
-from ordergate.views.terminal import out, print_json, table, text
-
-app = typer.Typer(help="Who may use the HTTP API.", no_args_is_help=True, cls=Group)
-
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The user.")]
+Name = Annotated[str, argument("NAME", "The user.")]
 
 
-@app.command(cls=Command)
 def add(
+    session: Session,
     name: Name,
-    role: Annotated[
-        str, typer.Option(metavar="WORD", help="viewer, trader, approver or admin.")
-    ] = "viewer",
-    plan: Annotated[str, typer.Option(metavar="WORD", help="free, pro or premium.")] = "premium",
+    role: Annotated[str, option("WORD", "viewer, trader, approver or admin.")] = "viewer",
+    plan: Annotated[str, option("WORD", "free, pro or premium.")] = "premium",
     agents: Annotated[
         list[str] | None,
-        typer.Option(
-            "--agent",
-            "--agents",
-            metavar="NAME",
-            help="Only these agents may be addressed. Repeatable.",
-        ),
+        option("NAME", "Only these agents may be addressed. Repeatable.", "--agent", "--agents"),
     ] = None,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
 ) -> None:
     """Add a user, and print a sign-in link and their token, once."""
-    from ordergate.calls.api import connect
-
     allowed = [agent for given in agents or [] for agent in given.split(",")] or None
     body = {"name": name, "role": role, "plan": plan, "agents": allowed}
-    added = connect(home, user, "admin").post("/users", body)
-    if as_json:
-        print_json(added)
-        return
-    out.print(f"Added {name} as {added['role']}. This link signs them in, once, within the hour:")
-    out.print(text(added["sign_in_url"]), soft_wrap=True)
-    out.print("Only a hash of their token is kept, so save it now:")
-    out.print(text(added["token"], "bold"), soft_wrap=True)
+    added = session.connect("admin").post("/users", body)
+    session.show(
+        added,
+        f"Added {name} as {added['role']}. This link signs them in, once, within the hour:",
+        unbroken(added["sign_in_url"]),
+        "Only a hash of their token is kept, so save it now:",
+        unbroken(added["token"], "bold"),
+    )
 
 
-@app.command("list", cls=Command)
-def list_users(
-    user: options.As = None, home: options.Home = None, as_json: options.Json = False
-) -> None:
+def list_(session: Session) -> None:
     """List the users."""
-    from ordergate.calls.api import connect
-
-    api = connect(home, user, "admin")
-    listing = api.get("/users", limit=500)
-    while listing["next"]:
-        page = api.get("/users", limit=500, cursor=listing["next"])
-        listing = {"items": listing["items"] + page["items"], "next": page["next"]}
-    if as_json:
-        print_json(listing)
-        return
+    users = list(session.connect("admin").items("/users"))
     rows = [
         [
             *(each["name"], each["role"], each["plan"], ", ".join(each["agents"] or ["all"])),
             text("revoked", "red") if each["revoked_at"] else text("active", "green"),
         ]
-        for each in listing["items"]
+        for each in users
     ]
-    out.print(table("User", "Role", "Plan", "Agents", "Token", rows=rows))
+    view = table("User", "Role", "Plan", "Agents", "Token", rows=rows)
+    session.show({"items": users, "next": None}, view)
 
 
-@app.command(cls=Command)
-def revoke(
-    name: Name, user: options.As = None, home: options.Home = None, as_json: options.Json = False
-) -> None:
+def revoke(session: Session, name: Name) -> None:
     """End a user's token, at once."""
-    from ordergate.calls.api import connect
-
-    revoked = connect(home, user, "admin").post(f"/users/{quote(name, safe='')}/revoke")
-    if as_json:
-        print_json(revoked)
-    else:
-        out.print(f"The token of {revoked['name']} no longer works.")
+    revoked = session.connect("admin").post(f"/users/{quote(name, safe='')}/revoke")
+    session.show(revoked, f"The token of {revoked['name']} no longer works.")

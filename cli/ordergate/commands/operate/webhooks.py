@@ -1,99 +1,68 @@
 """`webhooks add`, `list` and `revoke`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote, urlsplit
 
-import typer
+from rich.console import RenderableType
 from rich.text import Text
 
-from ordergate.commands import options
-from ordergate.commands.help_text import Command, Group
-from ordergate.views.terminal import command, out, print_json, table, text, unbroken
+from ordergate.commands.options import argument, option
+from ordergate.commands.session import Session
+from ordergate.views.terminal import Json, counted, lines, table, text, timestamp, unbroken
 
-app = typer.Typer(
-    help="URLs that let TradingView send signals to one agent.", no_args_is_help=True, cls=Group
-)
-
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The webhook.")]
+Name = Annotated[str, argument("NAME", "The webhook.")]
 
 
-@app.command(cls=Command)
 def add(
+    session: Session,
     name: Name,
-    agent: Annotated[
-        str, typer.Option("--agent", metavar="NAME", help="The one agent that it may address.")
-    ],
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
+    agent: Annotated[str, option("NAME", "The one agent that it may address.", "--agent")],
 ) -> None:
     """Add a webhook that acts as you, and print its secret URL once."""
-    from ordergate.calls.api import connect
-
-    added = connect(home, user, "trader").post("/webhooks", {"name": name, "agent": agent})
-    if as_json:
-        print_json(added)
-        return
-    out.print(text(f"Added {name}, which sends signals to {agent} as {added['creator']}."))
-    out.print("Whoever has this URL can send them. Only a hash of it is kept, so save it now:")
-    out.print(text(added["url"], "bold"), soft_wrap=True)
-    if urlsplit(added["url"]).port not in (None, 80, 443):
-        out.print(
-            "TradingView calls only ports 80 and 443. Put a proxy with TLS in front, and use its "
-            "address with this path. ORDERGATE_PUBLIC_URL sets the address shown here."
-        )
+    added = session.connect("trader").post("/webhooks", {"name": name, "agent": agent})
+    about_port = (
+        "TradingView calls only ports 80 and 443. Put a proxy with TLS in front, and use its "
+        "address with this path. ORDERGATE_PUBLIC_URL sets the address shown here."
+    )
+    session.show(
+        added,
+        f"Added {name}, which sends signals to {agent} as {added['creator']}.",
+        "Whoever has this URL can send them. Only a hash of it is kept, so save it now:",
+        unbroken(added["url"], "bold"),
+        None if urlsplit(added["url"]).port in (None, 80, 443) else about_port,
+    )
 
 
-@app.command("list", cls=Command)
-def list_webhooks(
-    user: options.As = None, home: options.Home = None, as_json: options.Json = False
-) -> None:
+def list_(session: Session) -> None:
     """List the webhooks, and why each last refused a message."""
-    from ordergate.calls.api import connect
+    hint = session.command("webhooks", "add", "NAME", "--agent", "AGENT")
+    empty = unbroken(f"There are no webhooks. To add one: {hint}")
+    session.show_all(list(session.connect("admin").items("/webhooks")), _listing, empty)
 
-    api = connect(home, user, "admin")
-    listing = api.get("/webhooks", limit=500)
-    while listing["next"]:
-        page = api.get("/webhooks", limit=500, cursor=listing["next"])
-        listing = {"items": listing["items"] + page["items"], "next": page["next"]}
-    if as_json:
-        print_json(listing)
-        return
-    if not listing["items"]:
-        hint = command("webhooks", "add", "NAME", "--agent", "AGENT", home=home)
-        out.print(unbroken(f"There are no webhooks. To add one: {hint}"))
-        return
+
+def _listing(webhooks: list[Json]) -> RenderableType:
     rows = [
-        [
-            *(each["name"], each["agent"], each["creator"], _state(each)),
-            (each["last_used_at"] or "never")[:19].replace("T", " "),
-        ]
-        for each in listing["items"]
+        [w["name"], w["agent"], w["creator"], _state(w), timestamp(w["last_used_at"] or "never")]
+        for w in webhooks
     ]
-    out.print(table("Webhook", "Agent", "Acts as", "State", "Last used (UTC)", rows=rows))
-    for each in listing["items"]:
-        if each["active"] and each["last_refusal"]:
-            heading = text(f"{each['name']} refused its last message: ", "yellow")
-            out.print(heading + text(each["last_refusal"]))
+    refusals = [
+        text(f"{each['name']} refused its last message: ", "yellow") + text(each["last_refusal"])
+        for each in webhooks
+        if each["active"] and each["last_refusal"]
+    ]
+    headings = ("Webhook", "Agent", "Acts as", "State", "Last used (UTC)")
+    return lines(table(*headings, rows=rows), *refusals)
 
 
-@app.command(cls=Command)
-def revoke(
-    name: Name, user: options.As = None, home: options.Home = None, as_json: options.Json = False
-) -> None:
+def revoke(session: Session, name: Name) -> None:
     """End a webhook at once, and cancel its waiting runs."""
-    from ordergate.calls.api import connect
-
-    revoked = connect(home, user, "admin").post(f"/webhooks/{quote(name, safe='')}/revoke")
-    if as_json:
-        print_json(revoked)
-        return
+    revoked = session.connect("admin").post(f"/webhooks/{quote(name, safe='')}/revoke")
     count = revoked["cancelled_runs"]
-    cancelled = f" Cancelled {count} waiting run{'s' * (count != 1)}." if count else ""
-    out.print(text(f"The webhook {revoked['name']} no longer works.{cancelled}"))
+    cancelled = f" Cancelled {counted(count, 'waiting run')}." if count else ""
+    session.show(revoked, f"The webhook {revoked['name']} no longer works.{cancelled}")
 
 
-def _state(webhook: dict[str, Any]) -> Text:
+def _state(webhook: Json) -> Text:
     if webhook["active"]:
         return text("active", "green")
     return text("revoked" if webhook["revoked_at"] else "creator revoked", "red")

@@ -4,16 +4,13 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from ordergate.commands.options import Json
+from ordergate.commands.options import AsJson, argument
 from ordergate.views.terminal import out, print_json, text
 from ordergate_contracts.errors import BadInput
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Created if it is missing.")],
-    as_json: Json = False,
+    folder: Annotated[Path, argument("DIR", "Created if it is missing.")], as_json: AsJson = False
 ) -> None:
     """Write editable copies of agents/ and policies/. Whatever is there already is kept."""
     from ordergate_runtime.config.loading import bundled_folder

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from ordergate.commands import options
+from ordergate.commands.options import argument, option
 from ordergate.views.terminal import command, err, facts, out, text
 
 if TYPE_CHECKING:
@@ -39,8 +38,7 @@ def up(
     port: options.Port = None,
     nats_port: options.NatsPort = None,
     without: Annotated[
-        list[str] | None,
-        typer.Option(metavar="SERVICE", help="Leave one out: gateway, if your own OMS listens."),
+        list[str] | None, option("SERVICE", "Leave one out: gateway, if your own OMS listens.")
     ] = None,
     install_servers: options.InstallServers = False,
     home: options.Home = None,
@@ -115,9 +113,8 @@ def _where_orders_go(process: "Process", left_out: list[str]) -> str:
 def serve(
     services: Annotated[
         list[str],
-        typer.Argument(
-            metavar="SERVICE",
-            help="Any of api, guardrails, orchestrator, hitl, sla, control and gateway.",
+        argument(
+            "SERVICE", "Any of api, guardrails, orchestrator, hitl, sla, control and gateway."
         ),
     ],
     port: options.Port = None,

@@ -1,88 +1,68 @@
 """`approvals`, `approve` and `reject`."""
 
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
 
 import typer
 
 from ordergate.commands import options
-from ordergate.failures import outcome_unknown
+from ordergate.commands.options import argument, option
+from ordergate.commands.session import Session
+from ordergate.failures import Refused, outcome_unknown
 from ordergate.views.run_view import approval_summary, check_summary, is_last_approval, run_summary
-from ordergate.views.terminal import Refused, command, dollars, err, out, print_json, text
+from ordergate.views.terminal import Json, counted, dollars, err, out, sections, unbroken
 from ordergate_contracts.errors import BadInput, quoted
 
 if TYPE_CHECKING:
     from ordergate.calls.api import Api
 
 Id = Annotated[
-    str | None,
-    typer.Argument(metavar="ID", help="Of the request or its run. Default: the only one pending."),
+    str | None, argument("ID", "Of the request or its run. Default: the only one pending.")
 ]
 Fingerprint = Annotated[
-    str | None,
-    typer.Option(metavar="START", help="Decide only the proposal whose fingerprint starts so."),
+    str | None, option("START", "Decide only the proposal whose fingerprint starts so.")
 ]
 
 
-def approvals(
-    limit: options.Limit = 20,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
-) -> None:
+def approvals(session: Session, limit: options.Limit = 20) -> None:
     """List what is waiting for a person."""
-    from ordergate.calls.api import connect
-
-    listing = connect(home, user, "viewer").get("/approvals", limit=limit)
-    if as_json:
-        print_json(listing)
-        return
-    for approval in listing["items"]:
-        out.print(approval_summary(approval))
-        out.print()
-    if listing["next"]:
-        out.print("There are older ones too; raise --limit to see them.")
-    hint = f"To decide (or use reject): {command('approve', 'ID', home=home)}"
-    out.print(
-        text(hint if listing["items"] else "Nothing is waiting for approval."), soft_wrap=True
+    listing = session.connect("viewer").get("/approvals", limit=limit)
+    hint = unbroken(f"To decide (or use reject): {session.command('approve', 'ID')}")
+    session.show_page(
+        listing,
+        lambda items: sections(*map(approval_summary, items), hint),
+        "Nothing is waiting for approval.",
     )
 
 
 def approve(
+    session: Session,
     approval_id: Id = None,
     edit: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="ACTION.FIELD=VALUE",
-            help="Change quantity, limit_price, stop_loss or not_before: a1.quantity=20."
-            " Repeatable.",
+        option(
+            "ACTION.FIELD=VALUE",
+            "Change quantity, limit_price, stop_loss or not_before: a1.quantity=20. Repeatable.",
         ),
     ] = None,
     keep: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ACTION", help="Keep only these actions. Repeatable."),
+        list[str] | None, option("ACTION", "Keep only these actions. Repeatable.")
     ] = None,
     reason: options.Reason = None,
     fingerprint: Fingerprint = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
 ) -> None:
     """Approve a proposal, or an edit or a part of it."""
-    from ordergate.calls.api import connect
-
-    changes: dict[str, Any] = {"action_ids": keep, "edits": _edits(edit)}
-    api = connect(home, user, "approver")
+    changes: Json = {"action_ids": keep, "edits": _edits(edit)}
+    api = session.connect("approver")
     approval = _find(api, approval_id, fingerprint)
     if not yes and sys.stdin.isatty() and approval["status"] == "pending":
         changes["expects"] = _confirm(api, approval, changes)
-    _decide(api, approval, {"outcome": "approve", "reason": reason} | changes, home, as_json)
+    _decide(api, approval, {"outcome": "approve", "reason": reason} | changes, session)
 
 
-def _confirm(api: "Api", approval: dict[str, Any], changes: dict[str, Any]) -> str:
+def _confirm(api: "Api", approval: Json, changes: Json) -> str:
     """Show the orders at the current prices, and return what approving them was said to do."""
     body = changes | {"fingerprint": approval["fingerprint"]}
     shown = api.post(f"/approvals/{approval['id']}/check", body)
@@ -95,29 +75,25 @@ def _confirm(api: "Api", approval: dict[str, Any], changes: dict[str, Any]) -> s
     err.print(approval_summary(approval), "")
     err.print(check_summary(approval, shown, amends=amends), "")
     count = sum(action["action"] != "HOLD" for action in shown["actions"])
-    orders = f"{count} order{'' if count == 1 else 's'} worth {dollars(shown['notional_usd'])}"
+    orders = f"{counted(count, 'order')} worth {dollars(shown['notional_usd'])}"
     if not typer.confirm(f"Approve {orders}?", err=True):
         raise Refused("nothing was decided", code="not_confirmed")
     return "release" if is_last_approval(approval, shown, amends=amends) else "vote"
 
 
 def reject(
+    session: Session,
     approval_id: Id = None,
     reason: options.Reason = None,
     fingerprint: Fingerprint = None,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
 ) -> None:
     """Reject a proposal."""
-    from ordergate.calls.api import connect
-
-    api = connect(home, user, "approver")
+    api = session.connect("approver")
     approval = _find(api, approval_id, fingerprint)
-    _decide(api, approval, {"outcome": "reject", "reason": reason}, home, as_json)
+    _decide(api, approval, {"outcome": "reject", "reason": reason}, session)
 
 
-def _find(api: "Api", given: str | None, fingerprint: str | None) -> dict[str, Any]:
+def _find(api: "Api", given: str | None, fingerprint: str | None) -> Json:
     if given is None:
         pending = api.get("/approvals", limit=2)["items"]
         if len(pending) != 1:
@@ -126,7 +102,7 @@ def _find(api: "Api", given: str | None, fingerprint: str | None) -> dict[str, A
                 if pending
                 else "nothing is waiting for approval"
             )
-        approval: dict[str, Any] = pending[0]
+        approval: Json = pending[0]
     else:
         name = quote(given, safe="")
         if name.startswith("run_"):
@@ -157,22 +133,17 @@ def _edits(given: list[str] | None) -> dict[str, dict[str, str]] | None:
     return edits or None
 
 
-def _decide(
-    api: "Api", approval: dict[str, Any], decision: dict[str, Any], home: Path | None, as_json: bool
-) -> None:
+def _decide(api: "Api", approval: Json, decision: Json, session: Session) -> None:
     from ordergate.calls.sending import follow
 
     run_id, body = approval["run_id"], decision | {"fingerprint": approval["fingerprint"]}
-    advice = f"To see where it stands: {command('show', run_id, home=home)}"
+    advice = f"To see where it stands: {session.command('show', run_id)}"
     with outcome_unknown(advice, ("unavailable",), is_accepted=False, run_id=run_id):
         api.post(f"/approvals/{approval['id']}/decision", body)
     with outcome_unknown(f"Your decision is recorded. {advice}", is_accepted=True, run_id=run_id):
         run = follow(api, run_id)
-    if as_json:
-        print_json(run)
-    else:
-        out.print(run_summary(run))
-        if run["status"] == "awaiting_approval":
-            out.print("\nIt needs another approver. On the local stack: --as approver2")
+    session.show(run, run_summary)
+    if run["status"] == "awaiting_approval" and not session.as_json:
+        out.print("\nIt needs another approver. On the local stack: --as approver2")
     if decision["outcome"] == "approve" and run["reason"]:
         raise typer.Exit(1)

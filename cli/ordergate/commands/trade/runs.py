@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
 
 import typer
+from rich.console import RenderableType
 
-from ordergate.commands import file_options, options
+from ordergate.commands import options
+from ordergate.commands.file_options import FileOptions
+from ordergate.commands.options import argument, option
+from ordergate.commands.session import Session
 from ordergate.failures import Unusable
 from ordergate.views.run_view import orders_in_words, run_record, run_summary
-from ordergate.views.terminal import command, dollars, err, out, print_json, state, table, text
+from ordergate.views.terminal import Json, dollars, err, state, table, text, timestamp, unbroken
 from ordergate.views.trajectory_view import trajectory
 from ordergate.views.verdict_view import priced_by
 from ordergate_contracts.errors import BadInput
@@ -17,55 +21,35 @@ from ordergate_contracts.errors import BadInput
 if TYPE_CHECKING:
     from ordergate.calls.api import Api
 
-_FINE = ("completed", "awaiting_approval")
+_SUCCESSFUL = ("completed", "awaiting_approval")
 # A signal cannot be empty, so this is sent to a planner that needs nothing but the account.
 _STANDING_REQUESTS = {"risk_monitor": "Measure the account's risk."}
 
 
 def run(
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Which agent plans it.")],
-    words: Annotated[str | None, typer.Argument(metavar="TEXT", help="The signal.")] = None,
+    session: Session,
+    file_options: FileOptions,
+    agent: Annotated[str, argument("AGENT", "Which agent plans it.")],
+    words: Annotated[str | None, argument("TEXT", "The signal.")] = None,
     data: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="FILE",
-            help="JSON, YAML, or an export of positions or bars. Repeat it to merge files.",
-        ),
+        option("FILE", "JSON, YAML, or an export of positions or bars. Repeat it to merge files."),
     ] = None,
-    example: Annotated[
-        int | None, typer.Option(metavar="N", help="Send the agent's Nth example.")
-    ] = None,
-    symbol: Annotated[
-        str | None, typer.Option(metavar="TICKER", help="What the signal is about.")
-    ] = None,
+    example: Annotated[int | None, option("N", "Send the agent's Nth example.")] = None,
+    symbol: Annotated[str | None, option("TICKER", "What the signal is about.")] = None,
     signal_id: Annotated[
-        str | None,
-        typer.Option(
-            "--id", metavar="ID", help="The signal's id. Sent twice, one id makes one run."
-        ),
+        str | None, option("ID", "The signal's id. Sent twice, one id makes one run.", "--id")
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would happen, and release nothing.")
     ] = False,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
-    kind: file_options.Kind = None,
-    date_order: file_options.DateOrder = None,
-    decimal: file_options.DecimalMark = None,
-    separator: file_options.Separator = None,
-    encoding: file_options.Encoding = None,
-    timezone: file_options.Timezone = None,
-    columns: file_options.Columns = None,
-    ticker: file_options.Ticker = None,
 ) -> None:
     """Send a signal and show what came of it."""
     from ordergate.calls import sending
-    from ordergate.calls.api import connect
 
-    api = connect(home, user, "trader")
+    api = session.connect("trader")
     path = f"/agents/{quote(agent, safe='')}"
-    llm = _agent(api, path, agent, home)["llm"]
+    llm = _agent(api, path, agent, session.home)["llm"]
     signal = {}
     if example is not None:
         signal = sending.example_signal(api.get(f"{path}/examples")["items"], example)
@@ -76,16 +60,7 @@ def run(
     if data:
         from ordergate_importers.data_file import read_signal_data
 
-        reading = file_options.read_options(
-            kind=kind,
-            date_order=date_order,
-            decimal=decimal,
-            separator=separator,
-            encoding=encoding,
-            timezone=timezone,
-            columns=columns,
-            ticker=ticker,
-        )
+        reading = file_options.parse()
         files = []
         for file in data:
             content, warnings = read_signal_data(file, reading)
@@ -95,17 +70,15 @@ def run(
         signal = sending.with_files(signal, files, is_external=llm["provider"] == "external")
     given = {"input": words, "symbol": symbol, "id": signal_id, "dry_run": dry_run or None}
     signal |= {key: value for key, value in given.items() if value is not None}
-    result = sending.send(api, path, signal, home)
-    if as_json:
-        print_json(result)
-    else:
-        out.print(run_summary(result))
-        if result["status"] == "awaiting_approval":
-            approve = command("approve", result["approval"]["id"], home=home)
-            out.print(text(f"\nTo decide (or use reject): {approve}"), soft_wrap=True)
-        if any(event["kind"] == "confirmation_asked" for event in result["events"]):
-            out.print(text("\nTo confirm or decline, open this run in the console."))
-    raise typer.Exit(0 if result["status"] in _FINE else 1)
+    result = sending.send(api, path, signal, session.home)
+    hints = []
+    if result["status"] == "awaiting_approval":
+        approve = session.command("approve", result["approval"]["id"])
+        hints.append(unbroken(f"\nTo decide (or use reject): {approve}"))
+    if not session.as_json and any(e["kind"] == "confirmation_asked" for e in result["events"]):
+        hints.append(text("\nTo confirm or decline, open this run in the console."))
+    session.show(result, run_summary, *hints)
+    raise typer.Exit(0 if result["status"] in _SUCCESSFUL else 1)
 
 
 def _agent(api: "Api", path: str, name: str, home: Path | None) -> Any:
@@ -120,64 +93,39 @@ def _agent(api: "Api", path: str, name: str, home: Path | None) -> Any:
 
 
 def runs(
-    status: Annotated[
-        str | None, typer.Option(metavar="WORD", help="Such as blocked or completed.")
-    ] = None,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
-    signal_id: Annotated[
-        str | None, typer.Option("--id", metavar="ID", help="Only the run of this signal.")
-    ] = None,
-    symbol: Annotated[
-        str | None, typer.Option(metavar="TICKER", help="Only those that name this symbol.")
-    ] = None,
-    sender: Annotated[str | None, typer.Option(metavar="USER", help="Only this sender's.")] = None,
-    account: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this account's.")
-    ] = None,
-    since: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="From this date or ISO time, or a span such as 7d."),
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Before this date or ISO time.")
-    ] = None,
+    session: Session,
+    status: Annotated[str | None, option("WORD", "Such as blocked or completed.")] = None,
+    agent: Annotated[str | None, option("NAME", "Only this agent's.")] = None,
+    signal_id: Annotated[str | None, option("ID", "Only the run of this signal.", "--id")] = None,
+    symbol: Annotated[str | None, option("TICKER", "Only those that name this symbol.")] = None,
+    sender: Annotated[str | None, option("USER", "Only this sender's.")] = None,
+    account: Annotated[str | None, option("NAME", "Only this account's.")] = None,
+    since: options.Since = None,
+    until: options.Until = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List dry runs instead.")] = False,
     limit: options.Limit = 20,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
 ) -> None:
     """List runs, newest first."""
-    from ordergate.calls.api import connect
     from ordergate.commands.time_span import read_span
 
     wanted = {"status": status, "agent": agent, "signal_id": signal_id, "dry_run": dry_run or None}
     wanted |= {"symbol": symbol, "sender": sender, "account": account} | read_span(since, until)
-    listing = connect(home, user, "viewer").get("/runs", limit=limit, **wanted)
-    found = listing["items"]
-    if as_json:
-        print_json(listing)
-    elif found:
-        rows = [
-            [
-                *(each["id"], each["received_at"][5:16].replace("T", " "), each["agent"]),
-                state(each["status"]),
-                _gist(each),
-            ]
-            for each in found
-        ]
-        note = priced_by([action for each in found for action in each["actions"]])
-        out.print(table("Run", "UTC", "Agent", "Status", "Actions", rows=rows, note=note))
-        if listing["next"]:
-            out.print("There are older ones too; raise --limit to see them.")
-    elif any(wanted.values()):
-        out.print("No run matches.")
-    else:
-        first = command("run", "portfolio_rebalancer", "--example", "1", home=home)
-        out.print(text(f"No runs. To send a signal: {first}"), soft_wrap=True)
+    listing = session.connect("viewer").get("/runs", limit=limit, **wanted)
+    first = session.command("run", "portfolio_rebalancer", "--example", "1")
+    empty = "No run matches." if any(wanted.values()) else f"No runs. To send a signal: {first}"
+    session.show_page(listing, _runs_table, unbroken(empty))
 
 
-def _gist(run: dict[str, Any]) -> str:
+def _runs_table(found: list[Json]) -> RenderableType:
+    rows = [
+        [r["id"], timestamp(r["received_at"])[5:-3], r["agent"], state(r["status"]), _gist(r)]
+        for r in found
+    ]
+    note = priced_by([action for each in found for action in each["actions"]])
+    return table("Run", "UTC", "Agent", "Status", "Actions", rows=rows, note=note)
+
+
+def _gist(run: Json) -> str:
     if not run["actions"]:
         return str(run["reason"] or "none")
     worth = f", worth {dollars(run['notional_usd'])}" if run["notional_usd"] else ""
@@ -185,45 +133,30 @@ def _gist(run: dict[str, Any]) -> str:
 
 
 def show(
+    session: Session,
     run_id: Annotated[
-        str | None,
-        typer.Argument(metavar="ID", help="Of a run or its approval. Default: the newest."),
+        str | None, argument("ID", "Of a run or its approval. Default: the newest.")
     ] = None,
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
 ) -> None:
     """Show one run's whole record, from its signal to its fills."""
-    from ordergate.calls.api import connect
-
-    api = connect(home, user, "viewer")
+    api = session.connect("viewer")
     if run_id is None:
         if not (newest := api.get("/runs", limit=1)["items"]):
             raise BadInput("there are no runs yet; send a signal with `ordergate run`")
         run_id = newest[0]["id"]
-    record = api.get(_path(api, run_id))
-    if as_json:
-        print_json(record)
-    else:
-        steps = record["trajectory"]
-        out.print(run_record(record, trajectory(steps) if steps else None))
+    session.show(api.get(_path(api, run_id)), _whole_record)
+
+
+def _whole_record(run: Json) -> RenderableType:
+    return run_record(run, trajectory(run["trajectory"]) if run["trajectory"] else None)
 
 
 def cancel(
-    run_id: Annotated[str, typer.Argument(metavar="ID", help="Of a run or its approval.")],
-    user: options.As = None,
-    home: options.Home = None,
-    as_json: options.Json = False,
+    session: Session, run_id: Annotated[str, argument("ID", "Of a run or its approval.")]
 ) -> None:
     """Cancel a run that has not ended, or its scheduled orders."""
-    from ordergate.calls.api import connect
-
-    api = connect(home, user, "admin")
-    record = api.post(f"{_path(api, run_id)}/cancel")
-    if as_json:
-        print_json(record)
-    else:
-        out.print(run_summary(record))
+    api = session.connect("admin")
+    session.show(api.post(f"{_path(api, run_id)}/cancel"), run_summary)
 
 
 def _path(api: "Api", given: str) -> str:
