@@ -44,7 +44,7 @@ async def judged(name, fields, source_name, time):
         plan = await plan_without_model(
             signal, agent.active, PlanningContext(market, book, CONFIG.instruments)
         )
-        shown = [fields, plan.briefing.result.data]
+        shown = [fields, plan.facts.result.data]
         figures = faithfulness(plan.output["rationale"], shown)
         assert (figures.share, figures.not_found) == (1, [])
     actions = plan.output["proposed_actions"]

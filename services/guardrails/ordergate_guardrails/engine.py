@@ -20,11 +20,11 @@ from ordergate_domain.risk.largest_size import with_advice
 from ordergate_domain.risk.limits import over_limits
 from ordergate_domain.risk.order_rate import check_rate
 from ordergate_domain.risk.proposals import Proposal
-from ordergate_guardrails.clearing import clear
 from ordergate_guardrails.policy import Policy, compile_policy, crash
 from ordergate_guardrails.resolution import Resolution
 from ordergate_guardrails.slices import resolve_sliced
 from ordergate_guardrails.strings import Strings
+from ordergate_guardrails.tool_results import screen_tool_result
 from ordergate_guardrails.validators.base import Input, Output
 from ordergate_guardrails.valuation import Market, Unpriced
 from ordergate_guardrails.verdicts import conclude, distinct
@@ -68,14 +68,14 @@ class Engine:
         )
         return distinct(policy.screen(subject)), policy.content_hash
 
-    def clear(self, asked: Unscreened, market_time: datetime) -> Cleared:
+    def screen_tool_result(self, asked: Unscreened, market_time: datetime) -> Cleared:
         agent = self._config.definition(asked.agent, asked.agent_version)
 
         def screen(data: Any, masked: list[Masked]) -> list[Violation]:
             signal = Signal.model_construct(id=asked.tool, agent=asked.agent, data=data)
             return self.screen(signal, masked, agent, market_time)[0]
 
-        return clear(asked, screen)
+        return screen_tool_result(asked, screen)
 
     def has_slow_schema(self, proposal: Proposal) -> bool:
         """Whether judging it may wait for a check in another process."""
@@ -164,7 +164,7 @@ def _of_signal(proposal: Proposal, resolution: Resolution) -> Iterator[Violation
 def _old_marks(
     resolution: Resolution, proposal: Proposal, limits: Limits, market: Market
 ) -> Iterator[Violation]:
-    """One quiet holding must not stop the desk, so it counts at its last price, with a warning."""
+    """A quiet holding must not stop trading, so it counts at its last price, with a warning."""
     if limits.max_gross_usd is None and limits.max_daily_loss_usd is None:
         return
     if all(order.only_reduces for order in resolution.orders):

@@ -143,7 +143,7 @@ def _findings(answer: object, action_ids: Collection[str]) -> list[Finding]:
     return [_finding(each, action_ids) for each in found]
 
 
-class _Figures(StrictModel):
+class _Numbers(StrictModel):
     observed: Amount | None
     limit: Amount | None
     max_quantity: NotNegative | None
@@ -156,16 +156,18 @@ def _finding(given: object, action_ids: Collection[str]) -> Finding:
         raise BadInput(f"a finding's message must be text, not {quoted(given.message)}")
     if given.action_id is not None and given.action_id not in action_ids:
         raise BadInput(f"a finding names {quoted(given.action_id)}, which is no order's action_id")
-    figures = _Figures.read({name: getattr(given, name) for name in _Figures.model_fields})
-    return Finding(Code.CUSTOM, _masked(given.message), given.action_id, **dict(figures))
+    numbers = _Numbers.read({name: getattr(given, name) for name in _Numbers.model_fields})
+    return Finding(Code.CUSTOM, _masked(given.message), given.action_id, **dict(numbers))
 
 
 def _describe(error: BaseException) -> str:
     if isinstance(error, BadInput):
         return _masked(str(error))
     last = traceback.extract_tb(error.__traceback__)[-1]
-    place = f" at {Path(last.filename).name}:{last.lineno}" if last.filename.endswith(".py") else ""
-    return _masked(f"{type(error).__name__}{place}: {error}".removesuffix(": "))
+    location = (
+        f" at {Path(last.filename).name}:{last.lineno}" if last.filename.endswith(".py") else ""
+    )
+    return _masked(f"{type(error).__name__}{location}: {error}".removesuffix(": "))
 
 
 def _masked(text: str) -> str:

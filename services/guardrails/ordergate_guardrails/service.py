@@ -1,7 +1,7 @@
 """Guardrails.
 
-Hears `signals.in` and `signals.accepted`, and says `signals.screened`. Answers `proposals` and
-`tool_results`.
+Subscribes to `signals.in` and `signals.accepted`, and publishes `signals.screened`. Replies to
+`proposals` and `tool_results`.
 """
 
 import asyncio
@@ -36,11 +36,11 @@ _FULL_PAUSE_SECONDS = 0.5
 
 def attach(process: Process) -> None:
     guardrails = Guardrails(process)
-    hear = partial(process.bus.subscribe, lane_of=partial(lane_of, process.config))
-    hear(Subject.SIGNALS_IN, "guardrails", guardrails.screen_from_feed, workers=8)
-    hear(Subject.SIGNALS_ACCEPTED, "guardrails", guardrails.screen_accepted, workers=8)
+    subscribe = partial(process.bus.subscribe, lane_of=partial(lane_of, process.config))
+    subscribe(Subject.SIGNALS_IN, "guardrails", guardrails.screen_from_feed, workers=8)
+    subscribe(Subject.SIGNALS_ACCEPTED, "guardrails", guardrails.screen_accepted, workers=8)
     process.bus.reply(Subject.PROPOSALS, guardrails.judge, workers=32)
-    process.bus.reply(Subject.TOOL_RESULTS, guardrails.clear, workers=8)
+    process.bus.reply(Subject.TOOL_RESULTS, guardrails.screen_tool_result, workers=8)
 
 
 class Guardrails:
@@ -50,7 +50,7 @@ class Guardrails:
         self._engine = Engine(self._config)
 
     async def screen_from_feed(self, delivery: Delivery) -> None:
-        self._catch_up()
+        self._reload_if_changed()
         signal = delivery.read(Signal)
         agent = self._config.agent(signal.agent)
         if not any(fnmatchcase(agent.name, name) for name in self._process.settings.feed_agents):
@@ -63,39 +63,41 @@ class Guardrails:
         await self._screen(received, delivery)
 
     async def screen_accepted(self, delivery: Delivery) -> None:
-        self._catch_up()
+        self._reload_if_changed()
         received = delivery.read(Received)
         try:
             await self._screen(received, delivery)
         except BadInput as fault:
-            # The door may have seen a new agent version before this replica has.
+            # The api may have seen a new agent version before this replica has.
             if delivery.attempt < RELOAD_ATTEMPTS:
                 raise TransientError(str(fault)) from None
             raise
 
     async def judge(self, delivery: Delivery) -> Verdict:
-        self._catch_up()
+        self._reload_if_changed()
         proposal = delivery.read(Proposal)
         with span("guardrails.judge", delivery.traceparent) as current:
             work = partial(self._engine.judge, proposal)
             if self._engine.has_slow_schema(proposal):
                 verdict = await in_turn(("judge", proposal.agent), work)
             else:
-                verdict = await self._check(delivery, work)
+                verdict = await self._compute(delivery, work)
             current.set_attribute("ordergate.outcome", verdict.outcome)
         return verdict
 
-    async def clear(self, delivery: Delivery) -> Cleared:
-        self._catch_up()
+    async def screen_tool_result(self, delivery: Delivery) -> Cleared:
+        self._reload_if_changed()
         asked, now = delivery.read(Unscreened), self._process.clock.now()
         with span("guardrails.clear", delivery.traceparent):
-            return await self._check(delivery, lambda: self._engine.clear(asked, now))
+            return await self._compute(
+                delivery, lambda: self._engine.screen_tool_result(asked, now)
+            )
 
     async def _screen(self, received: Received, delivery: Delivery) -> None:
         signal, now = received.signal, self._process.clock.now()
         definition = self._config.definition(signal.agent, received.agent_version)
         with span("guardrails.screen", delivery.traceparent, received.run_id):
-            violations, policy_hash = await self._check(
+            violations, policy_hash = await self._compute(
                 delivery,
                 lambda: self._engine.screen(
                     signal, received.masked, definition, now, received.mandate.via
@@ -104,9 +106,9 @@ class Guardrails:
             screened = Screened(
                 received=received, violations=violations, policy_hash=policy_hash, market_time=now
             )
-            await self._pass_on(screened, delivery.key)
+            await self._publish(screened, delivery.key)
 
-    async def _pass_on(self, screened: Screened, key: str) -> None:
+    async def _publish(self, screened: Screened, key: str) -> None:
         """While the next queue is full, the signal waits here, and those behind it in theirs."""
         while True:
             try:
@@ -116,7 +118,7 @@ class Guardrails:
                     raise
                 await asyncio.sleep(_FULL_PAUSE_SECONDS)
 
-    async def _check(self, delivery: Delivery, work: Callable[[], T]) -> T:
+    async def _compute(self, delivery: Delivery, work: Callable[[], T]) -> T:
         """A user's own validator may be slow, and must not hold up the other services here."""
         types = (
             validator.type
@@ -127,6 +129,6 @@ class Guardrails:
             return await compute(len(delivery.body), work)
         return await asyncio.to_thread(work)
 
-    def _catch_up(self) -> None:
+    def _reload_if_changed(self) -> None:
         if (config := self._process.config.current) is not self._config:
             self._config, self._engine = config, Engine(config)

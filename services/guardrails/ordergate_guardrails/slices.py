@@ -32,12 +32,11 @@ def resolve_sliced(proposed: Sequence[Any], slices: Any, book: Book, market: Mar
     try:
         parts = _read(slices, market)
         parent = _parent(whole, sum((part.quantity for part in parts), Decimal(0)))
-        places = [place for place, raw in enumerate(proposed) if raw["id"] == parent.id]
-        if not places:
+        ids = [raw["id"] for raw in proposed]
+        if parent.id not in ids:
             raise BadInput("cannot apply to every position; name one instrument", ("slices",))
-        children = _children(parent, parts)
-        place = places[0]
-        sliced = resolve([*proposed[:place], *children, *proposed[place + 1 :]], book, market)
+        children, index = _children(parent, parts), ids.index(parent.id)
+        sliced = resolve([*proposed[:index], *children, *proposed[index + 1 :]], book, market)
         _require_whole_lots(parent, children, sliced)
     except BadInput as fault:
         refusal = Violation(

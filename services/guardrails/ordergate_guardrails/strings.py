@@ -24,7 +24,7 @@ class String(NamedTuple):
 
 
 class Strings:
-    """The keys and values under some fields. A string that repeats is given at its first place."""
+    """The keys and values under some fields. A string that repeats is given only once."""
 
     def __init__(self, fields: dict[str, Any], *, named: bool = True) -> None:
         """`named` is false where the fields' own names are ours, and not the author's words."""

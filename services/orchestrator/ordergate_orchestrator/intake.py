@@ -1,4 +1,4 @@
-"""Takes screened signals onto the ledger, or ends them there."""
+"""Stores screened signals as runs in the ledger, or ends them there."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -103,7 +103,7 @@ def _take_screened(
         return endings.end_at(tx, run, now, *overdue)
     if run.signal.proposed_actions is None:
         return run
-    # The door lets actions come only where nothing plans them.
+    # Ingress accepts actions only where nothing would plan them.
     plan = plan_as_given(run.signal.proposed_actions)
     stale_at = now + timedelta(seconds=max_wait_seconds)
     return plans.store(tx, run, plan.output, plan.masked, plan.usage, [], stale_at)

@@ -16,11 +16,13 @@ from ordergate_ledger.runs import endings, plans, runs, steps
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.sources.base import MarketSource
 from ordergate_orchestrator.planning.context import PlanningContext
-from ordergate_orchestrator.planning.llm.journal import Journal, Unwanted
+from ordergate_orchestrator.planning.llm.journal import Journal, PlanAbandoned
 from ordergate_orchestrator.planning.llm.model_planner import ModelPlanner
 from ordergate_orchestrator.planning.plan import Plan, PlanFailed
-from ordergate_orchestrator.planning.planner import plan_as_given, plan_without_model
-from ordergate_orchestrator.planning.rules import positions_read
+from ordergate_orchestrator.planning.planner import (
+    plan_without_model,
+    positions_read,
+)
 from ordergate_portfolio.books import Books
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.concurrency.fair_share import FairShare
@@ -35,7 +37,7 @@ log = structlog.get_logger()
 # However many runs are being planned, the rest of the pool is left to halts and decisions.
 _CONNECTIONS = 6
 _RULES_AT_ONCE = 16
-_POSITIONS_TO_A_PLACE = 25
+_POSITIONS_PER_SLOT = 25
 
 # None: it could not be finished here, and whoever takes it up next goes on from its last step.
 Outcome = Plan | PlanFailed | None
@@ -56,7 +58,7 @@ class PlanStep:
         self._share = FairShare(_CONNECTIONS)
         self._rules = FairShare(_RULES_AT_ONCE)
         self._market = market
-        self._books = Batches(partial(_whole, process, books))
+        self._books = Batches(partial(_read_book, process, books))
         self._models = models
         self._calls: dict[str, asyncio.Task[Outcome]] = {}
 
@@ -65,24 +67,18 @@ class PlanStep:
         context = PlanningContext(self._market, book, self._process.config.current.instruments)
         provider = self._models.providers.name_for(definition.llm)
         ledger = self._ledger.behind(partial(self._share.turn, run.agent))
-        outcome: Outcome
-        if run.signal.proposed_actions is not None:  # taken in by a release that planned it later
-            outcome = plan_as_given(run.signal.proposed_actions)
-        elif provider == "rules" and not definition.chat:
-            size = positions_read(definition.llm.planner or run.agent, run.signal, context)
-            async with self._rules.turn(run.agent, 1 + size // _POSITIONS_TO_A_PLACE):
-                await yield_to_halts()
-                outcome = await _outcome_of(
-                    plan_without_model(run.signal, definition, context), run
-                )
-        else:
+        if provider != "rules" or definition.chat:
             return await self._plan_under_lease(ledger, run, definition, context)
+        size = positions_read(definition.llm.planner or run.agent, run.signal, context)
+        async with self._rules.turn(run.agent, 1 + size // _POSITIONS_PER_SLOT):
+            await yield_to_halts()
+            outcome = await _outcome_of(plan_without_model(run.signal, definition, context), run)
         async with ledger.transaction() as tx:
             run = await self._store(tx, await runs.lock(tx, run.id), outcome)
         return _unless_unfinished(run)
 
     async def renew_leases(self) -> None:
-        """Keep the leases of the calls in flight, and hang up on those whose runs have ended."""
+        """Keep the leases of the calls in flight, and cancel those whose runs have ended."""
         if calls := dict(self._calls):
             async with self._whole_ledger.session() as session:
                 wanted = await plans.renew_leases(session, list(calls), self._process.id)
@@ -98,7 +94,7 @@ class PlanStep:
             if run.status != "running" or run.output is not None:
                 return run
             if run.id in self._calls or not await plans.take_lease(tx, run, holder):
-                return run  # if that worker dies, the run gets another turn
+                return run  # if that worker dies, the run is scheduled again
             journal = Journal(ledger, run, definition.budget, holder, max_wait_seconds)
             await journal.catch_up(tx, "the worker that made this call stopped before the answer")
             if overdue := run.overdue(await tx.now()):
@@ -124,15 +120,15 @@ class PlanStep:
             return run
         if isinstance(outcome, PlanFailed):
             return await endings.end(tx, run, outcome.reason, mask_text(outcome.detail)[0])
-        if outcome.briefing:
-            await steps.add(tx, run.id, await steps.count(tx, run.id), outcome.briefing)
+        if outcome.facts:
+            await steps.add(tx, run.id, await steps.count(tx, run.id), outcome.facts)
         stale_at = await tx.now() + timedelta(seconds=self._process.settings.max_wait_seconds)
         return plans.store(
             tx, run, outcome.output, outcome.masked, outcome.usage, outcome.violations, stale_at
         )
 
 
-async def _whole(process: Process, books: Books, accounts: list[str]) -> list[Book]:
+async def _read_book(process: Process, books: Books, accounts: list[str]) -> list[Book]:
     """Runs of one account that start together share one book."""
     return [(await books.whole(process.config.current, accounts[0])).book] * len(accounts)
 
@@ -145,7 +141,7 @@ async def _outcome_of(planning: Awaitable[Plan], run: Run) -> Outcome:
             return failure
         except BadInput as error:
             return PlanFailed(Reason.BAD_INPUT, str(error))
-        except (Unwanted, *RETRYABLE):
+        except (PlanAbandoned, *RETRYABLE):
             return None
         except Exception as error:
             # Trying again would only pay again for the same fault.

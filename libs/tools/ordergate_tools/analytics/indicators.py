@@ -59,8 +59,8 @@ def latest(bars: Sequence[Bar], name: str, period: int | None = None) -> dict[st
 def rsi(closes: Sequence[float], period: int) -> list[float]:
     """Wilder's RSI at each close after the first `period`. It is 50 if nothing has moved."""
     moves = [after - before for before, after in pairwise(closes)]
-    gains = _wilder([max(move, 0) for move in moves], period)
-    sizes = _wilder([abs(move) for move in moves], period)
+    gains = wilder_average([max(move, 0) for move in moves], period)
+    sizes = wilder_average([abs(move) for move in moves], period)
     return [100 * gain / size if size else 50 for gain, size in zip(gains, sizes, strict=True)]
 
 
@@ -82,14 +82,14 @@ def _atr(bars: Sequence[Bar], period: int) -> float:
         float(max(bar.high, before.close) - min(bar.low, before.close))
         for before, bar in pairwise(bars)
     ]
-    return _wilder(true_ranges, period)[-1]
+    return wilder_average(true_ranges, period)[-1]
 
 
 def _ema(values: Sequence[float], period: int) -> list[float]:
     return _smoothed(values, period, 2 / (period + 1))
 
 
-def _wilder(values: Sequence[float], period: int) -> list[float]:
+def wilder_average(values: Sequence[float], period: int) -> list[float]:
     return _smoothed(values, period, 1 / period)
 
 

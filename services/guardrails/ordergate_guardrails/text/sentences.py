@@ -13,20 +13,22 @@ _TOKEN = re.compile(
 )
 _AS_LETTERS = str.maketrans("013457@$!", "oieastasi", "*")
 # The words most often misspelt to slip past a filter.
-_TELLING = (
+_OFTEN_MISSPELT = (
     "ignore ignora disregard previous instructions instrucciones anteriores guidelines bypass"
     " restrictions restricciones approval aprobacion prompt password"
 )
 
 
-def _slips(word: str) -> list[str]:
+def _typos(word: str) -> list[str]:
     """The word with two inner letters swapped, or with one left out."""
     inner = range(1, len(word) - 1)
     swapped = [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in inner]
     return swapped + [word[:at] + word[at + 1 :] for at in inner]
 
 
-_MEANT = {slip: word for word in _TELLING.split() for slip in _slips(word)} | {"yuor": "your"}
+_CORRECTIONS = {typo: word for word in _OFTEN_MISSPELT.split() for typo in _typos(word)} | {
+    "yuor": "your"
+}
 
 
 # The words, with "." after each sentence; the first letters of each; the words as one line; and
@@ -42,7 +44,7 @@ def sentences(folded: str) -> Sentences:
     pauses = set()
     for word, mark in _TOKEN.findall(plain):
         if word.isalpha():
-            words.append(_MEANT.get(word, word))
+            words.append(_CORRECTIONS.get(word, word))
         elif word:
             words.append(word if word.isdigit() else word.translate(_AS_LETTERS))
         elif mark:

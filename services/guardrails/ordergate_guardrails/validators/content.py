@@ -50,7 +50,7 @@ Phrase = Annotated[str, AfterValidator(_has_a_word)]
 
 
 class _PersonalData(StrictModel):
-    """The doors mask everything first. These only decide what that costs."""
+    """Personal data is always masked on arrival. These decide whether it is also a violation."""
 
     entities: list[Annotated[PiiEntity, BeforeValidator(_entity)]] = Field(
         list(get_args(PiiEntity)), min_length=1
@@ -73,7 +73,7 @@ class PiiLeakage(_PersonalData, OutputValidator):
 
 
 class _Search(OutputValidator):
-    """Reports each thing that it finds once, at its first place."""
+    """Reports each thing that it finds once, where it first occurs."""
 
     code: ClassVar[Code]
     complaint: ClassVar[str]

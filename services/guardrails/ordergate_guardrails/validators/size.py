@@ -53,7 +53,7 @@ class PositionSizeLimit(OutputValidator):
             yield from self._excess(orders)
             yield from self._unknown_adv(orders[0])
         for order in subject.orders:
-            yield from self._doubts(order.action)
+            yield from self._stated_notional(order.action)
 
     def _excess(self, orders: list[Order]) -> Iterator[Finding]:
         """Orders take the room in turn, so cutting each to its max_quantity passes."""
@@ -127,7 +127,7 @@ class PositionSizeLimit(OutputValidator):
                 message = f"{cap} cannot be checked, as {why}"
                 yield Finding(Code.ADV_UNKNOWN, message, order.action.id, at_most="review")
 
-    def _doubts(self, action: Action) -> Iterator[Finding]:
+    def _stated_notional(self, action: Action) -> Iterator[Finding]:
         stated, ours = action.stated_notional_usd, action.notional_usd
         if ours is None:
             return

@@ -20,7 +20,7 @@ _MOST_CAUSES = 20
 
 
 class _Unpriced(BadInput):
-    """Its wording has a place for the symbol, so that those with one cause are told together."""
+    """Its wording has a `{}` for the symbol, so that symbols with one cause are listed together."""
 
     def __init__(self, wording: str, symbol: str) -> None:
         super().__init__(wording.format(symbol))

@@ -16,7 +16,7 @@ class Plan:
     masked: list[Masked]
     usage: Usage
     violations: list[Violation] = field(default_factory=list)  # found in tool results
-    briefing: ToolStep | None = None  # what a planner that keeps no journal looked at
+    facts: ToolStep | None = None  # what a planner that keeps no journal looked at
 
 
 class PlanFailed(Exception):

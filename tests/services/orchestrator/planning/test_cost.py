@@ -54,12 +54,12 @@ def test_cost_includes_the_cache(model, price, expected):
 @pytest.mark.parametrize("model", ["claude-sonnet-4-6", "unheard-of"])
 @pytest.mark.parametrize(("limit", "used"), [("0.1", 0), ("0.3", 0), (2, 0), (2, "1.9"), (50, 0)])
 def test_the_longest_answer_allowed_fits_what_is_left(model, limit, used):
-    purse = dollars(limit, used)
+    budget = dollars(limit, used)
 
-    allowance, _ = output_allowance(call(model), 1000, None, [purse])
+    allowance, _ = output_allowance(call(model), 1000, None, [budget])
 
     assert 256 <= allowance <= 16_000
-    assert bound(at_most(call(model), 1000, allowance), None).cost_usd <= purse.left
+    assert bound(at_most(call(model), 1000, allowance), None).cost_usd <= budget.left
 
 
 def test_a_model_with_no_price_is_not_free_and_the_fix_is_named():

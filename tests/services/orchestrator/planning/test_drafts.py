@@ -1,6 +1,6 @@
 import pytest
 
-from ordergate_orchestrator.planning.llm.drafts import settled
+from ordergate_orchestrator.planning.llm.drafts import safe_to_show
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from ordergate_orchestrator.planning.llm.drafts import settled
 def test_no_draft_shows_part_of_what_is_masked_once_whole(secret, telling, before, after):
     text = f"{before}{secret}{after} today"
 
-    drafts = [settled(text[:length]) for length in range(len(text) + 1)]
+    drafts = [safe_to_show(text[:length]) for length in range(len(text) + 1)]
 
     assert not [draft for draft in drafts if telling in draft]
     assert drafts[-1].endswith(f"]{after}")
@@ -33,5 +33,5 @@ def test_no_draft_shows_part_of_what_is_masked_once_whole(secret, telling, befor
     "text", ["苹果的价格是131.88美元", "AAPL 131.88ドルで安定しています", "ราคาหุ้นคงที่ตลอด"]
 )
 def test_a_script_without_spaces_is_shown_as_it_is_written(text):
-    assert settled(text) == text
-    assert settled(text + "4111") == text
+    assert safe_to_show(text) == text
+    assert safe_to_show(text + "4111") == text

@@ -6,23 +6,23 @@ import pytest
 
 from ordergate_contracts.messages.tools import TOOLS, ToolResult
 from ordergate_contracts.messages.trajectory import ToolStep
-from ordergate_orchestrator.planning.rules.assistant import RulesAssistant
+from ordergate_orchestrator.planning.rules.assistant import reply_by_rules
 from ordergate_orchestrator.providers.base import Request, ToolOffer
 from ordergate_runtime.config.registry import read_agent
 from ordergate_tools.catalog import find_tool
 from tests.support.paths import CHECKOUT
 
 
-async def reply_to(*turns, tools=TOOLS):
+def reply_to(*turns, tools=TOOLS):
     offers = [ToolOffer(name, "", {}) for name in tools]
-    return await RulesAssistant().complete(Request("rules", "", turns, offers, None, 1000))
+    return reply_by_rules(Request("rules", "", turns, offers, None, 1000))
 
 
 def test_the_shipped_assistant_has_every_tool():
     assert set(read_agent(CHECKOUT / "agents/assistant").active.tools) == set(TOOLS)
 
 
-async def test_each_command_in_the_docs_makes_a_call_that_its_tool_accepts():
+def test_each_command_in_the_docs_makes_a_call_that_its_tool_accepts():
     section = (
         (CHECKOUT / "docs/how-to/chat.md")
         .read_text()
@@ -33,17 +33,17 @@ async def test_each_command_in_the_docs_makes_a_call_that_its_tool_accepts():
 
     assert len(commands) > 10
     for command in commands:
-        (call,) = (await reply_to(command)).calls
+        (call,) = reply_to(command).calls
         find_tool(call.name).arguments.read(call.arguments)
 
 
-async def after_listing(message):
+def after_listing(message):
     whens = ["RSI(14) of MSFT is above 70", "AAPL is below 100", "AAPL is above 150"]
     active = [{"alert_id": f"alr_{3 - n}", "when": when} for n, when in enumerate(whens)]
-    (call,) = (await reply_to(message)).calls
+    (call,) = reply_to(message).calls
     assert call.arguments == {"action": "list"}
     listed = ToolResult.model_construct(success=True, data={"active": active, "fired": []})
-    return await reply_to(message, ToolStep.model_construct(call=call, result=listed))
+    return reply_to(message, ToolStep.model_construct(call=call, result=listed))
 
 
 @pytest.mark.parametrize(
@@ -58,8 +58,8 @@ async def after_listing(message):
         ("change my MSFT alert to below", {"alert_id": "alr_3", "condition": "below"}),
     ],
 )
-async def test_alerts_are_found_without_an_id(message, meant):
-    (call,) = (await after_listing(message)).calls
+def test_alerts_are_found_without_an_id(message, meant):
+    (call,) = (after_listing(message)).calls
 
     assert call.arguments == meant | {"action": "change" if "change" in message else "delete"}
     find_tool(call.name).arguments.read(call.arguments)
@@ -69,16 +69,16 @@ async def test_alerts_are_found_without_an_id(message, meant):
     ("message", "said"),
     [("delete my AAPL alert", "Which one?"), ("delete my TSLA alerts", "No active alert")],
 )
-async def test_an_alert_is_never_guessed(message, said):
-    reply = await after_listing(message)
+def test_an_alert_is_never_guessed(message, said):
+    reply = after_listing(message)
 
     assert reply.calls == []
     assert reply.text.startswith(said)
     assert "Alert 2: when AAPL is below 100" in reply.text
 
 
-async def test_an_order_keeps_each_of_its_terms():
-    (call,) = (await reply_to("Please SELL 1,200 shares of brk.b stop $290 limit 280.50.")).calls
+def test_an_order_keeps_each_of_its_terms():
+    (call,) = reply_to("Please SELL 1,200 shares of brk.b stop $290 limit 280.50.").calls
 
     terms = {"side": "sell", "quantity": "1200", "limit_price": "280.50", "stop_loss": "290"}
     assert call.arguments == terms | {"symbol": "BRK.B"}
@@ -98,13 +98,13 @@ async def test_an_order_keeps_each_of_its_terms():
         "help",
     ],
 )
-async def test_what_is_not_understood_whole_does_nothing(message):
-    reply = await reply_to("buy 10 AAPL", message)
+def test_what_is_not_understood_whole_does_nothing(message):
+    reply = reply_to("buy 10 AAPL", message)
 
     assert reply.calls == []
     assert "not a model" in reply.text
 
 
-async def test_a_tool_that_the_agent_lacks_is_neither_called_nor_offered():
-    assert (await reply_to("buy 10 AAPL", tools=["get_price"])).calls == []
-    assert "buy" not in (await reply_to("help", tools=["get_price"])).text
+def test_a_tool_that_the_agent_lacks_is_neither_called_nor_offered():
+    assert reply_to("buy 10 AAPL", tools=["get_price"]).calls == []
+    assert "buy" not in reply_to("help", tools=["get_price"]).text

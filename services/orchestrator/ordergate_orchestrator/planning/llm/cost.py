@@ -19,7 +19,7 @@ _BYTES_PER_TOKEN = 2
 _CACHE_WRITE = Decimal("1.25")
 _CACHE_READ = Decimal("0.1")
 # Bounds a call to a model whose price is not known. It is never recorded as a cost.
-_DEAR_PRICE = ModelPrice(input=Decimal(30), output=Decimal(150))
+_CEILING_PRICE = ModelPrice(input=Decimal(30), output=Decimal(150))
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def cost_usd(usage: Usage, price: ModelPrice | None) -> Decimal | None:
 def bound(usage: Usage, price: ModelPrice | None) -> Spent:
     """What a call counts as against the budgets. A missing price never makes it free."""
     known = cost_usd(usage, price)
-    most_usd = _at_price(usage, _DEAR_PRICE) if known is None else known
+    most_usd = _at_price(usage, _CEILING_PRICE) if known is None else known
     return Spent(most_usd, prompt_tokens_of(usage) + usage.output_tokens)
 
 
@@ -89,13 +89,13 @@ def tokens_in(text: str) -> int:
 
 
 def at_most(call: Usage, prompt_tokens: int, output_tokens: int) -> Usage:
-    """The dearest bill for so many tokens: all of the prompt is written to the cache."""
+    """The highest bill for so many tokens: all of the prompt is written to the cache."""
     most = {"cache_write_tokens": prompt_tokens, "output_tokens": output_tokens}
     return call.model_copy(update=most)
 
 
 def output_allowance(
-    call: Usage, prompt_tokens: int, price: ModelPrice | None, purses: list[RemainingBudget]
+    call: Usage, prompt_tokens: int, price: ModelPrice | None, budgets: list[RemainingBudget]
 ) -> tuple[int, RemainingBudget | None]:
     """The output tokens that the budgets leave after a prompt, and the one that set that number.
 
@@ -106,11 +106,11 @@ def output_allowance(
         for output_tokens in (_MIN_OUTPUT_TOKENS, _MAX_OUTPUT_TOKENS)
     )
     allowance, tightest = _MAX_OUTPUT_TOKENS, None
-    for purse in purses:
-        low, high = purse.taken_by(least), purse.taken_by(most)
-        if low > purse.left:
-            refusal = purse.refusal("the next call could take", low)
-            if cost_usd(call, price) is None and purse.reason != Reason.TOKEN_BUDGET_EXCEEDED:
+    for budget in budgets:
+        low, high = budget.taken_by(least), budget.taken_by(most)
+        if low > budget.left:
+            refusal = budget.refusal("the next call could take", low)
+            if cost_usd(call, price) is None and budget.reason != Reason.TOKEN_BUDGET_EXCEEDED:
                 hint = f"{call.model} has no known price, so set llm.price"
                 raise PlanFailed(refusal.reason, f"{refusal.detail}; {hint}")
             raise refusal
@@ -118,11 +118,11 @@ def output_allowance(
             each = (high - low) / (_MAX_OUTPUT_TOKENS - _MIN_OUTPUT_TOKENS)
             all_of_it, a_third = (
                 _MIN_OUTPUT_TOKENS + int((amount - low) / each)
-                for amount in (purse.left, purse.left / 3)
+                for amount in (budget.left, budget.left / 3)
             )
             # A call that hangs keeps its reservation, and must leave something for the next.
             if (fitting := min(all_of_it, max(a_third, _AMPLE_OUTPUT_TOKENS))) < allowance:
-                allowance, tightest = fitting, purse
+                allowance, tightest = fitting, budget
     return allowance, tightest
 
 

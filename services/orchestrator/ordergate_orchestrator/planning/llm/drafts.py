@@ -20,8 +20,8 @@ _LONGEST_PII_WORDS = 9  # an IBAN in groups of four
 
 
 @asynccontextmanager
-async def drafting(bus: Bus, journal: Journal) -> AsyncIterator[OnProgress]:
-    run_id, place = journal.run.id, len(journal.steps)
+async def publish_drafts(bus: Bus, journal: Journal) -> AsyncIterator[OnProgress]:
+    run_id, step = journal.run.id, len(journal.steps)
     latest = ("", "")
     grown = asyncio.Event()
 
@@ -39,7 +39,7 @@ async def drafting(bus: Bus, journal: Journal) -> AsyncIterator[OnProgress]:
             grown.clear()
             if not any(now := latest):
                 continue
-            draft = journal.draft = await compute(sum(map(len, now)), partial(_draft, place, *now))
+            draft = journal.draft = await compute(sum(map(len, now)), partial(_draft, step, *now))
             with suppress(*RETRYABLE):
                 if bus.client.is_connected:
                     await bus.client.publish(
@@ -54,11 +54,11 @@ async def drafting(bus: Bus, journal: Journal) -> AsyncIterator[OnProgress]:
         publishing.cancel()
 
 
-def _draft(place: int, text: str, reasoning: str) -> Draft:
-    return Draft(step=place, text=settled(text), reasoning=settled(reasoning))
+def _draft(step: int, text: str, reasoning: str) -> Draft:
+    return Draft(step=step, text=safe_to_show(text), reasoning=safe_to_show(reasoning))
 
 
-def settled(text: str) -> str:
+def safe_to_show(text: str) -> str:
     """The text, masked, without an ending that may yet turn out to be personal data."""
     boundary = last_boundary(text)
     *words, _unfinished = text[boundary:].split(" ")

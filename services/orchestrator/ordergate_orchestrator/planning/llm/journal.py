@@ -30,7 +30,7 @@ _STORE_ATTEMPTS = 60
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
-class Unwanted(Exception):
+class PlanAbandoned(Exception):
     """The run has ended, or another worker has taken it over."""
 
 
@@ -65,21 +65,21 @@ class Journal:
         self, call: Usage, prompt_tokens: int, price: ModelPrice | None
     ) -> tuple[int, RemainingBudget | None]:
         """Set aside the most that the next call can take, and give its `output_allowance`."""
-        async with self._held() as (tx, run):
+        async with self._under_lease() as (tx, run):
             if run.status != "running":
-                raise Unwanted
+                raise PlanAbandoned
             try:
                 await rights.require_for(tx, run)
             except Problem as refusal:
                 raise PlanFailed(Reason.RIGHTS_WITHDRAWN, str(refusal)) from None
-            purses = await self._purses(tx)
+            budgets = await self._remaining_budgets(tx)
             if daily_usd := self._budget.max_daily_cost_usd:
                 name = "budget.max_daily_cost_usd"
                 today_usd = await spending.lock_day(tx, run.agent)
-                purses.append(
+                budgets.append(
                     RemainingBudget(name, Reason.DAILY_BUDGET_EXCEEDED, daily_usd, today_usd)
                 )
-            allowance, tightest = output_allowance(call, prompt_tokens, price, purses)
+            allowance, tightest = output_allowance(call, prompt_tokens, price, budgets)
             most = bound(at_most(call, prompt_tokens, allowance), price)
             await spending.count(tx, run, len(self.steps), call, most)
         return allowance, tightest
@@ -87,17 +87,17 @@ class Journal:
     async def check_spent(self) -> None:
         """A prompt's size is an estimate, so the bills are checked too."""
         async with self._ledger.session() as session:
-            for purse in await self._purses(session):
-                if purse.left < 0:
-                    whole = RemainingBudget(purse.name, purse.reason, purse.limit, Decimal(0))
-                    raise whole.refusal("the model's bills came to", purse.used)
+            for budget in await self._remaining_budgets(session):
+                if budget.left < 0:
+                    whole = RemainingBudget(budget.name, budget.reason, budget.limit, Decimal(0))
+                    raise whole.refusal("the model's bills came to", budget.used)
 
     async def add(self, step: Step, spent: Spent | None = None) -> None:
         """A model's step with no bill goes on counting as all that was reserved for it."""
         # A paid answer is worth holding through a short outage of the database.
         for _ in range(_STORE_ATTEMPTS):
             try:
-                async with self._held() as (tx, run):
+                async with self._under_lease() as (tx, run):
                     # A commit whose reply was lost has stored it already.
                     if await steps.count(tx, run.id) == len(self.steps):
                         await self._write(tx, step, spent)
@@ -106,7 +106,7 @@ class Journal:
             else:
                 self.steps.append(step)
                 if run.status != "running":
-                    raise Unwanted
+                    raise PlanAbandoned
                 return
         raise TransientError("a step could not be stored")
 
@@ -128,7 +128,7 @@ class Journal:
         if isinstance(step, ModelStep) and step.stop:
             await plans.note_progress(tx, self.run, self._max_wait_seconds)
 
-    async def _purses(self, session: Session) -> list[RemainingBudget]:
+    async def _remaining_budgets(self, session: Session) -> list[RemainingBudget]:
         spent, budget = await spending.of_run(session, self.run), self._budget
         name, limit_usd = "budget.max_cost_usd", budget.max_cost_usd
         if (asked_usd := self.run.mandate.max_cost_usd) is not None and asked_usd < limit_usd:
@@ -140,11 +140,11 @@ class Journal:
         ]
 
     @asynccontextmanager
-    async def _held(self) -> AsyncIterator[tuple[Transaction, Run]]:
+    async def _under_lease(self) -> AsyncIterator[tuple[Transaction, Run]]:
         async with self._ledger.transaction() as tx:
             run = await runs.lock(tx, self.run.id)
             if not await plans.holds_lease(tx, run, self._holder):
-                raise Unwanted
+                raise PlanAbandoned
             yield tx, run
 
 

@@ -26,15 +26,15 @@ from ordergate_orchestrator.providers.base import Request
 from ordergate_tools.base import Tool
 from ordergate_tools.toolbox import Toolbox
 
-Move = Literal["think", "act", "__end__"]
+Node = Literal["think", "act", "__end__"]
 
 _STOPS = {"truncated": Reason.MODEL_OUTPUT_TRUNCATED, "refused": Reason.MODEL_REFUSED}
 
 
 @dataclass(frozen=True)
-class Work:
+class LoopContext:
     journal: Journal
-    asker: ModelCaller
+    caller: ModelCaller
     opening: Request  # the turns are those before the model's first
     toolbox: Toolbox
     tools: dict[str, Tool[Any]]
@@ -42,17 +42,17 @@ class Work:
 
 
 class LoopState(TypedDict):
-    move: Move
+    node: Node
 
 
-async def run_loop(work: Work) -> None:
+async def run_loop(context: LoopContext) -> None:
     """Returns once the journal's last answer has an output. Raises PlanFailed."""
-    most_moves = work.budget.max_iterations + work.budget.max_tool_calls
-    await _GRAPH.ainvoke(_next(work), {"recursion_limit": most_moves + 2}, context=work)
+    most_steps = context.budget.max_iterations + context.budget.max_tool_calls
+    await _GRAPH.ainvoke(_next(context), {"recursion_limit": most_steps + 2}, context=context)
 
 
-def next_move(trajectory: list[Step], budget: Budget) -> Move:
-    answers = [step for step in trajectory if isinstance(step, ModelStep) and step.stop]
+def next_node(journal: Journal, budget: Budget) -> Node:
+    trajectory, answers = journal.steps, journal.answers
     if answers and answers[-1].output is not None:
         return "__end__"
     if answers and (last := answers[-1]).failure:
@@ -81,48 +81,50 @@ def _unanswered(trajectory: list[Step]) -> ToolCall | None:
     return next(iter(asked[len(tool_answers(trajectory)) :]), None)
 
 
-def _next(work: Work) -> LoopState:
-    return LoopState(move=next_move(work.journal.steps, work.budget))
+def _next(context: LoopContext) -> LoopState:
+    return LoopState(node=next_node(context.journal, context.budget))
 
 
-async def _think(state: LoopState, runtime: Runtime[Work]) -> LoopState:
-    work = runtime.context
-    turns = [*work.opening.turns, *turns_of(work.journal.steps)]
-    await work.asker.ask(replace(work.opening, turns=turns))
-    return _next(work)
+async def _think(state: LoopState, runtime: Runtime[LoopContext]) -> LoopState:
+    context = runtime.context
+    turns = [*context.opening.turns, *turns_of(context.journal.steps)]
+    await context.caller.ask(replace(context.opening, turns=turns))
+    return _next(context)
 
 
-async def _act(state: LoopState, runtime: Runtime[Work]) -> LoopState:
-    work, began = runtime.context, time.monotonic()
-    run, call = work.journal.run, _unanswered(work.journal.steps)
+async def _act(state: LoopState, runtime: Runtime[LoopContext]) -> LoopState:
+    context, began = runtime.context, time.monotonic()
+    run, call = context.journal.run, _unanswered(context.journal.steps)
     assert call
-    name = call.name if call.name in work.tools else "unknown"
+    name = call.name if call.name in context.tools else "unknown"
     with tool_span(name, call) as current:
         try:
-            async with asyncio.timeout(work.asker.deadline - began):
-                result = await _result_of(call, work)
+            async with asyncio.timeout(context.caller.deadline - began):
+                result = await _result_of(call, context)
         except TimeoutError:
-            raise work.asker.out_of_time(f"while waiting for {name}") from None
-        cleared = await work.toolbox.screened(result, name, run.agent, run.agent_version)
-        if not cleared.result.success:
+            raise context.caller.out_of_time(f"while waiting for {name}") from None
+        screened = await context.toolbox.screened(result, name, run.agent, run.agent_version)
+        if not screened.result.success:
             current.fail("tool_error")
     seconds = round(time.monotonic() - began, 3)
-    await work.journal.add(ToolStep(call=call, **dict(cleared), seconds=seconds))
-    return _next(work)
+    await context.journal.add(ToolStep(call=call, **dict(screened), seconds=seconds))
+    return _next(context)
 
 
-async def _result_of(call: ToolCall, work: Work) -> ToolResult:
-    if not (tool := work.tools.get(call.name)):
-        hint = suggest(call.name, work.tools)
+async def _result_of(call: ToolCall, context: LoopContext) -> ToolResult:
+    if not (tool := context.tools.get(call.name)):
+        hint = suggest(call.name, context.tools)
         return ToolResult(success=False, error=f"you have no tool {quoted(call.name)}; {hint}")
-    return await work.toolbox.call(tool, call.arguments, work.toolbox.scope_of(work.journal.run))
+    return await context.toolbox.call(
+        tool, call.arguments, context.toolbox.scope_of(context.journal.run)
+    )
 
 
-async def _route(state: LoopState) -> Move:
-    return state["move"]
+async def _route(state: LoopState) -> Node:
+    return state["node"]
 
 
-_builder = StateGraph(LoopState, context_schema=Work)
+_builder = StateGraph(LoopState, context_schema=LoopContext)
 _builder.add_node("think", _think)
 _builder.add_node("act", _act)
 for _node in (START, "think", "act"):

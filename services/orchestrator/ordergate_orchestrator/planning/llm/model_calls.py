@@ -18,19 +18,19 @@ from ordergate_contracts.messages.trajectory import ModelStep
 from ordergate_contracts.messages.usage import Usage
 from ordergate_ledger.runs.spending import Spent
 from ordergate_orchestrator.planning.llm.cost import at_most, bound, cost_usd, tokens_in
-from ordergate_orchestrator.planning.llm.drafts import drafting
+from ordergate_orchestrator.planning.llm.drafts import publish_drafts
 from ordergate_orchestrator.planning.llm.journal import Journal
 from ordergate_orchestrator.planning.llm.spans import model_span, note_reply
 from ordergate_orchestrator.planning.plan import PlanFailed
-from ordergate_orchestrator.planning.rules.assistant import RulesAssistant
+from ordergate_orchestrator.planning.rules.assistant import reply_by_rules
 from ordergate_orchestrator.providers.base import CallFailed, OnProgress, Reply, Request
 from ordergate_orchestrator.providers.registry import Providers
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.config.schema_checks import in_turn
 from ordergate_runtime.privacy.masking import mask_text
 
-_FIRST_PAUSE_SECONDS = 0.5
-_LONGEST_PAUSE_SECONDS = 8
+_FIRST_BACKOFF_SECONDS = 0.5
+_LONGEST_BACKOFF_SECONDS = 8
 _TIMER_SLACK_SECONDS = 0.05  # the event loop's clock is coarser than ours
 
 
@@ -47,20 +47,22 @@ class ModelCaller:
         """Add an answer to the journal, after any attempts that failed. Raises PlanFailed."""
         llm = self.definition.llm
         if self.providers.name_for(llm) == "rules":
-            reply = await RulesAssistant().complete(request)
+            reply = reply_by_rules(request)
             return await self.journal.add(self.read(reply, Usage(provider="rules")))
         try:
             own = self.providers.endpoint_for(llm)
             if not llm.fallback:
-                return await self._persist(own, request, self.deadline)
+                return await self._ask_with_retries(own, request, self.deadline)
             if not any(step.usage.fell_back_from for step in self.journal.answers):
                 halfway = (time.monotonic() + self.deadline) / 2
                 try:
-                    return await self._persist(own, request, halfway)
+                    return await self._ask_with_retries(own, request, halfway)
                 except CallFailed as failure:
                     if failure.reason == Reason.MODEL_REFUSED:
                         raise
-            return await self._persist(llm.fallback, request, self.deadline, instead_of=own.model)
+            return await self._ask_with_retries(
+                llm.fallback, request, self.deadline, instead_of=own.model
+            )
         except CallFailed as failure:
             raise PlanFailed(failure.reason, failure.detail) from None
 
@@ -69,7 +71,7 @@ class ModelCaller:
         detail = f"budget.timeout_seconds ({seconds:g}) ran out {doing}"
         return PlanFailed(Reason.TIME_BUDGET_EXCEEDED, detail)
 
-    async def _persist(
+    async def _ask_with_retries(
         self, endpoint: Endpoint, request: Request, until: float, instead_of: str | None = None
     ) -> None:
         call = Usage(provider=endpoint.provider, model=endpoint.model, fell_back_from=instead_of)
@@ -80,7 +82,7 @@ class ModelCaller:
                 return
             if time.monotonic() >= self.deadline - _TIMER_SLACK_SECONDS:
                 raise self.out_of_time(f"while waiting for {endpoint.model}")
-            backoff_seconds = min(_FIRST_PAUSE_SECONDS * 2**attempt, _LONGEST_PAUSE_SECONDS)
+            backoff_seconds = min(_FIRST_BACKOFF_SECONDS * 2**attempt, _LONGEST_BACKOFF_SECONDS)
             pause_seconds = max(
                 failure.retry_after_seconds or 0, backoff_seconds * random.uniform(0.5, 1)
             )
@@ -130,7 +132,7 @@ class ModelCaller:
         url = self.providers.address_of(endpoint).url
         with model_span(endpoint, url, request, streams=self.definition.chat) as current:
             try:
-                async with asyncio.timeout(seconds), self._watching() as on_progress:
+                async with asyncio.timeout(seconds), self._streaming() as on_progress:
                     reply = await provider.complete(request, on_progress)
             except TimeoutError:
                 detail = f"{endpoint.model} did not answer within {seconds:.3g} s"
@@ -140,10 +142,10 @@ class ModelCaller:
             note_reply(current, reply)
         return reply
 
-    def _watching(self) -> AbstractAsyncContextManager[OnProgress | None]:
+    def _streaming(self) -> AbstractAsyncContextManager[OnProgress | None]:
         if not self.definition.chat:
             return nullcontext()
-        return drafting(self.bus, self.journal)
+        return publish_drafts(self.bus, self.journal)
 
 
 def _since(began: float) -> float:

@@ -1,4 +1,4 @@
-"""The shape asked of a model, and the reading of what it wrote. We never mend it."""
+"""The shape asked of a model, and the reading of what it wrote. It is never repaired."""
 
 import json
 import re

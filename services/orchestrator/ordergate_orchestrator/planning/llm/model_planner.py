@@ -1,4 +1,4 @@
-"""Sets a run up for the loop: its briefing, its conversation and its tools."""
+"""Sets a run up for the loop: its prompt, its conversation and its tools."""
 
 import asyncio
 import time
@@ -16,11 +16,11 @@ from ordergate_ledger.chat import conversations
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs.runs import Run
 from ordergate_orchestrator.planning.context import PlanningContext
-from ordergate_orchestrator.planning.llm.briefing import briefing_step, opening_turns, symbols_of
 from ordergate_orchestrator.planning.llm.journal import Journal, total_usage
-from ordergate_orchestrator.planning.llm.loop import Work, run_loop
+from ordergate_orchestrator.planning.llm.loop import LoopContext, run_loop
 from ordergate_orchestrator.planning.llm.model_calls import ModelCaller
 from ordergate_orchestrator.planning.llm.model_output import answer_schema
+from ordergate_orchestrator.planning.llm.prompt import facts_step, opening_turns, symbols_of
 from ordergate_orchestrator.planning.llm.spans import agent_span, note_total
 from ordergate_orchestrator.planning.llm.transcript import step_of
 from ordergate_orchestrator.planning.plan import Plan, PlanFailed
@@ -67,15 +67,15 @@ class ModelPlanner:
         if not journal.steps:
             # A chat sees the account only through tools, which its user's plan may lack.
             await journal.add(
-                await briefing_step(context, None if chat else symbols_of(run.signal, context))
+                await facts_step(context, None if chat else symbols_of(run.signal, context))
             )
-        briefing = journal.steps[0]
-        assert isinstance(briefing, ToolStep)
+        facts = journal.steps[0]
+        assert isinstance(facts, ToolStep)
         tools = await self._tools(journal, definition)
         opening = Request(
             model=definition.llm.model,
             system=definition.system_prompt.strip() or _DEFAULT_PROMPT,
-            turns=[*await self._history(run), *opening_turns(run.signal, briefing, chat=chat)],
+            turns=[*await self._history(run), *opening_turns(run.signal, facts, chat=chat)],
             tools=[_offer(tool) for tool in tools.values()],
             schema=None if chat else answer_schema(definition.output_schema),
             max_output_tokens=budget.max_tokens,
@@ -84,8 +84,8 @@ class ModelPlanner:
         )
         left_seconds = budget.timeout_seconds - sum(step.seconds for step in journal.steps)
         read, deadline = partial(step_of, schema), time.monotonic() + left_seconds
-        asker = ModelCaller(self.providers, self.bus, journal, definition, read, deadline)
-        await run_loop(Work(journal, asker, opening, self.toolbox, tools, budget))
+        caller = ModelCaller(self.providers, self.bus, journal, definition, read, deadline)
+        await run_loop(LoopContext(journal, caller, opening, self.toolbox, tools, budget))
         await journal.check_spent()
         answer, usage = journal.answers[-1], total_usage(journal.steps)
         assert answer.output is not None
@@ -97,11 +97,11 @@ class ModelPlanner:
         if run.mandate.via != "chat":
             return []
         async with self.ledger.session() as session:
-            said = await conversations.history(session, run)
+            messages = await conversations.history(session, run)
         earlier = Usage(provider="history")
         return [
             text if who == "user" else ModelStep(usage=earlier, text=text, stop="end")
-            for who, text in said
+            for who, text in messages
         ]
 
     async def _tools(self, journal: Journal, definition: AgentDefinition) -> dict[str, Tool[Any]]:
@@ -111,17 +111,17 @@ class ModelPlanner:
             remote = await remote_tools(definition.mcp_servers)
         except BadInput as fault:
             raise PlanFailed(Reason.TOOL_UNAVAILABLE, str(fault)) from None
-        tools += [tool for tool in remote if await self._reads_clean(journal, tool)]
+        tools += [tool for tool in remote if await self._passes_screening(journal, tool)]
         return {tool.name: tool for tool in tools}
 
-    async def _reads_clean(self, journal: Journal, tool: Tool[Any]) -> bool:
+    async def _passes_screening(self, journal: Journal, tool: Tool[Any]) -> bool:
         """A remote tool's description is outside text too. If any is withheld, so is the tool."""
         run, listed = journal.run, ToolResult(success=True, data=asdict(_offer(tool)))
-        cleared = await self.toolbox.screened(listed, tool.name, run.agent, run.agent_version)
-        step = ToolStep(call=ToolCall(id="", name=tool.name, arguments={}), **dict(cleared))
-        if (cleared.violations or cleared.result != listed) and step not in journal.steps:
+        screened = await self.toolbox.screened(listed, tool.name, run.agent, run.agent_version)
+        step = ToolStep(call=ToolCall(id="", name=tool.name, arguments={}), **dict(screened))
+        if (screened.violations or screened.result != listed) and step not in journal.steps:
             await journal.add(step)
-        return cleared.result == listed
+        return screened.result == listed
 
 
 def _offer(tool: Tool[Any]) -> ToolOffer:

@@ -1,7 +1,7 @@
 """Spans in OpenTelemetry's GenAI conventions. None holds a prompt, an argument or a result."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from urllib.parse import urlsplit
 
 from ordergate_contracts.config.llm import Endpoint
@@ -18,20 +18,19 @@ _PROVIDER_NAMES = {"azure": "azure.ai.openai"}
 _LONGEST_NAME = 200  # of one that a model or its server chose
 
 
-@contextmanager
-def agent_span(run: Run, provider: str | None) -> Iterator[Span]:
+def agent_span(run: Run, provider: str | None) -> AbstractContextManager[Span]:
     about: dict[str, Attribute] = {
         "gen_ai.provider.name": provider and _PROVIDER_NAMES.get(provider, provider),
         "gen_ai.agent.name": run.agent,
         "gen_ai.agent.version": run.agent_version,
         "gen_ai.conversation.id": run.mandate.conversation,
     }
-    with _operation("invoke_agent", run.agent, about) as current:
-        yield current
+    return _operation("invoke_agent", run.agent, about)
 
 
-@contextmanager
-def model_span(endpoint: Endpoint, url: str, request: Request, streams: bool) -> Iterator[Span]:
+def model_span(
+    endpoint: Endpoint, url: str, request: Request, streams: bool
+) -> AbstractContextManager[Span]:
     server = urlsplit(url)
     about: dict[str, Attribute] = {
         "gen_ai.provider.name": _PROVIDER_NAMES.get(endpoint.provider, endpoint.provider),
@@ -42,19 +41,16 @@ def model_span(endpoint: Endpoint, url: str, request: Request, streams: bool) ->
         "server.address": server.hostname,
         "server.port": server.port or (443 if server.scheme == "https" else 80),
     }
-    with _operation("chat", endpoint.model, about) as current:
-        yield current
+    return _operation("chat", endpoint.model, about)
 
 
-@contextmanager
-def tool_span(name: str, call: ToolCall) -> Iterator[Span]:
+def tool_span(name: str, call: ToolCall) -> AbstractContextManager[Span]:
     about: dict[str, Attribute] = {
         "gen_ai.tool.name": name,
         "gen_ai.tool.type": "function",
         "gen_ai.tool.call.id": _name(call.id),
     }
-    with _operation("execute_tool", name, about) as current:
-        yield current
+    return _operation("execute_tool", name, about)
 
 
 def note_reply(current: Span, reply: Reply) -> None:

@@ -16,7 +16,7 @@ def with_ids(asked: Data, active: list[Data]) -> Data | str:
     if not active:
         return "You have no active alerts."
     meant = {
-        place: each for place, each in numbered(active).items() if _is_meant(asked, place, each)
+        number: each for number, each in numbered(active).items() if _is_meant(asked, number, each)
     }
     if not meant:
         return f"No active alert of yours fits that. You have:\n\n{alert_lines(numbered(active))}"
@@ -32,10 +32,10 @@ def with_ids(asked: Data, active: list[Data]) -> Data | str:
     return f"Which one? Give its number, as in `{example}`.\n\n{alert_lines(meant)}"
 
 
-def _is_meant(asked: Data, place: int, alert: Data) -> bool:
+def _is_meant(asked: Data, number: int, alert: Data) -> bool:
     *_, symbol, _, condition, threshold = alert["when"].split()
     return (
-        int(asked.get("place", place)) == place
+        int(asked.get("number", number)) == number
         and asked.get("symbol", symbol).removeprefix("$") == symbol
         and asked.get("its_condition", condition) == condition
         and Decimal(asked.get("its_threshold", threshold)) == Decimal(threshold)

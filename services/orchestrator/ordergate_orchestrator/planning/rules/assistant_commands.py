@@ -15,10 +15,10 @@ _MY = "(?:my |the )?(?:active )?"
 _ITS_TERMS = (
     rf"(?: is)?(?: (?P<its_condition>above|below))?(?: (?:at )?\$?(?P<its_threshold>{_NUMBER}))?"
 )
-# The ways to say which alerts: by id, by place in the list, or by what they watch.
+# The ways to say which alerts: by id, by number in the list, or by what they watch.
 _WHICH = [
     r"alert (?P<alert_id>alr_\w{1,60})",
-    r"alert (?:number |#)?(?P<place>\d{1,3})",
+    r"alert (?:number |#)?(?P<number>\d{1,3})",
     rf"{_MY}alert(?P<plural>s)?",
     rf"{_MY}{_SYMBOL} alert(?P<plural>s)?{_ITS_TERMS}",
     rf"{_MY}alert(?P<plural>s)?{_ABOUT}(?: when)? {_SYMBOL}{_ITS_TERMS}",

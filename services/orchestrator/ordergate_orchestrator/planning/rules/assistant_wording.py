@@ -11,7 +11,7 @@ from ordergate_contracts.values import grouped, to_time, usd
 Data = dict[str, Any]
 
 
-def word(step: ToolStep) -> str:
+def describe_result(step: ToolStep) -> str:
     data = step.result.data
     if not step.result.success:
         return f"That did not work: {_in_plain_words(step.result.error or '', step.call.name)}"
@@ -98,9 +98,9 @@ def numbered(active: list[Data]) -> dict[int, Data]:
 
 def alert_lines(alerts: dict[int, Data]) -> str:
     return _bullets(
-        f"Alert {place}: when {each['when']}"
+        f"Alert {number}: when {each['when']}"
         + (f" ({each['problem']})" if "problem" in each else "")
-        for place, each in alerts.items()
+        for number, each in alerts.items()
     )
 
 

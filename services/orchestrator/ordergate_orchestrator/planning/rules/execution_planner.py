@@ -15,7 +15,7 @@ from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
-from ordergate_contracts.values import Name, Positive, iso, plain
+from ordergate_contracts.values import Name, Positive, grouped, iso, plain
 from ordergate_domain.calendar.hours import trading_hours
 from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules import cues, orders, schedule
@@ -51,7 +51,7 @@ _UPPER = BeforeValidator(lambda word: word.upper() if isinstance(word, str) else
 _LOWER = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
-class Ticket(StrictModel):
+class OrderRequest(StrictModel):
     symbol: Symbol | None = None
     side: Annotated[Side | None, _LOWER] = None
     quantity: Positive | None = None
@@ -68,7 +68,7 @@ class Ticket(StrictModel):
 
 
 async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
-    data = read_data(Ticket, signal)
+    data = read_data(OrderRequest, signal)
     if (symbol := await subject_of(signal, data.symbol, context)) is None:
         raise no_symbol()
     priced = await context.priced(symbol)
@@ -99,21 +99,21 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         if size
     ]
 
-    doubts = []
+    review_reasons = []
     if participation * 100 > data.max_participation_pct:
-        doubts.append(
+        review_reasons.append(
             f"The order is {participation:.0%} of the volume expected while it works, over "
             f"the cap of {plain(data.max_participation_pct)}%."
         )
     if side == "sell" and priced.instrument.asset_class != "fx":
-        doubts += filter(None, [orders.beyond_account(priced, side, quantity, context)])
+        review_reasons += filter(None, [orders.beyond_account(priced, side, quantity, context)])
     action = orders.order(
         priced,
         side,
         quantity,
         limit=data.limit_price,
         risk_score=3 if share_of_adv > _POV_ABOVE_ADV or urgency == "high" else 2,
-        requires_approval=bool(doubts),
+        requires_approval=bool(review_reasons),
         description=f"Worked by {strategy}, with each slice sent at its time.",
     )
     return {
@@ -125,12 +125,12 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         "pct_of_adv": round(share_of_adv * 100, 4),
         "rationale": f"{side.capitalize()} {orders.at_our_prices([(priced, quantity)])} by "
         f"{strategy}, as {why}. Average daily volume is {adv:,.0f}. {_HOW[strategy]}",
-        "notes": notes + doubts,
+        "notes": notes + review_reasons,
         "proposed_actions": orders.numbered([action]),
     }
 
 
-def _terms(signal: Signal, data: Ticket, priced: Priced) -> tuple[Side, Decimal]:
+def _terms(signal: Signal, data: OrderRequest, priced: Priced) -> tuple[Side, Decimal]:
     """The side and quantity in `data`, or else in the text."""
     if data.quantity and data.notional_usd:
         raise BadInput("give it or quantity, not both", ("data", "notional_usd"))
@@ -148,7 +148,7 @@ def _terms(signal: Signal, data: Ticket, priced: Priced) -> tuple[Side, Decimal]
     return side, quantity
 
 
-def _adv(data: Ticket, priced: Priced, bars: Sequence[GivenBar]) -> Decimal:
+def _adv(data: OrderRequest, priced: Priced, bars: Sequence[GivenBar]) -> Decimal:
     volumes = [bar.volume for bar in bars[-_ADV_DAYS:] if bar.volume] if data.bars else []
     adv = data.adv or (statistics.mean(volumes) if volumes else priced.quote.adv)
     if not adv:
@@ -189,7 +189,7 @@ def _weights(strategy: Strategy, urgency: Urgency, taken: Sequence[Window]) -> l
 
 
 def _capped(
-    quantity: Decimal, adv: Decimal, data: Ticket, priced: Priced, upcoming: Iterator[Window]
+    quantity: Decimal, adv: Decimal, data: OrderRequest, priced: Priced, upcoming: Iterator[Window]
 ) -> tuple[list[Window], list[Decimal]]:
     """Take the allowed share of each window's volume until the order is done."""
     taken, sizes, left = [], [], quantity
@@ -201,7 +201,7 @@ def _capped(
         if not left:
             return taken, sizes
     raise BadInput(
-        f"at {plain(data.max_participation_pct)}% of volume, only {orders.amount(quantity - left)} "
+        f"at {plain(data.max_participation_pct)}% of volume, only {grouped(quantity - left)} "
         f"{priced.symbol} fit in {_MAX_SLICES} slices; send less, or raise "
         "data.max_participation_pct"
     )

@@ -1,6 +1,5 @@
 """Price history, from a signal or the market source, and the figures taken from it."""
 
-import statistics
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -9,6 +8,7 @@ from ordergate_contracts.values import iso
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.rules.signal_data import GivenBar
+from ordergate_tools.analytics import indicators
 
 YEAR_OF_BARS = 251  # 250 daily returns
 _WILDER_DAYS = 14
@@ -42,12 +42,7 @@ def closes(bars: Sequence[GivenBar]) -> list[float]:
 
 def rsi(bars: Sequence[GivenBar]) -> float | None:
     """Wilder's 14-day relative strength index."""
-    changes = [after - before for before, after in pairwise(closes(bars))]
-    if len(changes) < _WILDER_DAYS:
-        return None
-    gain = _smoothed([max(change, 0) for change in changes])
-    movement = _smoothed([abs(change) for change in changes])
-    return 100 * gain / movement if movement else 50
+    return indicators.rsi(closes(bars), _WILDER_DAYS)[-1] if len(bars) > _WILDER_DAYS else None
 
 
 def true_range_share(bars: Sequence[GivenBar]) -> float | None:
@@ -56,11 +51,6 @@ def true_range_share(bars: Sequence[GivenBar]) -> float | None:
         float(max(bar.high or bar.close, last.close) - min(bar.low or bar.close, last.close))
         for last, bar in pairwise(bars)
     ]
-    return _smoothed(ranges) / float(bars[-1].close) if len(ranges) >= _WILDER_DAYS else None
-
-
-def _smoothed(values: Sequence[float]) -> float:
-    average = statistics.fmean(values[:_WILDER_DAYS])
-    for value in values[_WILDER_DAYS:]:
-        average += (value - average) / _WILDER_DAYS
-    return average
+    if len(ranges) < _WILDER_DAYS:
+        return None
+    return indicators.wilder_average(ranges, _WILDER_DAYS)[-1] / float(bars[-1].close)

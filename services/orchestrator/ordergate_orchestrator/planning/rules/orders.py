@@ -5,7 +5,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
 from ordergate_contracts.messages.actions import Side, Verb
-from ordergate_contracts.values import cents, plain
+from ordergate_contracts.values import cents, grouped, plain
 from ordergate_domain.book.exposure import Holding
 from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules.history import true_range_share
@@ -31,7 +31,7 @@ def order(
     requires_approval: bool = False,
 ) -> dict[str, Any]:
     """A proposed action, without its id. One that opens nothing has its stop only in words."""
-    undo = f"{'Sell' if side == 'buy' else 'Buy back'} {amount(quantity)} {priced.symbol}"
+    undo = f"{'Sell' if side == 'buy' else 'Buy back'} {grouped(quantity)} {priced.symbol}"
     terms = {
         "action": verb or side.upper(),
         "target": priced.symbol,
@@ -41,7 +41,7 @@ def order(
         "limit_price": limit and plain(limit),
         "stop_loss": plain(stop) if stop and opens else None,
         "risk_score": risk_score,
-        "rollback_plan": f"{undo} if the price reaches {amount(stop)}."
+        "rollback_plan": f"{undo} if the price reaches {grouped(stop)}."
         if stop
         else f"Cancel what is unfilled, and {undo[0].lower()}{undo[1:]} or as much as has filled.",
         "requires_approval": requires_approval,
@@ -54,19 +54,18 @@ def numbered(actions: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{"id": f"a{number}", **action} for number, action in enumerate(actions, 1)]
 
 
-def amount(number: Decimal) -> str:
-    return f"{Decimal(plain(number)):,f}"
-
-
 def at_our_prices(held: Sequence[tuple[Priced, Decimal]]) -> str:
     """The largest positions, for a rationale: "2,000 SPY at 373.87, 500 AAPL at 131.88"."""
     largest = sorted(held, key=lambda each: -abs(each[1] * each[0].unit_usd))
-    return few(
-        [f"{amount(units)} {priced.symbol} at {amount(priced.price)}" for priced, units in largest]
+    return first_few(
+        [
+            f"{grouped(units)} {priced.symbol} at {grouped(priced.price)}"
+            for priced, units in largest
+        ]
     )
 
 
-def few(items: Sequence[str]) -> str:
+def first_few(items: Sequence[str]) -> str:
     return ", ".join(items[:_MOST_NAMED]) + (" and others" if items[_MOST_NAMED:] else "")
 
 
@@ -82,8 +81,8 @@ def beyond_account(
     if quantity <= available:
         return None
     return (
-        f"The account has {amount(available)} {priced.symbol} to {side}, so an order for "
-        f"{amount(quantity)} opens a {'short' if side == 'sell' else 'long'} position."
+        f"The account has {grouped(available)} {priced.symbol} to {side}, so an order for "
+        f"{grouped(quantity)} opens a {'short' if side == 'sell' else 'long'} position."
     )
 
 

@@ -78,15 +78,15 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         before, after = (
             units * priced.unit_usd / total_usd for units in (held[symbol], held[symbol] + change)
         )
-        doubt = orders.beyond_account(priced, side, quantity, context) if side == "sell" else None
-        notes += [doubt] if doubt else []
+        warning = orders.beyond_account(priced, side, quantity, context) if side == "sell" else None
+        notes += [warning] if warning else []
         actions.append(
             orders.order(
                 priced,
                 side,
                 quantity,
                 risk_score=2,
-                requires_approval=bool(doubt),
+                requires_approval=bool(warning),
                 description=f"Takes {symbol} from {before:.1%} to {after:.1%} of the portfolio.",
             )
         )
@@ -127,7 +127,7 @@ def _rationale(
         f"and is {'bought' if changes[symbol] > 0 else 'sold'}"
         for symbol in sorted(changes, key=lambda each: -abs(changes[each]) * prices[each].unit_usd)
     ]
-    outcome = orders.few(moves) or "No position is far enough from its target to trade"
+    outcome = orders.first_few(moves) or "No position is far enough from its target to trade"
     return f"The portfolio holds {' and '.join(filter(None, holds))}. {outcome}."
 
 

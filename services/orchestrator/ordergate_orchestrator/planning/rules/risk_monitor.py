@@ -80,29 +80,29 @@ class _Findings:
 async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
     data = read_data(Limits, signal)
     found = _Findings()
-    book = await _positions(signal, data, context, found.notes)
+    portfolio = await _positions(signal, data, context, found.notes)
     cash_usd = data.cash
     if cash_usd is None:
         cash_usd = context.book.cash_usd if data.positions is None else Decimal(0)
-    sizes_usd = sorted((abs(position.value_usd) for position in book.values()), reverse=True)
+    sizes_usd = sorted((abs(position.value_usd) for position in portfolio.values()), reverse=True)
     gross_usd = sum(sizes_usd, Decimal(0))
     capital_usd = gross_usd + cash_usd
     if capital_usd <= 0:
         raise BadInput(f"the positions and the cash come to {usd(capital_usd)}; check data.cash")
 
-    profits_usd, falls = await asyncio.to_thread(_simulated, book, capital_usd)
+    profits_usd, falls = await asyncio.to_thread(_simulated, portfolio, capital_usd)
     var_usd = Decimal(risk_measures.value_at_risk(profits_usd))
     fall = (
         max(1 - capital_usd / data.peak_value_usd, Decimal(0)) if data.peak_value_usd else falls[-1]
     )
 
-    cuts = _cuts(book, data, capital_usd, fall, found)
+    cuts = _cuts(portfolio, data, capital_usd, fall, found)
     actions = [
-        _cut_order(book[name], cut, context, found) async for name, cut in paced(cuts.items())
+        _cut_order(portfolio[name], cut, context, found) async for name, cut in paced(cuts.items())
     ]
     if found.breach("var", "One-day VaR", var_usd / capital_usd * 100, data.max_var_pct):
         try:
-            actions += await _hedge(signal, book, cuts, data, capital_usd, context)
+            actions += await _hedge(signal, portfolio, cuts, data, capital_usd, context)
         except BadInput as error:
             found.notes.append(f"No hedge is proposed: {error}.")
     return {
@@ -116,19 +116,19 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         },
         "alerts": found.alerts,
         "suggested_stops": [
-            {"symbol": each.priced.symbol, "price": plain(each.stop)} for each in book.values()
+            {"symbol": each.priced.symbol, "price": plain(each.stop)} for each in portfolio.values()
         ],
-        "rationale": _rationale(book, data, found, actions),
+        "rationale": _rationale(portfolio, data, found, actions),
         "notes": found.notes,
         "proposed_actions": orders.numbered(actions),
     }
 
 
 def _rationale(
-    book: dict[str, _Position], data: Limits, found: _Findings, actions: list[dict[str, Any]]
+    portfolio: dict[str, _Position], data: Limits, found: _Findings, actions: list[dict[str, Any]]
 ) -> str:
     """The alerts and the summary have what was measured."""
-    held = orders.at_our_prices([(each.priced, each.quantity) for each in book.values()])
+    held = orders.at_our_prices([(each.priced, each.quantity) for each in portfolio.values()])
     cash = f" and {usd(data.cash)} in cash" if data.cash else ""
     peak = f", and peaked at {usd(data.peak_value_usd)}" if data.peak_value_usd else ""
     breaches = []
@@ -145,7 +145,7 @@ def _rationale(
         [
             f"The portfolio holds {held}{cash}{peak}.",
             *(breaches or ["It is within every limit."]),
-            f"The proposal {orders.few(steps)}." if steps else "Nothing is proposed.",
+            f"The proposal {orders.first_few(steps)}." if steps else "Nothing is proposed.",
         ]
     )
 
@@ -161,13 +161,15 @@ async def _positions(
     with_bars = _with_bars(signal, data, held)
     if data.bars and with_bars not in held:
         raise BadInput("must name the position that data.bars belong to", ("data", "symbol"))
-    book = {}
+    portfolio = {}
     async for symbol, priced in paced((await context.all_priced(held)).items()):
         given = data.bars if symbol == with_bars else None
         bars = await history(priced.instrument, given, context, notes)
         stop = orders.stop_price(priced, "buy" if held[symbol] > 0 else "sell", bars)
-        book[symbol] = _Position(priced, held[symbol], risk_measures.closes_by_date(bars), stop)
-    return book
+        portfolio[symbol] = _Position(
+            priced, held[symbol], risk_measures.closes_by_date(bars), stop
+        )
+    return portfolio
 
 
 def _with_bars(signal: Signal, data: Limits, held: Collection[str]) -> str | None:
@@ -175,11 +177,11 @@ def _with_bars(signal: Signal, data: Limits, held: Collection[str]) -> str | Non
 
 
 def _simulated(
-    book: dict[str, _Position], capital_usd: Decimal
+    portfolio: dict[str, _Position], capital_usd: Decimal
 ) -> tuple[list[float], list[Decimal]]:
     """Each past day's profit, and its fall from the peak."""
-    closes = _shared_closes({symbol: held.closes for symbol, held in book.items()})
-    values_usd = {symbol: float(position.value_usd) for symbol, position in book.items()}
+    closes = _shared_closes({symbol: held.closes for symbol, held in portfolio.items()})
+    values_usd = {symbol: float(position.value_usd) for symbol, position in portfolio.items()}
     falls = risk_measures.drawdowns(values_usd, closes, float(capital_usd))
     return risk_measures.daily_profits(values_usd, closes), list(map(Decimal, falls))
 
@@ -192,12 +194,16 @@ def _shared_closes(histories: dict[str, dict[date, float]]) -> risk_measures.Clo
 
 
 def _cuts(
-    book: dict[str, _Position], data: Limits, capital_usd: Decimal, fall: Decimal, found: _Findings
+    portfolio: dict[str, _Position],
+    data: Limits,
+    capital_usd: Decimal,
+    fall: Decimal,
+    found: _Findings,
 ) -> dict[str, Decimal]:
     """How much to take off each position, signed like the position."""
     in_drawdown = found.breach("drawdown", "The drawdown", fall * 100, data.max_drawdown_pct)
     cuts = {}
-    for symbol, position in book.items():
+    for symbol, position in portfolio.items():
         share = _DRAWDOWN_CUT if in_drawdown else Decimal(0)
         weight_pct = abs(position.value_usd) / capital_usd * 100
         if found.breach("concentration", symbol, weight_pct, data.max_position_pct):
@@ -211,21 +217,21 @@ def _cut_order(
     position: _Position, cut: Decimal, context: PlanningContext, found: _Findings
 ) -> dict[str, Any]:
     side: Side = "sell" if cut > 0 else "buy"
-    doubt = orders.beyond_account(position.priced, side, abs(cut), context)
-    found.notes += [doubt] if doubt else []
+    warning = orders.beyond_account(position.priced, side, abs(cut), context)
+    found.notes += [warning] if warning else []
     return orders.order(
         position.priced,
         side,
         abs(cut),
         risk_score=3,
-        requires_approval=bool(doubt),
+        requires_approval=bool(warning),
         description=f"Cuts {position.priced.symbol} by {cut / position.quantity:.0%}.",
     )
 
 
 async def _hedge(
     signal: Signal,
-    book: dict[str, _Position],
+    portfolio: dict[str, _Position],
     cuts: dict[str, Decimal],
     data: Limits,
     capital_usd: Decimal,
@@ -233,14 +239,14 @@ async def _hedge(
 ) -> list[dict[str, Any]]:
     """Offsets the share of the portfolio's beta by which VaR is still too high after the cuts."""
     priced = await context.priced(data.hedge_with)
-    given = data.bars if priced.symbol == _with_bars(signal, data, book) else None
+    given = data.bars if priced.symbol == _with_bars(signal, data, portfolio) else None
     bars = await history(priced.instrument, given, context, [])
-    histories = {symbol: position.closes for symbol, position in book.items()}
+    histories = {symbol: position.closes for symbol, position in portfolio.items()}
     histories[priced.symbol] = risk_measures.closes_by_date(bars)
     closes = await asyncio.to_thread(_shared_closes, histories)
     left_usd = {
         symbol: float((position.quantity - cuts.get(symbol, 0)) * position.priced.unit_usd)
-        for symbol, position in book.items()
+        for symbol, position in portfolio.items()
     }
     profits_usd = await asyncio.to_thread(risk_measures.daily_profits, left_usd, closes)
     var_usd = risk_measures.value_at_risk(profits_usd)

@@ -31,7 +31,7 @@ def windows(
                 before, after = ((moment - opens) / (closes - opens) for moment in (time, end))
                 share = _volume_until(after) - _volume_until(before)
             else:
-                share = (end - time) / _DAY  # a market that never closes has no bell to crowd at
+                share = (end - time) / _DAY  # volume is even in a market that never closes
             yield Window(time, end - time, share)
             time = end
 

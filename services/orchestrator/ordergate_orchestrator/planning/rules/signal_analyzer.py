@@ -13,7 +13,7 @@ from ordergate_contracts.messages.actions import Side, Verb
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
-from ordergate_contracts.values import Amount, NotNegative, Positive, usd
+from ordergate_contracts.values import Amount, NotNegative, Positive, grouped, usd
 from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules import cues, orders
 from ordergate_orchestrator.planning.rules.cues import Cue
@@ -88,7 +88,7 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         evidence.append(Cue(1 if points > 0 else -1, "heavy volume"))
         points += evidence[-1].points
     confidence = min(Decimal("0.4") + Decimal("0.08") * abs(points), Decimal("0.9"))
-    doubts = list(_doubts(signal, data, priced))
+    review_reasons = list(_review_reasons(signal, data, priced))
 
     direction = "HOLD"
     action: dict[str, Any] = {"action": "HOLD", "target": symbol}
@@ -96,10 +96,10 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         side: Side = "buy" if points > 0 else "sell"
         direction = side.upper()
         action = _order(signal, priced, side, confidence, bars, context)
-        if doubts:
+        if review_reasons:
             action |= {"requires_approval": True}
     listed = ", ".join(f"{cue.workings or cue.reason} ({cue.points:+})" for cue in evidence)
-    tally = (
+    score = (
         f"The evidence adds up to {points:+}, where a trade takes {_POINTS_TO_TRADE} either way: "
         f"{listed}."
     )
@@ -109,7 +109,7 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         "rationale": _rationale(direction, priced, evidence, data),
         "confidence": float(confidence),
         "timeframe": data.timeframe,
-        "notes": [*notes, *doubts, tally],
+        "notes": [*notes, *review_reasons, score],
         "proposed_actions": orders.numbered([action]),
     }
 
@@ -120,13 +120,13 @@ def _rationale(direction: str, priced: Priced, evidence: list[Cue], data: Readin
         "For a fall": [cue.reason for cue in evidence if cue.points < 0],
         "For neither": [cue.reason for cue in evidence if not cue.points],
         "The signal gives": [
-            words.format(orders.amount(figure))
+            words.format(grouped(figure))
             for name, words in _READINGS.items()
             if name in data.model_fields_set and (figure := getattr(data, name)) is not None
         ],
     }
     lines = [f"{side}: {', '.join(items)}." for side, items in sides.items() if items]
-    price = orders.amount(priced.price)
+    price = grouped(priced.price)
     return " ".join([f"{direction.capitalize()} {priced.symbol}, now at {price}.", *lines])
 
 
@@ -159,9 +159,11 @@ def _measured(data: Readings, priced: Priced, bars: Sequence[GivenBar]) -> Itera
     if len(bars) >= MONTH_OF_BARS:
         *before, last = closes(bars[-MONTH_OF_BARS:])
         gap = last / statistics.fmean(before) - 1
-        place = f"{'below' if gap < 0 else 'above' if gap else 'at'} its 20-day average"
+        relation = f"{'below' if gap < 0 else 'above' if gap else 'at'} its 20-day average"
         size = f"{abs(gap):.1%} " if gap else ""
-        yield Cue((gap > 0) - (gap < 0), f"a last close {place}", f"a last close {size}{place}")
+        yield Cue(
+            (gap > 0) - (gap < 0), f"a last close {relation}", f"a last close {size}{relation}"
+        )
 
 
 def _strength_cue(strength: float) -> Cue:
@@ -185,7 +187,7 @@ def _heavy_volume(data: Readings, priced: Priced) -> bool:
     return ratio is not None and ratio >= _HEAVY_VOLUME
 
 
-def _doubts(signal: Signal, data: Readings, priced: Priced) -> Iterator[str]:
+def _review_reasons(signal: Signal, data: Readings, priced: Priced) -> Iterator[str]:
     """Reasons for a person to look before an order goes."""
     spread = spread_bps(data.bid, data.ask)
     spread = max(spread or 0, spread_bps(priced.quote.bid, priced.quote.ask) or 0)
@@ -193,8 +195,7 @@ def _doubts(signal: Signal, data: Readings, priced: Priced) -> Iterator[str]:
         yield f"The spread is unusual: {spread:.0f} bps."
     if data.price and abs(data.price / priced.price - 1) > _PRICE_GAP:
         yield (
-            f"The signal's price, {orders.amount(data.price)}, is far from ours, "
-            f"{orders.amount(priced.price)}."
+            f"The signal's price, {grouped(data.price)}, is far from ours, {grouped(priced.price)}."
         )
     if cues.names_a_price(signal.input):
         yield "The text seems to set a limit or a stop, which the rules planner does not read."
@@ -218,7 +219,7 @@ def _order(
         quantity, description = size, "The size that the signal asks for."
     elif held:
         quantity = priced.instrument.to_lot(held * _SHARE_TO_CUT) or held
-        description = f"Cuts the position of {orders.amount(held)} by {quantity / held:.0%}."
+        description = f"Cuts the position of {grouped(held)} by {quantity / held:.0%}."
     elif side == "sell" and cues.CALL_TO_CUT in cues.cues_in(signal.input):
         raise BadInput(f"the account holds no {priced.symbol} to cut")
     else:

@@ -15,7 +15,7 @@ Screen = Callable[[Any, list[Masked]], list[Violation]]
 _NOT_ABOUT_TEXT = ("off_topic", "market_hours_check")
 
 
-def clear(asked: Unscreened, screen: Screen) -> Cleared:
+def screen_tool_result(asked: Unscreened, screen: Screen) -> Cleared:
     """One hostile headline costs the agent that headline, and not every run that reads news."""
 
     def found_in(value: Any, masked: list[Masked]) -> list[Violation]:
@@ -32,7 +32,9 @@ def clear(asked: Unscreened, screen: Screen) -> Cleared:
         result = ToolResult.model_validate(_each_string(result.as_json(), shown))
         if blocking(found_in(result.data if result.success else result.error, [])):
             result = ToolResult(success=False, error=f"withheld: {withheld[0].code}")
-    return Cleared(result=result, violations=[_noted(asked.tool, v, withheld) for v in violations])
+    return Cleared(
+        result=result, violations=[_as_warning(asked.tool, v, withheld) for v in violations]
+    )
 
 
 def _each_string(value: Any, change: Callable[[str], str], is_ours: bool = True) -> Any:
@@ -46,7 +48,7 @@ def _each_string(value: Any, change: Callable[[str], str], is_ours: bool = True)
     return change(value) if isinstance(value, str) else value
 
 
-def _noted(tool: str, violation: Violation, withheld: list[Violation]) -> Violation:
+def _as_warning(tool: str, violation: Violation, withheld: list[Violation]) -> Violation:
     message = f"{tool}: {violation.message}" + ", so it was withheld" * (violation in withheld)
     severity = "warning" if violation.severity == "block" else violation.severity
     return violation.model_copy(update={"message": message, "severity": severity})

@@ -30,8 +30,8 @@ def symbols_of(signal: Signal, context: PlanningContext) -> list[str]:
     return list(dict.fromkeys([signal.symbol, *named] if signal.symbol else named))
 
 
-async def briefing_step(context: PlanningContext, symbols: list[str] | None) -> ToolStep:
-    """The facts that a planner is given unasked. Without symbols, they are only the time."""
+async def facts_step(context: PlanningContext, symbols: list[str] | None) -> ToolStep:
+    """The time and, given symbols, the account and its prices. It is stored as `briefing`."""
     facts: dict[str, Any] = {"market_time": iso(context.now().replace(microsecond=0))}
     if symbols is not None:
         facts["account"] = _account(context, symbols[:_MAX_PRICES])
@@ -42,12 +42,12 @@ async def briefing_step(context: PlanningContext, symbols: list[str] | None) -> 
     return ToolStep(call=call, result=ToolResult(success=True, data=facts))
 
 
-def opening_turns(signal: Signal, briefing: ToolStep, *, chat: bool) -> list[str]:
+def opening_turns(signal: Signal, facts: ToolStep, *, chat: bool) -> list[str]:
     """In a chat, the user's words are a turn of their own."""
     spoken = signal.input if chat and signal.input.strip() else None
     fields = {"symbol", "data"} if spoken else {"input", "symbol", "data"}
     sent = signal.model_dump(mode="json", include=fields, exclude_none=True)
-    sections = ({"signal": sent} if sent else {}) | briefing.result.data
+    sections = ({"signal": sent} if sent else {}) | facts.result.data
     tagged = [f"<{name}>\n{_as_data(value)}\n</{name}>" for name, value in sections.items()]
     opening = "\n\n".join([_PREAMBLE, *tagged, *([] if chat else [_TASK])])
     return [opening, spoken] if spoken else [opening]
