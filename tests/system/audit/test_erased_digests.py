@@ -9,13 +9,11 @@ from ordergate_contracts.json_text import digest
 from ordergate_contracts.messages.signals import derived_id
 from ordergate_ledger.db.database import Ledger
 from tests.support.commands import command
-from tests.support.paths import FIXTURES
 from tests.support.stack import action, signal
 from tests.support.stand_ins.model_server import Call, Reply
 from tests.support.system.audit import SEED, erase, seal_all, tamper
 from tests.support.system.chat import Talk
-
-RELEASED = FIXTURES / "released"
+from tests.support.system.released_home import RELEASED, load_ledger
 
 
 def parts_of(value):
@@ -86,7 +84,7 @@ async def test_what_the_last_release_sealed_verifies_and_can_be_erased(stack, mo
     head = RELEASED / "head.json"
     exported = await ordergate(f"audit verify {RELEASED / 'export.jsonl'} --head {head} --json")
     assert exported["sealed"] > exported["erased"] > 0
-    await stack.sql((RELEASED / "ledger.sql").read_text())
+    load_ledger(stack.postgres_url)
     await stack.sql("UPDATE users SET revoked_at = now() WHERE agents IS NULL AND role <> 'admin'")
 
     await stack.start(["api"], signing_key=SEED)
@@ -99,7 +97,8 @@ async def test_what_the_last_release_sealed_verifies_and_can_be_erased(stack, mo
     assert [each["role"] for each in users if each["agents"]] == ["trader"]
     repeat = signal(input="an erased word", id="erased", dry_run=True)
     assert (await stack.get(f"/runs/{await stack.accept(repeat)}"))["erased_at"]
-    assert len(await erase(stack)) == 3
+    assert "a kept word" in await stack.everything_stored()
+    await erase(stack)
     assert "a kept word" not in await stack.everything_stored()
     assert (await ordergate(f"audit verify --head {head} --json"))["erased"] > exported["erased"]
     await tamper(stack, "UPDATE events SET actor = 'somebody' WHERE kind = 'received'")
@@ -108,11 +107,11 @@ async def test_what_the_last_release_sealed_verifies_and_can_be_erased(stack, mo
 
 @pytest.mark.unmigrated
 async def test_the_upgrade_takes_the_votes_of_tied_and_revoked_users_off_open_requests(stack):
-    await stack.sql((RELEASED / "ledger.sql").read_text())
+    load_ledger(stack.postgres_url)
     await stack.sql(
         """UPDATE users SET revoked_at = now() WHERE name IN ('approver2', 'trader');
-           INSERT INTO approvals (id, run_id, status, fingerprint, approvers_needed, votes)
-           SELECT 'apr_1', min(id), 'pending', '', 2, '{bot,approver2,approver,trader}' FROM runs"""
+           UPDATE approvals SET approvers_needed = 2, votes = '{bot,approver2,approver,trader}'
+           WHERE status = 'pending'"""
     )
 
     await stack.start(["hitl"])
