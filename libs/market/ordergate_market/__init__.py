@@ -1,1 +1,1 @@
-"""Prices and trading hours."""
+"""Prices, bars and news, from whichever source is chosen."""

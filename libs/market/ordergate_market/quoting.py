@@ -14,7 +14,7 @@ from ordergate_domain.instruments.pricing import conversion_pairs
 from ordergate_market.sources.alpaca.source import Alpaca
 from ordergate_market.sources.base import MarketSource
 
-_QUOTES_A_TURN = 50
+_QUOTES_BETWEEN_YIELDS = 50
 
 
 async def quotes_for(
@@ -39,7 +39,7 @@ async def quotes_of(
         quotes = []
         for count, each in enumerate(needed, 1):
             quotes.append(await _quote(source, each))
-            if count % _QUOTES_A_TURN == 0:
+            if count % _QUOTES_BETWEEN_YIELDS == 0:
                 await asyncio.sleep(0)
     return {each.symbol: quote for each, quote in zip(needed, quotes, strict=True) if quote}
 

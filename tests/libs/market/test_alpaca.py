@@ -16,6 +16,7 @@ from ordergate_market.sources.alpaca import alpaca_api
 from ordergate_market.sources.alpaca import source as alpaca_module
 from ordergate_market.sources.selection import close_source, open_source
 from ordergate_market.timeframes import bars_at
+from ordergate_runtime.concurrency import expiring_cache
 from ordergate_runtime.config.settings import Settings
 from ordergate_runtime.lifecycle.clock import MarketClock
 from tests.support.stand_ins.alpaca_data_server import SECRET_KEY, AlpacaDataServer, Fault, stamp
@@ -53,7 +54,7 @@ def elapsed(monkeypatch):
     """Caches and the rate limit see time pass only when a test adds to `seconds`."""
     elapsed = SimpleNamespace(seconds=1000, time=time.time)
     elapsed.monotonic = lambda: elapsed.seconds
-    for module in (alpaca_module, alpaca_api):
+    for module in (alpaca_module, alpaca_api, expiring_cache):
         monkeypatch.setattr(module, "time", elapsed)
     return elapsed
 

@@ -32,7 +32,7 @@ EXCHANGE_OF_ZONE = {
 
 def ending_calendars(policy: PolicyDefinition, now: datetime) -> Iterator[BadInput]:
     """One for each exchange of a policy that loads, at the first key that names it."""
-    told = set()
+    reported = set()
     for side in ("output_validators", "input_validators"):
         for index, entry in enumerate(getattr(policy, side)):
             if entry.type != "market_hours_check":
@@ -41,8 +41,8 @@ def ending_calendars(policy: PolicyDefinition, now: datetime) -> Iterator[BadInp
             named = entry.config.get(key)
             exchange = named if key == "exchange" else EXCHANGE_OF_ZONE.get(named)
             hours = trading_hours("equity", exchange)
-            if exchange not in told and (now + NOTICE).date() > hours.last_day:
-                told.add(exchange)
+            if exchange not in reported and (now + NOTICE).date() > hours.last_day:
+                reported.add(exchange)
                 yield BadInput(
                     f"the calendar of {exchange} {'ends' if hours.knows(now) else 'ended'} on "
                     f"{hours.last_day}, and after that only a person can say whether it is open; "

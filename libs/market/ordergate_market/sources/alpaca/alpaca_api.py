@@ -40,7 +40,7 @@ P = TypeVar("P", bound=Page)
 Query = Mapping[str, str | int]
 
 
-class Invalid(BadInput):
+class InvalidRequest(BadInput):
     """Alpaca refused what was asked, which one bad symbol among many is enough for."""
 
 
@@ -71,7 +71,7 @@ class AlpacaApi:
             self._paused_until = time.monotonic() + _pause_seconds(headers)
             raise self._paused()
         parts = (f"Alpaca answered {status}{self._message(body)}", _HINTS.get(status))
-        raise (Invalid if status in (400, 422) else BadInput)("; ".join(filter(None, parts)))
+        raise (InvalidRequest if status in (400, 422) else BadInput)("; ".join(filter(None, parts)))
 
     async def pages(
         self, path: str, query: Query, shape: type[P], *, for_price: bool = False

@@ -22,7 +22,7 @@ _PAGE_BARS = 10_000
 _FIRST = "2015-01-01T00:00:00Z"  # before the oldest data that Alpaca has
 # Alpaca's hourly bars start on the hour, so ours are joined from half hours.
 _LONGEST_INTERVAL = timedelta(minutes=30)
-_LONGEST_SILENCE = timedelta(days=7)
+_LONGEST_GAP = timedelta(days=7)
 
 
 class _WireBar(Model):
@@ -86,7 +86,7 @@ async def intraday_bars(
 
 async def last_minute(api: AlpacaApi, instrument: Instrument, until: datetime) -> Bar | None:
     """The last one-minute bar that has closed, in regular hours or outside them."""
-    start = iso(until - _LONGEST_SILENCE)
+    start = iso(until - _LONGEST_GAP)
     async for page in _pages(api, [instrument], "1Min", start, until, 2, for_price=True):
         if closed := [each for each in page.of(instrument) if each.t + MINUTE <= until]:
             last = max(closed, key=lambda each: each.t)

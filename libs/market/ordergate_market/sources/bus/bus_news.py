@@ -9,7 +9,7 @@ MAX_BUS_ITEMS = 10_000  # as many as the stream keeps
 
 
 class BusNews:
-    """The latest items heard on `market.news`. One sent again replaces itself."""
+    """The latest items received on `market.news`. One sent again replaces itself."""
 
     name = "bus"
 

@@ -1,4 +1,4 @@
-"""The latest prices heard on `market.quotes`."""
+"""The latest prices received on `market.quotes`."""
 
 import math
 from collections import OrderedDict
@@ -82,7 +82,7 @@ class BusQuotes:
     async def daily_bars(
         self, instrument: Instrument, count: int, end: datetime | None = None
     ) -> list[Bar]:
-        """None: bars made from the quotes that one process happened to hear would mislead."""
+        """None: bars made from the quotes that one process happened to receive would mislead."""
         return []
 
     async def intraday_bars(

@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from ordergate_contracts.errors import BadInput
@@ -14,17 +14,19 @@ from ordergate_contracts.symbols import canonical
 from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_importers.bars.bars_file import bars_and_gaps_in
+from ordergate_importers.read_options import ReadOptions
 from ordergate_importers.tables.table import read_table
 from ordergate_market.bars import ADV_SESSIONS, Bar, average_daily_volume, visible_until
 from ordergate_market.news import NewsSource
+from ordergate_market.sources.files.cached_file import CachedFile
 from ordergate_market.sources.files.file_news import NEWS_NAMES
-from ordergate_market.sources.files.folder_options import folder_options, version_of, with_hint
+from ordergate_market.sources.files.folder_options import folder_options
 from ordergate_market.sources.files.history import History, history_of
 from ordergate_runtime.lifecycle.clock import MarketClock
 
 _SUFFIXES = (".csv", ".tsv", ".txt")
 # File times are coarse, so a folder changed this lately may change again and look the same.
-_SETTLED_SECONDS = 2
+_MTIME_RESOLUTION_SECONDS = 2
 
 
 class BarsFolder:
@@ -36,8 +38,7 @@ class BarsFolder:
         self._folder = folder
         self._files: dict[str, list[Path]] = {}
         self._listed_version: float | None = None
-        self._loaded: dict[str, tuple[object, History | str]] = {}
-        self._loading: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._histories: dict[Instrument, CachedFile[History]] = {}
         self._quotes: dict[str, tuple[tuple[object, ...], Quote]] = {}
         self._problems: dict[str, str] = {}
         if not self._listing():
@@ -58,7 +59,7 @@ class BarsFolder:
         # Sessions close on the minute, so within one the volume cannot change either.
         basis = (history, last, now.replace(second=0, microsecond=0))
         known = self._quotes.get(instrument.symbol)
-        if not known or known[0][0] is not history or known[0][1:] != basis[1:]:
+        if not known or known[0] != basis:
             adv = average_daily_volume(history.daily_bars(now, ADV_SESSIONS))
             terms = {"time": last[0], "price": last[1], "daily": True, "adv": adv}
             quote = Quote.model_validate({"symbol": instrument.symbol, "source": self.name} | terms)
@@ -97,39 +98,30 @@ class BarsFolder:
         symbol = instrument.symbol
         paths = self._listing().get(symbol)
         if not paths:
-            self._loaded.pop(symbol, None)
+            self._histories.pop(instrument, None)
             return History([], [])
         if len(paths) > 1:
             names = " and ".join(path.name for path in paths)
             raise BadInput(f"{self._folder}: {names} both hold {symbol}; keep one")
-        async with self._loading[symbol]:
-            version = (instrument.asset_class, version_of(paths[0]))
-            if symbol not in self._loaded or self._loaded[symbol][0] != version:
-                loaded = await asyncio.to_thread(self._load, paths[0], instrument)
-                self._loaded[symbol] = version, loaded
-            history = self._loaded[symbol][1]
-        if isinstance(history, str):
-            raise BadInput(history)
-        return history
-
-    def _load(self, path: Path, instrument: Instrument) -> History | str:
-        """The history or why there is none, so that a broken file is not parsed for every order."""
-        try:
-            file = bars_and_gaps_in(read_table(path, folder_options(self._folder).of(path)))
-            return history_of(file, trading_hours(instrument.asset_class))
-        except BadInput as error:
-            return with_hint(error)
+        if instrument not in self._histories:
+            self._histories[instrument] = CachedFile(partial(_parse, instrument))
+        return await self._histories[instrument].read(paths[0])
 
     def _listing(self) -> dict[str, list[Path]]:
         try:
             changed = self._folder.stat().st_mtime
             if changed != self._listed_version:
-                settled = abs(time.time() - changed) > _SETTLED_SECONDS
+                is_old = abs(time.time() - changed) > _MTIME_RESOLUTION_SECONDS
                 self._files = _files_by_symbol(self._folder)
-                self._listed_version = changed if settled else None
+                self._listed_version = changed if is_old else None
         except OSError as error:
             raise BadInput(f"{self._folder}: {error.strerror}") from None
         return self._files
+
+
+def _parse(instrument: Instrument, path: Path, options: ReadOptions) -> History:
+    file = bars_and_gaps_in(read_table(path, options))
+    return history_of(file, trading_hours(instrument.asset_class))
 
 
 def _files_by_symbol(folder: Path) -> dict[str, list[Path]]:

@@ -8,8 +8,9 @@ import structlog
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.news import NewsItem
 from ordergate_importers.news_file import read_news
+from ordergate_importers.read_options import ReadOptions
 from ordergate_market.news import NewsQuery
-from ordergate_market.sources.files.folder_options import folder_options, version_of, with_hint
+from ordergate_market.sources.files.cached_file import CachedFile
 
 log = structlog.get_logger()
 
@@ -22,19 +23,10 @@ class FileNews:
 
     def __init__(self, *candidates: Path) -> None:
         self._candidates = candidates
-        self._version: object = None
-        self._loaded: list[NewsItem] | str = []
-        self._loading = asyncio.Lock()
+        self._file = CachedFile(_parse)
 
     async def find(self, query: NewsQuery) -> list[NewsItem]:
-        path = self._path()
-        async with self._loading:
-            if (version := version_of(path)) != self._version:
-                self._loaded = await asyncio.to_thread(_load, path)
-                self._version = version
-        if isinstance(self._loaded, str):
-            raise BadInput(self._loaded)
-        return await asyncio.to_thread(query.select, self._loaded)
+        return await asyncio.to_thread(query.select, await self._file.read(self._path()))
 
     def _path(self) -> Path:
         present = [path for path in self._candidates if path.exists()]
@@ -49,12 +41,8 @@ class FileNews:
         return present[0]
 
 
-def _load(path: Path) -> list[NewsItem] | str:
-    """The items or why there are none, so that a broken file is not parsed for every call."""
-    try:
-        file = read_news(path, folder_options(path.parent).of(path))
-    except BadInput as error:
-        return with_hint(error)
+def _parse(path: Path, options: ReadOptions) -> list[NewsItem]:
+    file = read_news(path, options)
     # Not in a tool's result, where even a count would tell of items that are still to come.
     if file.warnings:
         log.warning(

@@ -1,6 +1,5 @@
 """`read-options.yaml`, which says how to read the files beside it."""
 
-import os
 from pathlib import Path
 
 from ordergate_contracts.errors import BadInput, suggest
@@ -29,23 +28,3 @@ def folder_options(folder: Path) -> FolderOptions:
         for name in options.files.keys() - names:
             raise BadInput(f"no such file; {suggest(name, names)}", ("files", name))
     return options
-
-
-def with_hint(error: BadInput) -> str:
-    """A reader's refusal names flags, which a running service does not have."""
-    hint = f" (a market-data folder takes options in {OPTIONS_FILE})"
-    return f"{error}{hint if ' --' in str(error) else ''}"
-
-
-def version_of(path: Path) -> object:
-    """Changes whenever the file or the options beside it do."""
-    file = str(path)  # it is asked for every price, and pathlib costs more than the calls do
-    return _version(file), _version(file.removesuffix(path.name) + OPTIONS_FILE)
-
-
-def _version(file: str) -> object:
-    try:
-        status = os.stat(file)  # noqa: PTH116
-    except OSError:
-        return None
-    return file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -14,7 +14,7 @@ from ordergate_market.bars import Bar, joined, session_stamp
 from ordergate_market.intraday import closed_bars
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class History:
     """Each close and each daily bar, in order, with the time from which it is visible."""
 

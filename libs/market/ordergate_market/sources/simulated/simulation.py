@@ -38,7 +38,7 @@ class Simulation:
     async def quote(self, instrument: Instrument) -> Quote | None:
         if not _is_simulated(instrument.symbol):
             return None
-        adv = await asyncio.to_thread(self._adv, instrument)
+        adv = average_daily_volume(await self.daily_bars(instrument, ADV_SESSIONS))
         time = self.clock.now().replace(microsecond=0)
         price = _price(instrument, time)
         return Quote(symbol=instrument.symbol, price=price, time=time, source=self.name, adv=adv)
@@ -61,9 +61,6 @@ class Simulation:
     def problems(self) -> dict[str, str]:
         return {}
 
-    def _adv(self, instrument: Instrument) -> Decimal | None:
-        return average_daily_volume(_days(instrument, ADV_SESSIONS, self.clock.now()))
-
 
 def _days(instrument: Instrument, count: int, until: datetime) -> list[Bar]:
     closed = trading_hours(instrument.asset_class).closed_by(until)
@@ -74,9 +71,8 @@ def _days(instrument: Instrument, count: int, until: datetime) -> list[Bar]:
 def _intraday(instrument: Instrument, step: timedelta, count: int, until: datetime) -> list[Bar]:
     closed = closed_spans(step, trading_hours(instrument.asset_class), until)
     spans = takewhile(lambda each: each[0].day.year >= _FIRST_YEAR, closed)
-    return [_bar(instrument, session, span, span[0]) for session, span in islice(spans, count)][
-        ::-1
-    ]
+    bars = [_bar(instrument, session, span, span[0]) for session, span in islice(spans, count)]
+    return bars[::-1]
 
 
 def _is_simulated(symbol: str) -> bool:
