@@ -15,14 +15,14 @@ from ordergate_market.sources.selection import open_source
 from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_tools.analytics.backtest import backtest, buy_and_hold
 from ordergate_tools.analytics.backtest_strategies import STRATEGIES
-from ordergate_tools.analytics.prediction import record_of, walk_forward
+from ordergate_tools.analytics.prediction import track_record, walk_forward
 
 COST = 0.001
 BACKTEST_DAYS = 3 * 365
 
 
 def accuracy(name, calls):
-    record = record_of(calls)
+    record = track_record(calls)
     return f"| {name} | {record.sessions:,} | {record.accuracy:.1%} | {record.always_up:.1%} |"
 
 

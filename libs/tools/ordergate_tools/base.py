@@ -45,16 +45,20 @@ class Change:
     arguments: Model  # of the tool's own type
 
 
-@dataclass(frozen=True)
+Handler = Callable[[Scope, A], Awaitable[Any]]
+Apply = Callable[[Transaction, Scope, A, Confirmation], Awaitable[dict[str, Any]]]
+
+
+@dataclass
 class Tool(Generic[A]):
     name: str
     description: str  # for a model
     arguments: type[A]  # a StrictModel, whose fields have descriptions
     # Gives data that pydantic can write as JSON, or a Change. BadInput, Problem and TransientError
     # become the result's error. It changes nothing itself.
-    run: Callable[[Scope, A], Awaitable[Any]]
-    # Makes a confirmed change, in the transaction that settles the confirmation.
-    apply: Callable[[Transaction, Scope, A, Confirmation], Awaitable[dict[str, Any]]] | None = None
+    run: Handler[A]
+    # Makes a confirmed change, in the transaction that records the confirmation.
+    apply: Apply[A] | None = None
     editable: tuple[str, ...] = ()  # the arguments that a user may edit before confirming
     cached: bool = False  # its result depends only on its arguments and the market
     timeout_seconds: float = 15
@@ -62,3 +66,17 @@ class Tool(Generic[A]):
 
     def input_schema(self) -> dict[str, Any]:
         return self.schema or self.arguments.model_json_schema()
+
+    def on_confirm(self, apply: Apply[A]) -> Apply[A]:
+        self.apply = apply
+        return apply
+
+
+def tool(arguments: type[A], **options: Any) -> Callable[[Handler[A]], Tool[A]]:
+    """Makes a tool of a function, with its name. A model reads its docstring."""
+
+    def decorate(run: Handler[A]) -> Tool[A]:
+        description = " ".join((run.__doc__ or "").split())
+        return Tool(run.__name__, description, arguments, run, **options)
+
+    return decorate

@@ -22,6 +22,8 @@ from ordergate_runtime.concurrency.pacing import paced
 from ordergate_runtime.config.loading import Config
 from ordergate_tools.base import Scope
 
+_PRICE_STEP = Decimal("1e-8")
+
 
 class Position(Model):
     symbol: str
@@ -33,6 +35,18 @@ class Position(Model):
     stale: bool  # it is held, and has no price or no exchange rate that is fresh
     value_usd: Number | None  # None, here and below: there is no price to tell it from
     exposure_usd: Number | None
+    unrealised_pnl_usd: Number | None
+
+
+class FilledPosition(Model):
+    """A row of get_portfolio and of export_data."""
+
+    symbol: str
+    quantity: Number
+    average_price: Number | None  # like `price`, in the currency of its quotes
+    price: Number | None
+    price_time: Time | None
+    value_usd: Number | None
     unrealised_pnl_usd: Number | None
 
 
@@ -71,6 +85,16 @@ class Valued:
     async def portfolio(self) -> Portfolio:
         return await asyncio.shield(self._listing)
 
+    async def filled_positions(self) -> list[FilledPosition]:
+        """The largest first."""
+        found = []
+        async for position in paced((await self.portfolio()).positions):
+            if position.quantity:
+                cost = self.book.holdings[position.symbol].cost
+                average = {"average_price": cost and cost.price.quantize(_PRICE_STEP)}
+                found.append(FilledPosition.model_validate(dict(position) | average))
+        return sorted(found, key=lambda each: -abs(each.value_usd or Decimal(0)))
+
     @cached_property
     def _listing(self) -> asyncio.Task[Portfolio]:
         return asyncio.create_task(self._list())
@@ -100,14 +124,14 @@ async def value(books: Books, market: MarketSource, config: Config, account: str
     return await _valuing.do((books, market, config, account), lane)
 
 
-async def _value(askers: list[tuple[Books, MarketSource, Config, str]]) -> list[Valued]:
-    books, market, config, account = askers[0]
+async def _value(requests: list[tuple[Books, MarketSource, Config, str]]) -> list[Valued]:
+    books, market, config, account = requests[0]
     snapshot = await books.whole(config, account)
     book, quotes = snapshot.book, snapshot.quotes
     marks = marks_from(quotes, config.instruments, book)
     stale = set(stale_holdings(book, quotes, config.instruments, market.clock.now()))
     limits = config.account(account).limits
-    return [Valued(book, limits, quotes, marks, market.name, stale)] * len(askers)
+    return [Valued(book, limits, quotes, marks, market.name, stale)] * len(requests)
 
 
 _valuing = Batches(_value)

@@ -1,7 +1,6 @@
 """Every call of a tool: rights, rate limit, arguments, cache, timeout and confirmation."""
 
 import asyncio
-import time
 from typing import Any
 
 import structlog
@@ -23,6 +22,7 @@ from ordergate_ledger.runs.runs import Run
 from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
 from ordergate_runtime.bus.delivery import compute
+from ordergate_runtime.concurrency.expiring_cache import ExpiringCache
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
 from ordergate_runtime.privacy.masking import mask, mask_text
@@ -30,8 +30,6 @@ from ordergate_tools.base import Change, Scope, Tool
 
 log = structlog.get_logger()
 
-CACHE_SECONDS = 5
-_MAX_CACHED = 256
 _MAX_RESULT_BYTES = 100 * 1024
 _SCREENING_TIMEOUT_SECONDS = 5
 
@@ -44,7 +42,7 @@ class Toolbox:
         self._ledger = ledger
         self._market = market
         self._books = books
-        self._cache: dict[str, tuple[float, Any]] = {}
+        self._cache: ExpiringCache[Any] = ExpiringCache(seconds=5, max_size=256)
 
     def scope(self, user: str, account: str, run: Run | None = None) -> Scope:
         config, settings = self._process.config.current, self._process.settings
@@ -101,15 +99,8 @@ class Toolbox:
     async def _run(self, tool: Tool[Any], arguments: Model, scope: Scope) -> Any:
         if not tool.cached:
             return await tool.run(scope, arguments)
-        key, asked_at = f"{tool.name} {arguments.model_dump_json()}", time.monotonic()
-        if (kept := self._cache.get(key)) and asked_at < kept[0] + CACHE_SECONDS:
-            return kept[1]
-        data = await tool.run(scope, arguments)
-        self._cache.pop(key, None)
-        self._cache[key] = asked_at, data
-        if len(self._cache) > _MAX_CACHED:
-            del self._cache[next(iter(self._cache))]
-        return data
+        key = tool.name, arguments.model_dump_json()
+        return await self._cache.get(key, lambda: tool.run(scope, arguments))
 
     async def _ask(self, tool: Tool[Any], change: Change, scope: Scope) -> dict[str, Any]:
         if not (run := scope.run):

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from ordergate_domain.instruments.instrument import Instruments
-from ordergate_tools.analytics.backtest import Replay
+from ordergate_tools.analytics.backtest import Performance
 from ordergate_tools.analytics.backtest_strategies import STRATEGIES
 from tests.support.markets import call, days, refusal, scope_on, walk, write_bars
 
@@ -74,8 +74,8 @@ async def test_rsi_reversion_buys_after_the_fall_and_sells_after_the_rise(tmp_pa
 
 def test_sharpe_is_the_mean_return_over_its_spread_scaled_to_a_year():
     # Returns of 10%, -10% and 30% have a mean of 0.1 and a standard deviation of 0.2.
-    assert Replay([1, 1.1, 0.99, 1.287], [], 0, 3).sharpe(100) == pytest.approx(5)
-    assert Replay([1, 1, 1], [], 0, 0).sharpe(100) is None
+    assert Performance([1, 1.1, 0.99, 1.287], [], 0, 3).sharpe(100) == pytest.approx(5)
+    assert Performance([1, 1, 1], [], 0, 0).sharpe(100) is None
 
 
 async def test_a_doubling_over_two_years_is_41_percent_a_year(tmp_path):

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from ordergate_tools.shipped.export_data import MAX_BYTES
+from ordergate_tools.shipped.account.export_data import MAX_BYTES
 from tests.support.markets import call, refusal, scope_on, walk, write_bars
 
 

@@ -8,7 +8,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ordergate_domain.instruments.instrument import Instruments
-from ordergate_tools.analytics.prediction import Call, probabilities_up, record_of, walk_forward
+from ordergate_tools.analytics.prediction import (
+    Prediction,
+    probabilities_up,
+    track_record,
+    walk_forward,
+)
 from tests.support.markets import call, refusal, scope_on, walk, write_bars
 
 
@@ -84,9 +89,9 @@ def test_the_regression_agrees_with_scikit_learn(noise, sessions):
 
 
 def test_a_poor_record_is_called_poor():
-    wrong = [Call(date(2022, 1, 1), {}, 0.4, rose) for rose in [True] * 30 + [False] * 10]
+    wrong = [Prediction(date(2022, 1, 1), {}, 0.4, rose) for rose in [True] * 30 + [False] * 10]
 
-    record = record_of(wrong)
+    record = track_record(wrong)
 
     assert (record.accuracy, record.always_up) == (0.25, 0.75)
     assert record.verdict == "worse than always-up"

@@ -24,7 +24,7 @@ WRITTEN = {"name": "research", "url": "https://research.example.com/mcp", "tools
 
 @pytest.fixture(autouse=True)
 def nothing_kept(monkeypatch, tmp_path):
-    monkeypatch.setattr(tools, "_listings", {})
+    monkeypatch.setattr(tools._listings, "_entries", {})
     monkeypatch.chdir(tmp_path)
 
 

@@ -16,7 +16,7 @@ from ordergate_market.sources.selection import open_source
 from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_sla.alert_firing import fire
 from ordergate_tools.alerts import alert_readings
-from ordergate_tools.fresh_quotes import Stale
+from ordergate_tools.market_data import Stale
 from tests.support.stack import BARS, until
 from tests.support.stand_ins.notification_receivers import Webhook
 from tests.support.system.chat import ABOVE, SIGNALLING, set_alert

@@ -12,7 +12,7 @@ from ordergate_domain.instruments.instrument import Instruments
 from ordergate_ledger.notifications.alerts import AlertSource, Condition
 from ordergate_market.sources.base import MarketSource
 from ordergate_tools.analytics import indicators
-from ordergate_tools.fresh_quotes import Stale, fresh_quote
+from ordergate_tools.market_data import Stale, fresh_quote
 
 # An indicator's name and, after an underscore, which of its lines.
 Line = Literal[
@@ -30,19 +30,19 @@ class Reading:
         return self.value > threshold if condition == "above" else self.value < threshold
 
 
-async def read(market: MarketSource, instruments: Instruments, gauge: AlertSource) -> Reading:
+async def read(market: MarketSource, instruments: Instruments, source: AlertSource) -> Reading:
     """Raises Stale for data that is too old, and BadInput for data that is missing or broken."""
-    instrument = instruments.find(gauge.symbol)
-    if not gauge.indicator:
+    instrument = instruments.find(source.symbol)
+    if not source.indicator:
         quote = await fresh_quote(market, instrument)
         return Reading(quote.price, quote.time, quote.source)
-    name, _, line = gauge.indicator.partition("_")
-    bars = await market.daily_bars(instrument, indicators.bars_to_settle(name, gauge.period))
+    name, _, line = source.indicator.partition("_")
+    bars = await market.daily_bars(instrument, indicators.warm_up_bars(name, source.period))
     if not bars:
-        raise BadInput(f"the market source '{market.name}' has no daily bars of {gauge.symbol}")
-    lines = await asyncio.to_thread(indicators.latest, bars, name, gauge.period)
+        raise BadInput(f"the market source '{market.name}' has no daily bars of {source.symbol}")
+    lines = await asyncio.to_thread(indicators.latest, bars, name, source.period)
     hours = trading_hours(instrument.asset_class)
     closed_at = hours.close_of(bars[-1].time.date())
     if market.clock.now() >= hours.next_close(closed_at):
-        raise Stale(f"the last bar of {gauge.symbol}, of {bars[-1].time:%Y-%m-%d}, is stale")
+        raise Stale(f"the last bar of {source.symbol}, of {bars[-1].time:%Y-%m-%d}, is stale")
     return Reading(Decimal(f"{lines[line or name]:.7g}"), closed_at, market.name)

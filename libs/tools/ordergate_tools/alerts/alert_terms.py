@@ -11,24 +11,24 @@ from ordergate_ledger.halts import halts
 from ordergate_ledger.notifications.alerts import AlertSource, Condition, NewAlert
 from ordergate_tools.alerts import alert_readings
 from ordergate_tools.base import Scope
-from ordergate_tools.fresh_quotes import Stale
+from ordergate_tools.market_data import Stale
 
 
 async def checked(
-    scope: Scope, gauge: AlertSource, condition: Condition, threshold: Decimal
+    scope: Scope, source: AlertSource, condition: Condition, threshold: Decimal
 ) -> str:
     """The alert's terms in words, with where it stands now. Refuses one that could never fire."""
-    if gauge.indicator == "rsi" and not 0 < threshold < 100:
+    if source.indicator == "rsi" and not 0 < threshold < 100:
         raise BadInput("must be between 0 and 100 for the RSI", ("threshold",))
-    if threshold <= 0 and not (gauge.indicator or "").startswith("macd"):
+    if threshold <= 0 and not (source.indicator or "").startswith("macd"):
         raise BadInput(f"must be positive, not {plain(threshold)}", ("threshold",))
     try:
-        now = await alert_readings.read(scope.market, scope.config.instruments, gauge)
+        now = await alert_readings.read(scope.market, scope.config.instruments, source)
         at_once = f", so {FIRES_AT_ONCE}" if now.meets(condition, threshold) else ""
-        standing = f"now {grouped(now.value)}{at_once}"
+        current = f"now {grouped(now.value)}{at_once}"
     except Stale as stale:
-        standing = str(stale)
-    return f"{gauge.when(condition, threshold)} ({standing})"
+        current = str(stale)
+    return f"{source.when(condition, threshold)} ({current})"
 
 
 async def changed(scope: Scope, new: NewAlert) -> str:

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from ordergate_market.bars import Bar
 from ordergate_tools.analytics.backtest_strategies import Strategy
-from ordergate_tools.analytics.risk_measures import falls, returns
+from ordergate_tools.analytics.risk_measures import drawdowns_of, returns
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class RoundTrip:
 
 
 @dataclass(frozen=True)
-class Replay:
+class Performance:
     """Every figure is a share of the starting capital."""
 
     equity: list[float]  # 1, and then each close's
@@ -36,7 +36,7 @@ class Replay:
 
     @property
     def max_drawdown(self) -> float:
-        return max(falls(self.equity))
+        return max(drawdowns_of(self.equity))
 
     def sharpe(self, sessions_a_year: float) -> float | None:
         """With no interest on cash. None if the capital never moved."""
@@ -45,17 +45,17 @@ class Replay:
         return statistics.fmean(moves) / spread * math.sqrt(sessions_a_year) if spread else None
 
 
-def backtest(bars: Sequence[Bar], first: int, strategy: Strategy, cost: float) -> Replay:
+def backtest(bars: Sequence[Bar], first: int, strategy: Strategy, cost: float) -> Performance:
     """Trades from `bars[first]` on. What a close decides is done at the next bar's open."""
     decided = strategy.decisions(bars)
     return _replay(bars[first:], decided[first - 1 : -1], cost)
 
 
-def buy_and_hold(bars: Sequence[Bar], cost: float) -> Replay:
+def buy_and_hold(bars: Sequence[Bar], cost: float) -> Performance:
     return _replay(bars, [True] * len(bars), cost)
 
 
-def _replay(bars: Sequence[Bar], hold: Sequence[bool], cost: float) -> Replay:
+def _replay(bars: Sequence[Bar], hold: Sequence[bool], cost: float) -> Performance:
     cash, units, spent, costs = 1.0, 0.0, 0.0, 0.0
     equity, trips, entry = [cash], [], bars[0]
 
@@ -77,4 +77,4 @@ def _replay(bars: Sequence[Bar], hold: Sequence[bool], cost: float) -> Replay:
     if units:
         sell(bars[-1], bars[-1].close)
         equity[-1] = cash
-    return Replay(equity, trips, costs, sum(hold))
+    return Performance(equity, trips, costs, sum(hold))

@@ -72,7 +72,7 @@ class RsiReversion:
 
     @property
     def bars_wanted(self) -> int:
-        return indicators.bars_to_settle("rsi", self.rsi_period)
+        return indicators.warm_up_bars("rsi", self.rsi_period)
 
     def decisions(self, bars: Sequence[Bar]) -> list[bool]:
         if len(bars) < self.bars_needed:

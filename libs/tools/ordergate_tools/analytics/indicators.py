@@ -25,7 +25,7 @@ def bars_needed(name: str, period: int | None = None) -> int:
     return period + 1 if name in ("rsi", "atr") else period
 
 
-def bars_to_settle(name: str, period: int | None = None) -> int:
+def warm_up_bars(name: str, period: int | None = None) -> int:
     """How many bars to give `latest`, so that a longer history would not change its answer.
 
     A smoothed average never quite forgets where it began: after this many bars, the start weighs

@@ -1,7 +1,7 @@
 """Whether the next close will be higher, from a logistic regression trained walk-forward.
 
 The model is fitted again at the first bar of each month, on the sessions before it. As that follows
-the calendar, a past day's call is the very one that was given on that day.
+the calendar, a past day's prediction is the very one that was given on that day.
 """
 
 import math
@@ -27,7 +27,7 @@ BARS_WANTED = _LOOKBACK + TRAINING_SESSIONS + _LONGEST_MONTH + TESTED_SESSIONS +
 
 
 @dataclass(frozen=True)
-class Call:
+class Prediction:
     """What the model said at one day's close about the next."""
 
     day: date
@@ -41,7 +41,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Record:
+class TrackRecord:
     sessions: int
     accuracy: float
     always_up: float
@@ -56,15 +56,15 @@ class Record:
         return "better than always-up" if edge > 0 else "worse than always-up"
 
 
-def walk_forward(bars: Sequence[Bar]) -> list[Call]:
-    """A call for each day with enough history before it, oldest first. Slow: use a thread."""
+def walk_forward(bars: Sequence[Bar]) -> list[Prediction]:
+    """One for each day with enough history before it, oldest first. Slow: use a thread."""
     if len(bars) < MIN_BARS:
         raise BadInput(f"the model needs {MIN_BARS} daily bars, and there are {len(bars)}")
     closes = [float(bar.close) for bar in bars]
     days = range(_LOOKBACK, len(bars))
     features = {day: _features(closes[day - _LOOKBACK : day + 1]) for day in days}
     rose = {day: closes[day + 1] > closes[day] for day in days[:-1]}
-    calls = []
+    predictions = []
     for _, group in groupby(days, key=lambda day: (bars[day].time.year, bars[day].time.month)):
         month = list(group)
         # The last of these has its outcome at the close of the month's first day.
@@ -76,18 +76,22 @@ def walk_forward(bars: Sequence[Bar]) -> list[Call]:
             [rose[day] for day in known],
             [list(features[day].values()) for day in month],
         )
-        calls += [
-            Call(bars[day].time.date(), features[day], probability, rose.get(day))
+        predictions += [
+            Prediction(bars[day].time.date(), features[day], probability, rose.get(day))
             for day, probability in zip(month, probabilities, strict=True)
         ]
-    return calls
+    return predictions
 
 
-def record_of(calls: Sequence[Call]) -> Record:
-    """How the calls whose outcome is known did, beside saying "up" every day."""
-    scored = [(call.up == call.rose, call.rose) for call in calls if call.rose is not None]
+def track_record(predictions: Sequence[Prediction]) -> TrackRecord:
+    """How the predictions whose outcome is known did, beside saying "up" every day."""
+    scored = [
+        (prediction.up == prediction.rose, prediction.rose)
+        for prediction in predictions
+        if prediction.rose is not None
+    ]
     edges = [right - rose for right, rose in scored]
-    return Record(
+    return TrackRecord(
         sessions=len(scored),
         accuracy=statistics.fmean(right for right, _ in scored),
         always_up=statistics.fmean(rose for _, rose in scored),

@@ -79,10 +79,10 @@ def drawdowns(values_usd: Mapping[str, float], closes: Closes, capital_usd: floa
         [value * (close / closes[symbol][-1] - 1) for close in closes[symbol]]
         for symbol, value in values_usd.items()
     )
-    return falls([capital_usd + sum(day) for day in zip(*each, strict=True)])
+    return drawdowns_of([capital_usd + sum(day) for day in zip(*each, strict=True)])
 
 
-def falls(path: Sequence[float]) -> list[float]:
+def drawdowns_of(path: Sequence[float]) -> list[float]:
     """How far each value is below the highest so far, as a share of that."""
     peaks = accumulate(path, max)
     return [1 - value / peak if peak > 0 else 0 for value, peak in zip(path, peaks, strict=True)]

@@ -21,11 +21,12 @@ _BAD = """miss downgrade underperform underweight bearish weak weaker weakness n
     hurt drag weigh worst worse crisis selloff rout downside avoid loser breach hack outage resign
     struggle trouble woe poor sluggish subdued cautious delay bad"""
 # More of these is bad and less is good: "losses narrow".
-_BURDENS = """loss cost debt inflation unemployment jobless deficit expense risk fear concern worry
-    pressure tariff"""
+_BAD_WHEN_RISING = """loss cost debt inflation unemployment jobless deficit expense risk fear
+    concern worry pressure tariff"""
 _BAD_ALONE = "loss fear concern worry pressure"
 _NEGATIONS = {"not", "no", "never", "without", "cannot", "unlikely", "deny", "denies", "denied"}
-_REACH = 3  # how many words away a negation or a burden still counts
+# How many words away a negation, or the thing that rises or falls, still counts.
+_WINDOW = 3
 
 _PHRASES = {
     r"\b(tops?|topped|above|ahead of) (\w+ ){0,2}(estimates?|expectations|forecasts?)": "beat",
@@ -38,7 +39,7 @@ _PHRASES = {
     r"\b(up to|(sets?|setting|picks?|ties?|signs?|steps?|start)[- ]ups?|high court)\b": "",
 }
 # What follows these explains the news and is not the news.
-_ASIDE = re.compile(r"\b(despite|as|on|after|amid|but|while)\b|[;,]\s")
+_CLAUSE_BREAK = re.compile(r"\b(despite|as|on|after|amid|but|while)\b|[;,]\s")
 _HIGH_IMPACT = re.compile(
     r"""\b(earnings|guidance|(quarterly|annual|q[1-4])\ (results|profit|revenue|loss|net)
     |profit\ warning|merger|merges?|acquir\w+|acquisition|takeover|buyout|bankrupt\w*|chapter\ 11
@@ -66,7 +67,7 @@ def _forms(words: str) -> frozenset[str]:
 
 _MOVES = dict.fromkeys(_forms(_UP), 1) | dict.fromkeys(_forms(_DOWN), -1)
 _TONES = dict.fromkeys(_forms(_GOOD), 1) | dict.fromkeys(_forms(f"{_BAD} {_BAD_ALONE}"), -1)
-_BURDEN_FORMS = _forms(_BURDENS)
+_BAD_WHEN_RISING_FORMS = _forms(_BAD_WHEN_RISING)
 
 
 def read_headline(headline: str) -> Reading:
@@ -77,7 +78,7 @@ def read_headline(headline: str) -> Reading:
         return Reading("neutral", high_impact)
     for phrase, word in _PHRASES.items():
         text = re.sub(phrase, word, text)
-    first, *others = _ASIDE.split(text)[::2]
+    first, *others = _CLAUSE_BREAK.split(text)[::2]
     score = 2 * _tone(first) + sum(map(_tone, others))
     return Reading("positive" if score > 0 else "negative" if score < 0 else "neutral", high_impact)
 
@@ -87,12 +88,12 @@ def _tone(clause: str) -> int:
     moves = [index for index, word in enumerate(words) if word in _MOVES]
     tones = {index: _MOVES.get(word) or _TONES.get(word, 0) for index, word in enumerate(words)}
     for index, word in enumerate(words):
-        near = [move for move in moves if abs(move - index) <= _REACH]
-        if word in _BURDEN_FORMS and near:
+        near = [move for move in moves if abs(move - index) <= _WINDOW]
+        if word in _BAD_WHEN_RISING_FORMS and near:
             move = min(near, key=lambda move: abs(move - index))
             tones[index], tones[move] = 0, -_MOVES[words[move]]
     signs = [
-        -tone if _NEGATIONS.intersection(words[max(index - _REACH, 0) : index]) else tone
+        -tone if _NEGATIONS.intersection(words[max(index - _WINDOW, 0) : index]) else tone
         for index, tone in tones.items()
         if tone
     ]

@@ -34,5 +34,5 @@ def cost_bps(
     """Half the spread, plus square-root impact, which rises with the share of volume taken."""
     spread = spread_bps(quote.bid, quote.ask) or USUAL_SPREAD_BPS[asset_class]
     volatility = daily_volatility(bars) or USUAL_VOLATILITY[asset_class]
-    haste = (1 + math.sqrt(min(participation, 1))) / 2
-    return spread / 2 + haste * volatility * math.sqrt(share_of_adv) * 10_000
+    urgency = (1 + math.sqrt(min(participation, 1))) / 2
+    return spread / 2 + urgency * volatility * math.sqrt(share_of_adv) * 10_000

@@ -41,16 +41,16 @@ async def call_tool(server: McpServer, name: str, arguments: dict[str, Any]) -> 
     async with _connected(server, token) as client:
         result = await client.call_tool(name, arguments)
     texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
-    text = _hidden("\n".join(texts), token)
+    text = _without_token("\n".join(texts), token)
     if result.is_error:
-        raise fault(server, f"says that {name} failed: {_cut(text, _MAX_ERROR_BYTES)}")
+        raise server_error(server, f"says that {name} failed: {_truncated(text, _MAX_ERROR_BYTES)}")
     if result.structured_content is not None:
-        written = _hidden(result.model_dump_json(include={"structured_content"}), token)
+        written = _without_token(result.model_dump_json(include={"structured_content"}), token)
         try:
             return {"result": parse_json(written, max_bytes=MAX_RESULT_BYTES)["structured_content"]}
         except BadInput:
             text = text or written
-    data: dict[str, Any] = {"text": _cut(text, MAX_RESULT_BYTES)}
+    data: dict[str, Any] = {"text": _truncated(text, MAX_RESULT_BYTES)}
     if data["text"] != text:
         data["truncated"] = True
     if len(texts) < len(result.content):
@@ -58,7 +58,7 @@ async def call_tool(server: McpServer, name: str, arguments: dict[str, Any]) -> 
     return data
 
 
-def fault(server: McpServer, cause: str) -> BadInput:
+def server_error(server: McpServer, cause: str) -> BadInput:
     return BadInput(f"the MCP server {server.name} {cause}")
 
 
@@ -68,18 +68,18 @@ def _token(server: McpServer) -> str | None:
     in_file = DotEnvSettingsSource(Settings).env_vars.get(variable.lower())
     token = (os.environ.get(variable) or in_file or "").strip()
     if not token:
-        raise fault(server, f"needs a token, and {variable} is not set")
+        raise server_error(server, f"needs a token, and {variable} is not set")
     if not re.fullmatch(r"[!-~]+", token):
-        raise fault(server, f"needs a token, and {variable} has a space or an odd character")
+        raise server_error(server, f"needs a token, and {variable} has a space or an odd character")
     return token
 
 
-def _hidden(text: str, token: str | None) -> str:
+def _without_token(text: str, token: str | None) -> str:
     """A server may quote the token that it was sent."""
     return storable(text.replace(token, "***") if token else text)
 
 
-def _cut(text: str, max_bytes: int) -> str:
+def _truncated(text: str, max_bytes: int) -> str:
     """Between words where it can be, as half an address would escape masking."""
     if len(encoded := text.encode()) <= max_bytes:
         return text
@@ -143,7 +143,7 @@ async def _connected(server: McpServer, token: str | None) -> AsyncIterator[Clie
         ):
             yield client
     except Exception as error:
-        raise fault(server, causes[-1] if causes else _cause(error, server, token)) from None
+        raise server_error(server, causes[-1] if causes else _cause(error, server, token)) from None
 
 
 def _cause(error: BaseException, server: McpServer, token: str | None) -> str:
@@ -154,5 +154,5 @@ def _cause(error: BaseException, server: McpServer, token: str | None) -> str:
     if isinstance(error, httpx2.TransportError):
         return f"cannot be reached at {server.url} ({type(error).__name__})"
     if isinstance(error, MCPError):
-        return f"gave an error: {_cut(_hidden(str(error), token), _MAX_ERROR_BYTES)}"
+        return f"gave an error: {_truncated(_without_token(str(error), token), _MAX_ERROR_BYTES)}"
     return f"gave an answer that cannot be read ({type(error).__name__})"

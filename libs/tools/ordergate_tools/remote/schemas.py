@@ -13,13 +13,9 @@ from ordergate_runtime.config.schema_checks import check_apart, in_turn, require
 Json = dict[str, Any]
 
 
-async def check_schemas(url: str, schemas: dict[str, Json]) -> None:
-    """Raises BadInput, whose path starts with the name of the first that is unusable."""
-    for name, schema in schemas.items():
-        try:
-            await in_turn(url, partial(require_usable, schema))
-        except BadInput as fault:
-            raise fault.under(name) from None
+async def check_schema(url: str, schema: Json) -> None:
+    """Raises BadInput if it is unusable."""
+    await in_turn(url, partial(require_usable, schema))
 
 
 async def check_arguments(url: str, schema: Json, arguments: Json) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -16,20 +15,19 @@ from ordergate_contracts.json_text import parse_json, storable
 from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import Model
 from ordergate_ledger.db.database import Transaction
+from ordergate_runtime.concurrency.expiring_cache import ExpiringCache
 from ordergate_tools.base import Change, Scope, Tool
-from ordergate_tools.remote.schemas import check_arguments, check_schemas
+from ordergate_tools.remote.schemas import check_arguments, check_schema
 
 if TYPE_CHECKING:
     from mcp.types import Tool as Listed
 
-LISTING_SECONDS = 30
-_MAX_LISTINGS = 64
 _MAX_DESCRIPTION_LENGTH = 1000
 _MAX_SCHEMA_BYTES = 16 * 1024
 # A person reads all that they confirm.
 _MAX_CONFIRMED_LENGTH = 2000
 
-_listings: dict[str, tuple[float, list[Tool[Any]]]] = {}
+_listings: ExpiringCache[list[Tool[Any]]] = ExpiringCache(seconds=30, max_size=64)
 
 
 class Arguments(Model):
@@ -60,34 +58,33 @@ async def find_remote(definition: AgentDefinition, name: str) -> Tool[Any]:
 
 
 async def _tools_of(server: McpServer) -> list[Tool[Any]]:
-    key = server.model_dump_json()
-    if (kept := _listings.get(key)) and time.monotonic() < kept[0] + LISTING_SECONDS:
-        return kept[1]
+    return await _listings.get(server.model_dump_json(), lambda: _list(server))
+
+
+async def _list(server: McpServer) -> list[Tool[Any]]:
     await asyncio.to_thread(import_module, "ordergate_tools.remote.client")
-    from ordergate_tools.remote.client import fault, list_tools
+    from ordergate_tools.remote.client import list_tools, server_error
 
     listed = await list_tools(server)
     if missing := [name for name in server.tools if name not in listed]:
-        raise fault(server, f"has no tool {quoted(missing[0])}")
+        raise server_error(server, f"has no tool {quoted(missing[0])}")
     try:
-        schemas = await asyncio.to_thread(lambda: {n: _schema_of(listed[n]) for n in server.tools})
-        await check_schemas(server.url, schemas)
+        schemas = {name: await _checked_schema(server, listed[name]) for name in server.tools}
     except BadInput as error:
-        within = BadInput(error.cause, error.path[1:])
-        raise fault(server, f"gives {error.path[0]} an unusable schema: {within}") from None
-    tools = [_offer(server, listed[name], schemas[name]) for name in server.tools]
-    _listings.pop(key, None)
-    _listings[key] = time.monotonic(), tools
-    if len(_listings) > _MAX_LISTINGS:
-        del _listings[next(iter(_listings))]
-    return tools
+        raise server_error(server, str(error)) from None
+    return [_offer(server, listed[name], schemas[name]) for name in server.tools]
 
 
-def _schema_of(listed: "Listed") -> Any:
-    try:
+async def _checked_schema(server: McpServer, listed: "Listed") -> Any:
+    def parsed() -> Any:
         return parse_json(json.dumps(listed.input_schema), max_bytes=_MAX_SCHEMA_BYTES)
+
+    try:
+        schema = await asyncio.to_thread(parsed)
+        await check_schema(server.url, schema)
     except BadInput as error:
-        raise error.under(listed.name) from None
+        raise BadInput(f"gives {listed.name} an unusable schema: {error}") from None
+    return schema
 
 
 def _offer(server: McpServer, listed: "Listed", schema: dict[str, Any]) -> Tool[Arguments]:

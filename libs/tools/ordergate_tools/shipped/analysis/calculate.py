@@ -11,16 +11,16 @@ from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, Positive
-from ordergate_tools import conversion
-from ordergate_tools.analytics import sizing
-from ordergate_tools.analytics.analysis import footer, only
-from ordergate_tools.base import Scope, Tool
+from ordergate_tools import exchange_rates, sizing
+from ordergate_tools.arguments import refuse_unused
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.results import footer
 
 # Each takes the arguments that its signature names, and needs those that have no default.
 _OPERATIONS: dict[str, Callable[..., Awaitable[dict[str, Any]]]] = {
     "position_size": sizing.position_size,
     "risk_reward": sizing.risk_reward,
-    "convert_currency": conversion.convert_currency,
+    "convert_currency": exchange_rates.convert_currency,
     "order_impact": sizing.order_impact,
 }
 
@@ -59,23 +59,18 @@ class Arguments(StrictModel):
     to_currency: Currency | None = Field(None, description="Such as USD")
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments)
+async def calculate(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """Exact trading arithmetic: the position size for a given risk, a trade's risk/reward, a
+    currency conversion at the latest rate, or an order's estimated market impact and its effect on
+    the account. It places no order.
+    """
     operation = _OPERATIONS[arguments.operation]
     _, *taken = inspect.signature(operation).parameters.values()
     given = {name: value for name, value in arguments if value is not None and name != "operation"}
-    only(given, [each.name for each in taken], arguments.operation)
+    refuse_unused(given, [each.name for each in taken], arguments.operation)
     for each in taken:
         if each.default is each.empty and each.name not in given:
             raise BadInput(f"is required for {arguments.operation}", (each.name,))
     result = await operation(scope, **given)
     return {"operation": arguments.operation} | result | footer(scope, result.pop("notes", ()))
-
-
-TOOL = Tool(
-    name="calculate",
-    description="Exact trading arithmetic: the position size for a given risk, a trade's "
-    "risk/reward, a currency conversion at the latest rate, or an order's estimated market impact "
-    "and its effect on the account. It places no order.",
-    arguments=Arguments,
-    run=run,
-)

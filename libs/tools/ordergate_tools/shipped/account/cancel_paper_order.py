@@ -14,7 +14,7 @@ from ordergate_contracts.values import Identifier, grouped
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.orders import cancels, orders
 from ordergate_ledger.orders.orders import Order
-from ordergate_tools.base import Change, Scope, Tool
+from ordergate_tools.base import Change, Scope, tool
 
 
 class Arguments(StrictModel):
@@ -35,7 +35,11 @@ async def _own_working(session: Session, user: str, order_id: str) -> Order:
     return order
 
 
-async def _run(scope: Scope, asked: Arguments) -> Change:
+@tool(Arguments)
+async def cancel_paper_order(scope: Scope, asked: Arguments) -> Change:
+    """Ask the user to confirm cancelling one of their own working orders on the paper account. What
+    has already filled stays.
+    """
     async with scope.ledger.session() as session:
         order = await _own_working(session, scope.user, asked.order_id)
     terms = order.message
@@ -49,19 +53,10 @@ async def _run(scope: Scope, asked: Arguments) -> Change:
     )
 
 
+@cancel_paper_order.on_confirm
 async def _apply(
     tx: Transaction, scope: Scope, asked: Arguments, _: Confirmation
 ) -> dict[str, Any]:
     order = await _own_working(tx, scope.user, asked.order_id)
     await cancels.request(tx, [order.order_id], "cancelled_by_sender", scope.user)
     return {"order_id": order.order_id, "cancel_requested": True}
-
-
-TOOL = Tool(
-    "cancel_paper_order",
-    "Ask the user to confirm cancelling one of their own working orders on the paper account. "
-    "What has already filled stays.",
-    Arguments,
-    _run,
-    apply=_apply,
-)

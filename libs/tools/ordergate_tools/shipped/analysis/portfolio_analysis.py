@@ -10,13 +10,14 @@ from pydantic import Field
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
-from ordergate_contracts.values import cents, plain, usd
+from ordergate_contracts.values import usd
 from ordergate_market.bars import Bar
 from ordergate_runtime.concurrency.pacing import yield_to_halts
 from ordergate_tools import portfolio
 from ordergate_tools.analytics import risk_measures
-from ordergate_tools.analytics.analysis import footer, histories, pct
-from ordergate_tools.base import Scope, Tool
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.market_data import histories
+from ordergate_tools.results import footer, pct, usd_text
 
 _SHOWN_POSITIONS = 10
 
@@ -26,21 +27,25 @@ class Arguments(StrictModel):
     sessions: int = Field(250, ge=20, le=1000, description="How many past days to measure over")
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments, timeout_seconds=60)
+async def portfolio_analysis(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """The risk in the account's filled positions: one-day 95% value at risk, drawdown, beta to a
+    benchmark, and concentration.
+    """
     valued = await portfolio.value_own(scope)
     await yield_to_halts()
     book, marks = valued.book, valued.marks
     if (equity := book.equity_usd(marks)) is None:
-        raise BadInput(f"there is no price for {_some(book.unpriced(marks))}")
+        raise BadInput(f"there is no price for {_first_few(book.unpriced(marks))}")
     if equity <= 0:
         raise BadInput(f"the account's equity is {usd(equity)}, so risk is no share of it")
     held = {symbol: each.position for symbol, each in book.holdings.items() if each.position}
     values = {symbol: quantity * book.mark(symbol, marks) for symbol, quantity in held.items()}
     result: dict[str, Any] = {
         "account": scope.account,
-        "equity_usd": plain(cents(equity)),
-        "gross_usd": plain(cents(sum(map(abs, values.values()), Decimal(0)))),
-        "net_usd": plain(cents(sum(values.values(), Decimal(0)))),
+        "equity_usd": usd_text(equity),
+        "gross_usd": usd_text(sum(map(abs, values.values()), Decimal(0))),
+        "net_usd": usd_text(sum(values.values(), Decimal(0))),
         "concentration": None,
         "risk": None,
         "benchmark": arguments.benchmark,
@@ -75,7 +80,7 @@ def _concentration(values: dict[str, Decimal], equity: Decimal) -> dict[str, Any
         "largest": [
             {
                 "symbol": symbol,
-                "value_usd": plain(cents(values[symbol])),
+                "value_usd": usd_text(values[symbol]),
                 "pct_of_gross": pct(share),
                 "pct_of_equity": pct(float(values[symbol] / equity)),
             }
@@ -90,13 +95,13 @@ def _risk(
     dates, closes = risk_measures.aligned(bars, sessions + 1)
     profits_usd = risk_measures.daily_profits(values_usd, closes)
     var_usd = risk_measures.value_at_risk(profits_usd)
-    falls = risk_measures.drawdowns(values_usd, closes, equity_usd)
+    drawdowns = risk_measures.drawdowns(values_usd, closes, equity_usd)
     return {
-        "var_95_1d_usd": plain(cents(Decimal(var_usd))),
+        "var_95_1d_usd": usd_text(Decimal(var_usd)),
         "var_95_1d_pct": pct(var_usd / equity_usd),
         "daily_volatility_pct": pct(statistics.stdev(profits_usd) / equity_usd),
-        "max_drawdown_pct": pct(max(falls)),
-        "current_drawdown_pct": pct(falls[-1]),
+        "max_drawdown_pct": pct(max(drawdowns)),
+        "current_drawdown_pct": pct(drawdowns[-1]),
         "from": dates[0],
         "to": dates[-1],
         "sessions": len(profits_usd),
@@ -117,16 +122,6 @@ def _beta(
     return round(risk_measures.beta_usd(profits_usd, closes[benchmark]) / equity_usd, 3)
 
 
-def _some(symbols: list[str]) -> str:
+def _first_few(symbols: list[str]) -> str:
     more = len(symbols) - _SHOWN_POSITIONS
     return ", ".join(symbols[:_SHOWN_POSITIONS]) + (f" and {more} more" if more > 0 else "")
-
-
-TOOL = Tool(
-    name="portfolio_analysis",
-    description="The risk in the account's filled positions: one-day 95% value at risk, "
-    "drawdown, beta to a benchmark, and concentration.",
-    arguments=Arguments,
-    run=run,
-    timeout_seconds=60,
-)

@@ -7,11 +7,11 @@ from pydantic_core import to_jsonable_python
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.values import iso
 from ordergate_ledger.chat import watchlists
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, describe
-from ordergate_tools.base import Scope, Tool
-from ordergate_tools.catalog import find_tool
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.results import provenance
+from ordergate_tools.shipped.market.get_price import get_price
 
 _SYMBOL_SECONDS = 10
 _SHOWN = ("symbol", "price", "change_24h_pct", "time", "stale")
@@ -21,7 +21,9 @@ class Arguments(StrictModel):
     pass
 
 
-async def _run(scope: Scope, _: Arguments) -> dict[str, Any]:
+@tool(Arguments)
+async def get_watchlist(scope: Scope, _: Arguments) -> dict[str, Any]:
+    """The symbols on the user's watchlist, each with its price and 24-hour change."""
     async with scope.ledger.session() as session:
         symbols = await watchlists.of_user(session, scope.user)
     rows = await asyncio.gather(*(_row(scope, symbol) for symbol in symbols))
@@ -30,14 +32,11 @@ async def _run(scope: Scope, _: Arguments) -> dict[str, Any]:
         "symbols": rows,
         "up": sum(change > 0 for change in changes),
         "down": sum(change < 0 for change in changes),
-        "market_time": iso(scope.market.clock.now().replace(microsecond=0)),
-        "source": scope.market.name,
-    }
+    } | provenance(scope)
 
 
 async def _row(scope: Scope, symbol: str) -> dict[str, Any]:
-    """One symbol's trouble is its own row's, and not the list's."""
-    get_price = find_tool("get_price")
+    """An error goes in the symbol's row, so that the rest of the list still shows."""
     try:
         async with asyncio.timeout(_SYMBOL_SECONDS):
             found = await get_price.run(scope, get_price.arguments.read({"symbol": symbol}))
@@ -47,11 +46,3 @@ async def _row(scope: Scope, symbol: str) -> dict[str, Any]:
         return {"symbol": symbol, "error": describe(error)[:200]}
     price = to_jsonable_python(found)
     return {key: price[key] for key in _SHOWN if key in price}
-
-
-TOOL = Tool(
-    "get_watchlist",
-    "The symbols on the user's watchlist, each with its price and 24-hour change.",
-    Arguments,
-    _run,
-)

@@ -6,13 +6,13 @@ from typing import Any
 from pydantic import Field
 
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.values import cents, plain
+from ordergate_contracts.values import plain
 from ordergate_ledger.book import trades
 from ordergate_ledger.orders import orders
 from ordergate_ledger.orders.orders import Order
-from ordergate_tools import portfolio, statement
-from ordergate_tools.analytics.analysis import footer
-from ordergate_tools.base import Scope, Tool
+from ordergate_tools import portfolio
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.results import footer, usd_text
 
 _MAX_POSITIONS = 40
 _MAX_ORDERS = 20
@@ -23,27 +23,33 @@ class Arguments(StrictModel):
     trades: int = Field(10, ge=0, le=25, description="How many of the latest trades to list")
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments)
+async def get_portfolio(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """The account's cash, equity, profit and loss, positions, open orders and latest trades. A null
+    figure is unknown, not zero.
+    """
     valued, agents = await portfolio.value_own(scope), await scope.agents()
     async with scope.ledger.session() as session:
         working = await orders.working(session, scope.account, agents, _MAX_ORDERS + 1)
         traded = await trades.latest(session, scope.account, agents, arguments.trades + 1)
         opening_usd = await trades.opening_equity_usd(session, scope.account)
-    whole, lines = await valued.portfolio(), await statement.lines(valued)
+    whole, positions = await valued.portfolio(), await valued.filled_positions()
 
-    gains = [line.unrealised_pnl_usd for line in lines]
+    gains = [each.unrealised_pnl_usd for each in positions]
     unrealised = None if None in gains else sum(filter(None, gains), Decimal(0))
     total = _less(whole.equity_usd, opening_usd)
     notes = []
-    if len(lines) > _MAX_POSITIONS:
-        notes.append(f"Only the largest {_MAX_POSITIONS} of {len(lines):,} positions are listed.")
+    if len(positions) > _MAX_POSITIONS:
+        notes.append(
+            f"Only the largest {_MAX_POSITIONS} of {len(positions):,} positions are listed."
+        )
     if len(working) > _MAX_ORDERS:
         notes.append(f"Only {_MAX_ORDERS} of the open orders are listed.")
     if len(traded) > arguments.trades:
         notes.append("There are earlier trades than those listed.")
-    if any(line.price is None for line in lines):
+    if any(each.price is None for each in positions):
         notes.append("A position with no price has its last known value, or none.")
-    if stale := [line.symbol for line in lines[:_MAX_POSITIONS] if line.symbol in valued.stale]:
+    if stale := [each.symbol for each in positions[:_MAX_POSITIONS] if each.symbol in valued.stale]:
         notes.append(f"These are valued at stale prices: {', '.join(stale)}.")
     if opening_usd is None:
         notes.append(
@@ -51,13 +57,13 @@ async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
         )
     return {
         "account": scope.account,
-        "cash_usd": _usd(whole.cash_usd),
-        "equity_usd": _usd(whole.equity_usd),
-        "daily_pnl_usd": _usd(whole.daily_pnl_usd),
-        "unrealised_pnl_usd": _usd(unrealised),
-        "realised_pnl_usd": _usd(_less(total, unrealised)),
-        "total_pnl_usd": _usd(total),
-        "positions": lines[:_MAX_POSITIONS],
+        "cash_usd": usd_text(whole.cash_usd),
+        "equity_usd": usd_text(whole.equity_usd),
+        "daily_pnl_usd": usd_text(whole.daily_pnl_usd),
+        "unrealised_pnl_usd": usd_text(unrealised),
+        "realised_pnl_usd": usd_text(_less(total, unrealised)),
+        "total_pnl_usd": usd_text(total),
+        "positions": positions[:_MAX_POSITIONS],
         "open_orders": [_open_order(order, scope.user) for order in working[:_MAX_ORDERS]],
         # A signal's id is its sender's own text, which a model has no need to read.
         "trades": [
@@ -78,16 +84,3 @@ def _open_order(order: Order, user: str) -> dict[str, Any]:
 
 def _less(amount: Decimal | None, part: Decimal | None) -> Decimal | None:
     return None if amount is None or part is None else amount - part
-
-
-def _usd(amount: Decimal | None) -> str | None:
-    return None if amount is None else plain(cents(amount))
-
-
-TOOL = Tool(
-    name="get_portfolio",
-    description="The account's cash, equity, profit and loss, positions, open orders and latest "
-    "trades. A null figure is unknown, not zero.",
-    arguments=Arguments,
-    run=run,
-)

@@ -8,7 +8,7 @@ from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.symbols import CURRENCIES
 from ordergate_contracts.values import iso, plain
 from ordergate_tools.base import Scope
-from ordergate_tools.fresh_quotes import Stale, fresh_quote
+from ordergate_tools.market_data import Stale, fresh_quote
 
 _SHOWN = Context(prec=10)
 _WIDE = Context(prec=120)

@@ -7,16 +7,16 @@ from typing import Any
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.quotes import Quote
-from ordergate_contracts.values import cents, iso, plain, usd
+from ordergate_contracts.values import iso, plain, usd
 from ordergate_domain.book.exposure import Holding
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_domain.instruments.pricing import conversion_pairs
-from ordergate_tools import conversion, portfolio
-from ordergate_tools.analytics.analysis import pct
+from ordergate_tools import exchange_rates, portfolio
 from ordergate_tools.analytics.risk_measures import MONTH_OF_BARS
 from ordergate_tools.analytics.trading_costs import cost_bps
 from ordergate_tools.base import Scope
-from ordergate_tools.fresh_quotes import fresh_quote
+from ordergate_tools.market_data import fresh_quote
+from ordergate_tools.results import at_tick, pct, usd_text
 
 # What is assumed when no symbol is named.
 _A_SHARE = Instrument("", "equity", "USD", lot=Decimal(1), multiplier=Decimal(1))
@@ -85,10 +85,10 @@ async def position_size(
         "direction": direction,
         "stop_loss": plain(stop_loss),
         "quantity": plain(quantity),
-        "notional_usd": _usd(notional_usd),
-        "loss_at_stop_usd": _usd(quantity * loss_usd),
-        "risk_usd": _usd(risk_usd),
-        "capital_usd": capital_usd and _usd(capital_usd),
+        "notional_usd": usd_text(notional_usd),
+        "loss_at_stop_usd": usd_text(quantity * loss_usd),
+        "risk_usd": usd_text(risk_usd),
+        "capital_usd": usd_text(capital_usd),
         "notes": notes,
     }
 
@@ -117,8 +117,8 @@ async def risk_reward(
         "target_distance_pct": pct(float(abs(target_price / entry.price - 1))),
         "reward_to_risk": round(float(reward / risk), 2),
         "breakeven_win_rate_pct": pct(float(risk / (risk + reward))),
-        "loss_at_stop_usd": quantity and _usd(quantity * risk),
-        "gain_at_target_usd": quantity and _usd(quantity * reward),
+        "loss_at_stop_usd": quantity and usd_text(quantity * risk),
+        "gain_at_target_usd": quantity and usd_text(quantity * reward),
     }
 
 
@@ -136,7 +136,7 @@ async def order_impact(scope: Scope, symbol: str, side: Side, quantity: Decimal)
         market = {
             "pct_of_adv": round(100 * share, 4),
             "estimated_cost_bps": round(bps, 2),
-            "estimated_cost_usd": _usd(notional_usd * Decimal(bps) / 10_000),
+            "estimated_cost_usd": usd_text(notional_usd * Decimal(bps) / 10_000),
         }
     else:
         notes.append(f"The market source has no volume for {symbol}, so no impact is estimated.")
@@ -149,15 +149,15 @@ async def order_impact(scope: Scope, symbol: str, side: Side, quantity: Decimal)
     return entry.terms() | {
         "side": side,
         "quantity": plain(quantity),
-        "notional_usd": _usd(notional_usd),
+        "notional_usd": usd_text(notional_usd),
         "market_impact": market,
         "account": {
             "name": scope.account,
             "position_before": plain(position),
             "position_after": plain(position + signed),
             "position_after_pct_of_equity": None if weight is None else pct(float(weight)),
-            "cash_before_usd": _usd(book.cash_usd),
-            "cash_after_usd": _usd(book.cash_usd - signed * entry.unit_usd),
+            "cash_before_usd": usd_text(book.cash_usd),
+            "cash_after_usd": usd_text(book.cash_usd - signed * entry.unit_usd),
         },
         "notes": notes,
     }
@@ -170,10 +170,10 @@ async def _entry(scope: Scope, symbol: str | None, price: Decimal | None) -> _En
         if not symbol:
             raise BadInput("it or symbol is required", ("entry_price",))
         quote = await fresh_quote(scope.market, instrument)
-        price = instrument.to_tick(quote.price) or quote.price
+        price = at_tick(instrument, quote.price)
     if instrument.currency != "USD" and not conversion_pairs(instrument):
         return _Entry(instrument, price, quote, None)
-    rate_usd, _ = await conversion.rate(scope, instrument.currency, "USD")
+    rate_usd, _ = await exchange_rates.rate(scope, instrument.currency, "USD")
     return _Entry(instrument, price, quote, rate_usd)
 
 
@@ -184,7 +184,3 @@ async def _equity_usd(scope: Scope) -> Decimal:
         cause = "a position has no price" if equity is None else f"equity is {usd(equity)}"
         raise BadInput(f"is required, as in the account {cause}", ("capital_usd",))
     return equity
-
-
-def _usd(amount: Decimal) -> str:
-    return plain(cents(amount))

@@ -14,22 +14,20 @@ from ordergate_market.bars import Bar
 from ordergate_market.freshness import is_fresh
 from ordergate_market.sources.base import MarketSource
 from ordergate_market.timeframes import INTRADAY
-from ordergate_tools.base import Scope, Tool
-from ordergate_tools.market_lookup import (
-    SymbolArgument,
-    at_tick,
-    price_text,
-    provenance,
-    stamp,
-    volume_text,
-)
+from ordergate_tools.arguments import SymbolArgument
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.results import at_tick, price_text, provenance, stamp, volume_text
 
 
 class Arguments(StrictModel):
     symbol: SymbolArgument
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments, cached=True)
+async def get_price(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """The latest price of a share, FX pair or coin, with its time, its change over 24 hours and the
+    last full session's volume. An order cannot be valued at a price that is `stale`.
+    """
     market, instrument = scope.market, scope.config.instruments.find(arguments.symbol)
     quote = await market.quote(instrument)
     if quote is None:
@@ -76,15 +74,3 @@ async def _day_before(
             if bars := await market.intraday_bars(instrument, step, 1, then):
                 return min(bars[0].time + step, hours.next_close(bars[0].time)), bars[0].close
     return next((close for close in reversed(closes) if close[0] <= then), None)
-
-
-TOOL = Tool(
-    name="get_price",
-    description=(
-        "The latest price of a share, FX pair or coin, with its time, its change over 24 hours and "
-        "the last full session's volume. An order cannot be valued at a price that is `stale`."
-    ),
-    arguments=Arguments,
-    run=run,
-    cached=True,
-)

@@ -30,10 +30,10 @@ from ordergate_ledger.runs.admission import admit
 from ordergate_ledger.runs.runs import Run
 from ordergate_runtime.config.registry import Agent
 from ordergate_runtime.privacy.ingress import receive
-from ordergate_tools.base import Change, Scope, Tool
-from ordergate_tools.fresh_quotes import fresh_quote
+from ordergate_tools.base import Change, Scope, tool
+from ordergate_tools.market_data import fresh_quote
+from ordergate_tools.results import at_tick
 
-_NAME = "create_paper_order"
 _FALLBACK_AGENT = "assistant"
 
 
@@ -53,7 +53,12 @@ class _Valued(Arguments):
     notional_usd: Number = Field(exclude=True)
 
 
-async def _run(scope: Scope, order: Arguments) -> Change:
+@tool(Arguments, editable=("quantity", "limit_price", "stop_loss"))
+async def create_paper_order(scope: Scope, order: Arguments) -> Change:
+    """Ask the user to confirm an order on the paper account. Nothing is ordered by this call: the
+    user may edit, decline or ignore it, and a confirmed order must still pass the risk policy. Do
+    not ask again after an edit, a refusal or a rejection unless the user does.
+    """
     agent = _gate_agent(scope)
     async with scope.ledger.session() as session:
         await rights.require(session, scope.user, agent.name, ())
@@ -67,7 +72,7 @@ async def _run(scope: Scope, order: Arguments) -> Change:
     ):
         raise BadInput(f"is below the tick of {order.symbol}", ("limit_price",))
     quote = await fresh_quote(scope.market, instrument)
-    price = instrument.to_tick(quote.price) or quote.price
+    price = at_tick(instrument, quote.price)
     value = order.quantity * await _unit_value(scope, instrument, max(price, limit or price))
     valued = _Valued.read(dict(order) | {"limit_price": limit, "notional_usd": value})
     # This also opens the account, whose holdings `_apply` reads.
@@ -76,6 +81,7 @@ async def _run(scope: Scope, order: Arguments) -> Change:
     return Change(summary, valued)
 
 
+@create_paper_order.on_confirm
 async def _apply(
     tx: Transaction, scope: Scope, order: Arguments, confirmed: Confirmation
 ) -> dict[str, Any]:
@@ -91,7 +97,8 @@ async def _apply(
         expires_at=asking.expires_at,
         proposed_actions=[_proposed(order)],
     )
-    mandate = Mandate(via="confirmation", conversation=confirmed.conversation, tools=[_NAME])
+    tools = [create_paper_order.name]
+    mandate = Mandate(via="confirmation", conversation=confirmed.conversation, tools=tools)
     received = receive(signal, scope.user, agent, await tx.now(), mandate)
     return {"run_id": (await admit(tx, received, scope.settings)).id}
 
@@ -151,15 +158,3 @@ def _proposed(order: _Valued) -> dict[str, Any]:
         "notional_usd": plain(cents(order.notional_usd) or order.notional_usd),
         "rollback_plan": f"Cancel it while it is working; once it has filled, {reverse}{stop}",
     } | order.model_dump(mode="json", exclude={"symbol", "side"}, exclude_none=True)
-
-
-TOOL = Tool(
-    _NAME,
-    "Ask the user to confirm an order on the paper account. Nothing is ordered by this call: the "
-    "user may edit, decline or ignore it, and a confirmed order must still pass the risk policy. "
-    "Do not ask again after an edit, a refusal or a rejection unless the user does.",
-    Arguments,
-    _run,
-    apply=_apply,
-    editable=("quantity", "limit_price", "stop_loss"),
-)

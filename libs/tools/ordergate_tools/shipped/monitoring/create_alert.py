@@ -19,7 +19,7 @@ from ordergate_runtime.privacy.masking import mask_text
 from ordergate_tools.alerts import alert_terms
 from ordergate_tools.alerts.alert_readings import Line
 from ordergate_tools.analytics.indicators import DEFAULT_PERIODS, MAX_PERIOD, MIN_PERIOD
-from ordergate_tools.base import Change, Scope, Tool
+from ordergate_tools.base import Change, Scope, tool
 
 
 class Arguments(StrictModel):
@@ -36,7 +36,11 @@ class Arguments(StrictModel):
     message: str | None = Field(None, max_length=300, description="What to tell that agent.")
 
 
-async def _run(scope: Scope, asked: Arguments) -> Change:
+@tool(Arguments, editable=("threshold",))
+async def create_alert(scope: Scope, asked: Arguments) -> Change:
+    """Ask the user to confirm an alert on a price or an indicator. It fires once, notifies the
+    user, and can send a signal to an agent.
+    """
     if asked.period and not asked.indicator:
         raise BadInput("needs an indicator", ("period",))
     if asked.message and not asked.agent:
@@ -48,15 +52,15 @@ async def _run(scope: Scope, asked: Arguments) -> Change:
         await alerts.require_room(session, scope.user)
     usual = DEFAULT_PERIODS.get((asked.indicator or "").partition("_")[0])
     period, message = asked.period or usual, _one_line(asked.message or "") or None
-    gauge = AlertSource(asked.symbol, asked.indicator, period)
-    terms = await alert_terms.checked(scope, gauge, asked.condition, asked.threshold)
+    source = AlertSource(asked.symbol, asked.indicator, period)
+    terms = await alert_terms.checked(scope, source, asked.condition, asked.threshold)
     then = ""
     if asked.agent:
         account = scope.config.agent(asked.agent).active.account
         then = f", and send a signal to {asked.agent}, which trades the account '{account}'"
         then += f": {message}" if message else ""
-    settled = asked.model_copy(update={"period": period, "message": message})
-    return Change(f"Alert once when {terms}{then}", settled)
+    resolved = asked.model_copy(update={"period": period, "message": message})
+    return Change(f"Alert once when {terms}{then}", resolved)
 
 
 def _one_line(message: str) -> str:
@@ -65,6 +69,7 @@ def _one_line(message: str) -> str:
     return mask_text(visible)[0][:300]
 
 
+@create_alert.on_confirm
 async def _apply(
     tx: Transaction, scope: Scope, asked: Arguments, confirmed: Confirmation
 ) -> dict[str, Any]:
@@ -79,14 +84,3 @@ async def _apply(
     await alert_terms.refuse_if_halted(tx, scope, alert)
     await alerts.add(tx, alert)
     return {"alert_id": alert.id}
-
-
-TOOL = Tool(
-    "create_alert",
-    "Ask the user to confirm an alert on a price or an indicator. It fires once, notifies the "
-    "user, and can send a signal to an agent.",
-    Arguments,
-    _run,
-    apply=_apply,
-    editable=("threshold",),
-)

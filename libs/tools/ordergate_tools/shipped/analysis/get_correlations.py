@@ -7,9 +7,10 @@ from pydantic import Field, field_validator
 
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
-from ordergate_tools.analytics.analysis import footer, histories
 from ordergate_tools.analytics.risk_measures import Closes, aligned, correlation
-from ordergate_tools.base import Scope, Tool
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.market_data import histories
+from ordergate_tools.results import footer
 
 
 class Arguments(StrictModel):
@@ -27,7 +28,11 @@ class Arguments(StrictModel):
         return symbols
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments, cached=True, timeout_seconds=30)
+async def get_correlations(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """The correlation matrix of the daily returns of 2 to 15 symbols, which may mix shares, FX and
+    crypto.
+    """
     bars = await histories(scope, arguments.symbols, arguments.sessions)
     dates, closes = await asyncio.to_thread(aligned, bars, arguments.sessions + 1)
     matrix = await asyncio.to_thread(_matrix, closes)
@@ -53,14 +58,3 @@ def _matrix(closes: Closes) -> dict[str, dict[str, float | None]]:
         return figure and round(figure, 3)
 
     return {one: {other: rounded(one, other) for other in closes} for one in closes}
-
-
-TOOL = Tool(
-    name="get_correlations",
-    description="The correlation matrix of the daily returns of 2 to 15 symbols, which may mix "
-    "shares, FX and crypto.",
-    arguments=Arguments,
-    run=run,
-    cached=True,
-    timeout_seconds=30,
-)

@@ -7,14 +7,15 @@ from pydantic import Field, model_validator
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.values import Amount, Name, iso
+from ordergate_contracts.values import Amount, Name
 from ordergate_domain.wording.card_words import deletions
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page
 from ordergate_ledger.notifications import alerts
 from ordergate_ledger.notifications.alerts import Alert, Condition
 from ordergate_tools.alerts import alert_terms
-from ordergate_tools.base import Change, Scope, Tool
+from ordergate_tools.base import Change, Scope, tool
+from ordergate_tools.results import stamp
 
 _FIRED_SHOWN = 10
 
@@ -46,7 +47,11 @@ class Arguments(StrictModel):
         return alert.model_copy(update=terms)
 
 
-async def _run(scope: Scope, asked: Arguments) -> Change | dict[str, Any]:
+@tool(Arguments, editable=("threshold",))
+async def manage_alerts(scope: Scope, asked: Arguments) -> Change | dict[str, Any]:
+    """List the user's alerts, or ask the user to confirm changing an active one or deleting some.
+    List them to find the ids of those that the user means; never ask the user for an id.
+    """
     if asked.action == "list":
         return await _listing(scope)
     async with scope.ledger.session() as session:
@@ -80,12 +85,13 @@ def _line(alert: Alert) -> dict[str, str]:
         "when": alert.when,
         "agent": alert.agent,
         "problem": alert.problem and alert.problem[:200],
-        "fired_at": alert.fired_at and iso(alert.fired_at.replace(microsecond=0)),
+        "fired_at": alert.fired_at and stamp(alert.fired_at),
         "news": alert.news,
     }
     return {key: text for key, text in line.items() if text}
 
 
+@manage_alerts.on_confirm
 async def _apply(
     tx: Transaction, scope: Scope, asked: Arguments, _: Confirmation
 ) -> dict[str, Any]:
@@ -97,14 +103,3 @@ async def _apply(
         budget = min(alert.max_cost_usd, alert_terms.budget_usd(scope))
         await alerts.change(tx, asked.applied_to(alert).model_copy(update={"max_cost_usd": budget}))
     return {"alert_ids": [each.id for each in named]} if asked.alert_ids else {"alert_id": alert.id}
-
-
-TOOL = Tool(
-    "manage_alerts",
-    "List the user's alerts, or ask the user to confirm changing an active one or deleting some. "
-    "List them to find the ids of those that the user means; never ask the user for an id.",
-    Arguments,
-    _run,
-    apply=_apply,
-    editable=("threshold",),
-)

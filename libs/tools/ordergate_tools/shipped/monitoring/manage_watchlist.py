@@ -10,7 +10,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_ledger.chat import watchlists
 from ordergate_ledger.db.database import Transaction
-from ordergate_tools.base import Change, Scope, Tool
+from ordergate_tools.base import Change, Scope, tool
 
 
 class Arguments(StrictModel):
@@ -18,7 +18,9 @@ class Arguments(StrictModel):
     symbol: Symbol = Field(description="Such as AAPL, EUR/USD or BTC/USD.")
 
 
-async def _run(scope: Scope, asked: Arguments) -> Change:
+@tool(Arguments)
+async def manage_watchlist(scope: Scope, asked: Arguments) -> Change:
+    """Ask the user to confirm adding a symbol to their watchlist, or removing one."""
     async with scope.ledger.session() as session:
         symbols = await watchlists.of_user(session, scope.user)
     if asked.action == "remove":
@@ -33,18 +35,10 @@ async def _run(scope: Scope, asked: Arguments) -> Change:
     return Change(f"Add {asked.symbol} to your watchlist{unknown}", asked)
 
 
+@manage_watchlist.on_confirm
 async def _apply(
     tx: Transaction, scope: Scope, asked: Arguments, _: Confirmation
 ) -> dict[str, Any]:
     change = watchlists.add if asked.action == "add" else watchlists.remove
     await change(tx, scope.user, asked.symbol)
     return {"symbols": await watchlists.of_user(tx, scope.user)}
-
-
-TOOL = Tool(
-    "manage_watchlist",
-    "Ask the user to confirm adding a symbol to their watchlist, or removing one.",
-    Arguments,
-    _run,
-    apply=_apply,
-)

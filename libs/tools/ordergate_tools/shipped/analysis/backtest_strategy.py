@@ -12,11 +12,12 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import plain
 from ordergate_market.bars import Bar
-from ordergate_tools.analytics.analysis import footer, history, only, pct
-from ordergate_tools.analytics.backtest import Replay, backtest, buy_and_hold
+from ordergate_tools.analytics.backtest import Performance, backtest, buy_and_hold
 from ordergate_tools.analytics.backtest_strategies import STRATEGIES, Strategy
-from ordergate_tools.base import Scope, Tool
-from ordergate_tools.market_lookup import SymbolArgument
+from ordergate_tools.arguments import SymbolArgument, refuse_unused
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.market_data import history
+from ordergate_tools.results import footer, pct
 
 _YEAR = timedelta(days=365)
 _LONG_WEEKEND = timedelta(days=4)
@@ -59,10 +60,15 @@ class Arguments(StrictModel):
     exit_period: int | None = _period("For breakout, the sessions of lows; default 10")
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments, cached=True, timeout_seconds=60)
+async def backtest_strategy(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """Tests a named long-only strategy on a symbol's past daily bars, after costs, beside
+    buy-and-hold: return, drawdown, Sharpe ratio and trades. Give only the parameters of the
+    strategy chosen.
+    """
     kind = STRATEGIES[arguments.strategy]
     given = arguments.model_dump(exclude=_OF_EVERY_TEST, exclude_none=True)
-    only(given, [field.name for field in fields(kind)], arguments.strategy)
+    refuse_unused(given, [field.name for field in fields(kind)], arguments.strategy)
     strategy = kind(**given)
     notes: list[str] = []
     bars, first = await _bars(scope, arguments, strategy, notes)
@@ -133,28 +139,16 @@ def _compare(bars: list[Bar], first: int, strategy: Strategy, cost: float) -> di
     }
 
 
-def _figures(replay: Replay, sessions: int, years: float) -> dict[str, Any]:
-    sharpe = replay.sharpe(sessions / years)
+def _figures(result: Performance, sessions: int, years: float) -> dict[str, Any]:
+    sharpe = result.sharpe(sessions / years)
     return {
-        "total_return_pct": pct(replay.total_return),
+        "total_return_pct": pct(result.total_return),
         # A few weeks' return, compounded to a year, would only mislead.
-        "annual_return_pct": pct(replay.equity[-1] ** (1 / years) - 1) if years >= 1 else None,
-        "max_drawdown_pct": pct(replay.max_drawdown),
+        "annual_return_pct": pct(result.equity[-1] ** (1 / years) - 1) if years >= 1 else None,
+        "max_drawdown_pct": pct(result.max_drawdown),
         "sharpe": sharpe and round(sharpe, 2),
-        "trades": len(replay.trips),
-        "winning_trades": sum(trip.gain > 0 for trip in replay.trips),
-        "time_in_market_pct": pct(replay.sessions_held / sessions),
-        "costs_pct": pct(replay.costs),
+        "trades": len(result.trips),
+        "winning_trades": sum(trip.gain > 0 for trip in result.trips),
+        "time_in_market_pct": pct(result.sessions_held / sessions),
+        "costs_pct": pct(result.costs),
     }
-
-
-TOOL = Tool(
-    name="backtest_strategy",
-    description="Tests a named long-only strategy on a symbol's past daily bars, after costs, "
-    "beside buy-and-hold: return, drawdown, Sharpe ratio and trades. Give only the parameters of "
-    "the strategy chosen.",
-    arguments=Arguments,
-    run=run,
-    cached=True,
-    timeout_seconds=60,
-)

@@ -13,11 +13,12 @@ from ordergate_contracts.csv_text import without_formulas
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
-from ordergate_contracts.values import iso, plain
+from ordergate_contracts.values import plain
 from ordergate_ledger.book import trades
-from ordergate_tools import portfolio, statement
-from ordergate_tools.analytics.analysis import footer, history
-from ordergate_tools.base import Scope, Tool
+from ordergate_tools import portfolio
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.market_data import history
+from ordergate_tools.results import footer, stamp
 
 MAX_BYTES = 16_000
 _BAR_COLUMNS = ("date", "open", "high", "low", "close", "volume")
@@ -36,7 +37,11 @@ class Arguments(StrictModel):
     )
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments)
+async def export_data(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """CSV text of a symbol's latest daily bars, or of the account's positions or latest trades. If
+    next_offset is not null there are more rows.
+    """
     header, found = await _read(scope, arguments, arguments.rows + 1)
     head = _line(header)
     lines, size = [], len(head)
@@ -66,8 +71,9 @@ async def _read(scope: Scope, arguments: Arguments, count: int) -> tuple[Row, li
     if arguments.symbol:
         raise BadInput("is only for bars", ("symbol",))
     if arguments.dataset == "positions":
-        lines = (await statement.lines(await portfolio.value_own(scope)))[offset : offset + count]
-        return statement.Line.model_fields, [dict(line).values() for line in lines]
+        positions = await (await portfolio.value_own(scope)).filled_positions()
+        rows: list[Row] = [dict(each).values() for each in positions[offset : offset + count]]
+        return portfolio.FilledPosition.model_fields, rows
     agents = await scope.agents()
     async with scope.ledger.session() as session:
         traded = await trades.latest(session, scope.account, agents, count, offset)
@@ -84,14 +90,5 @@ def _cell(value: object) -> object:
     if isinstance(value, Decimal):
         return plain(value)
     if isinstance(value, datetime):
-        return iso(value.replace(microsecond=0))
+        return stamp(value)
     return without_formulas(value) if isinstance(value, str) else value
-
-
-TOOL = Tool(
-    name="export_data",
-    description="CSV text of a symbol's latest daily bars, or of the account's positions or "
-    "latest trades. If next_offset is not null there are more rows.",
-    arguments=Arguments,
-    run=run,
-)

@@ -10,25 +10,22 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import to_time
 from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instrument
-from ordergate_importers.bars.bar_columns import PRICES
 from ordergate_market.timeframes import INTRADAY
-from ordergate_tools.base import Scope, Tool
-from ordergate_tools.market_lookup import (
+from ordergate_tools.arguments import (
     End,
     Start,
     SymbolArgument,
     TimeframeArgument,
-    bar_stamp,
     check_order,
     day_of,
     end_of,
-    find_bars,
-    price_text,
-    provenance,
-    volume_text,
 )
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.market_data import find_bars
+from ordergate_tools.results import bar_stamp, price_text, provenance, volume_text
 
 USUAL_BARS, MAX_BARS = 30, 150
+_PRICES = ("open", "high", "low", "close")
 
 
 class Arguments(StrictModel):
@@ -44,7 +41,12 @@ class Arguments(StrictModel):
     end: End = None
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments, cached=True)
+async def get_ohlcv(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """Open, high, low, close and volume bars, oldest first. Only bars that have closed are given,
+    each dated at its start. Intraday bars cover regular hours, and need a market source that has
+    them.
+    """
     instrument, timeframe = scope.config.instruments.find(arguments.symbol), arguments.timeframe
     start, end = _start_of(arguments, instrument), end_of(arguments.end, instrument)
     now = scope.market.clock.now()
@@ -63,7 +65,7 @@ async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
     rows = [
         {
             "time": bar_stamp(bar, timeframe),
-            **{name: price_text(instrument, getattr(bar, name)) for name in PRICES},
+            **{name: price_text(instrument, getattr(bar, name)) for name in _PRICES},
             "volume": volume_text(bar.volume),
         }
         for bar in bars[-limit:]
@@ -81,16 +83,3 @@ def _start_of(arguments: Arguments, instrument: Instrument) -> datetime | None:
         session = trading_hours(instrument.asset_class).session_on(day)
         return min(session.open, to_time(arguments.start)) if session else to_time(arguments.start)
     return to_time(arguments.start)
-
-
-TOOL = Tool(
-    name="get_ohlcv",
-    description=(
-        "Open, high, low, close and volume bars, oldest first. Only bars that have closed are "
-        "given, each dated at its start. Intraday bars cover regular hours, and need a market "
-        "source that has them."
-    ),
-    arguments=Arguments,
-    run=run,
-    cached=True,
-)

@@ -10,17 +10,10 @@ from ordergate_contracts.models import StrictModel
 from ordergate_market.bars import Bar
 from ordergate_tools.analytics import indicators
 from ordergate_tools.analytics.indicators import INDICATORS, MAX_PERIOD, MIN_PERIOD, Indicator
-from ordergate_tools.base import Scope, Tool
-from ordergate_tools.market_lookup import (
-    End,
-    SymbolArgument,
-    TimeframeArgument,
-    bar_stamp,
-    end_of,
-    find_bars,
-    price_text,
-    provenance,
-)
+from ordergate_tools.arguments import End, SymbolArgument, TimeframeArgument, end_of
+from ordergate_tools.base import Scope, tool
+from ordergate_tools.market_data import find_bars
+from ordergate_tools.results import bar_stamp, price_text, provenance
 
 _Name = Annotated[
     Indicator, BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name)
@@ -40,14 +33,18 @@ class Arguments(StrictModel):
     end: End = None
 
 
-async def run(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+@tool(Arguments, cached=True)
+async def get_indicators(scope: Scope, arguments: Arguments) -> dict[str, Any]:
+    """SMA, EMA, RSI, MACD (12, 26, 9), Bollinger bands (two deviations) and ATR at the last closed
+    bar, as TA-Lib computes them.
+    """
     instrument, timeframe = scope.config.instruments.find(arguments.symbol), arguments.timeframe
     names = arguments.indicators or INDICATORS
     # Asked for alone, macd refuses a period, which would otherwise pass unused.
     periods = {
         name: None if name == "macd" and len(names) > 1 else arguments.period for name in names
     }
-    count = max(indicators.bars_to_settle(name, period) for name, period in periods.items())
+    count = max(indicators.warm_up_bars(name, period) for name, period in periods.items())
     bars = await find_bars(scope, instrument, timeframe, count, end_of(arguments.end, instrument))
     values, unavailable = await asyncio.to_thread(_compute, bars, periods)
     if not values:
@@ -78,15 +75,3 @@ def _compute(
         used = {} if name == "macd" else {"period": period or indicators.DEFAULT_PERIODS[name]}
         values[str(name)] = rounded | used
     return values, unavailable
-
-
-TOOL = Tool(
-    name="get_indicators",
-    description=(
-        "SMA, EMA, RSI, MACD (12, 26, 9), Bollinger bands (two deviations) and ATR at the last "
-        "closed bar, as TA-Lib computes them."
-    ),
-    arguments=Arguments,
-    run=run,
-    cached=True,
-)

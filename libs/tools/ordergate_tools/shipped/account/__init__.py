@@ -1,0 +1,1 @@
+"""Tools that read an account, and that place or cancel paper orders."""

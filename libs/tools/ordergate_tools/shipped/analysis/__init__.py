@@ -1,0 +1,1 @@
+"""Tools that compute from prices and positions."""

@@ -1,0 +1,1 @@
+"""Tools that read prices, bars and news."""
