@@ -7,8 +7,8 @@ from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.json_text import parse_json
 from ordergate_contracts.values import plain
 from ordergate_importers.bars.bars_file import BarsFile, bars_in
-from ordergate_importers.positions.position_sections import holds_positions
 from ordergate_importers.positions.positions_file import PositionsFile, positions_in
+from ordergate_importers.positions.sections import holds_positions
 from ordergate_importers.read_options import ReadOptions
 from ordergate_importers.tables.table import read_table
 from ordergate_runtime.config.text_file import read_text

@@ -15,7 +15,7 @@ from ordergate_contracts.symbols import canonical
 from ordergate_importers.read_options import ReadOptions
 from ordergate_importers.tables.headings import folded
 from ordergate_importers.tables.table import Row, Table, read_lines, read_table
-from ordergate_importers.tables.timestamps import is_stamp, read_stamps
+from ordergate_importers.tables.timestamps import is_stamp, names_a_day, read_stamps
 
 # Each column's headings, the likeliest first, without case, spaces or underscores.
 _HEADINGS = {
@@ -65,7 +65,7 @@ def read_news(path: Path, options: ReadOptions) -> NewsFile:
         stamp = _stamp(record)
         if not record.get("headline"):
             table.warn(row, "skipped: no headline")
-        elif not is_stamp(stamp) or re.fullmatch(r"\D*\d{4}([-/]\d\d)?", stamp):
+        elif not names_a_day(stamp):
             table.warn(row, "withheld: no date that can be read")
         else:
             dated.append((row, record, stamp))
@@ -79,9 +79,9 @@ def read_news(path: Path, options: ReadOptions) -> NewsFile:
 
 
 def _columns(headings: list[str]) -> dict[str, int]:
-    places = {folded(heading): index for index, heading in reversed(list(enumerate(headings)))}
+    positions = {folded(heading): index for index, heading in reversed(list(enumerate(headings)))}
     found = {
-        column: [places[name] for name in names.split() if name in places]
+        column: [positions[name] for name in names.split() if name in positions]
         for column, names in _HEADINGS.items()
     }
     return {column: indexes[0] for column, indexes in found.items() if indexes}

@@ -6,9 +6,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ordergate_contracts.errors import BadInput
-from ordergate_importers.bars.bars_file import read_bars
+from ordergate_importers.bars.bars_file import bars_in
 from ordergate_importers.data_file import read_export
 from ordergate_importers.read_options import ReadOptions
+from ordergate_importers.tables.table import read_table
 
 HEAD = "Date,Open,High,Low,Close,Volume\n"
 GOOD = "2022-06-13,1200.5,1250,1190,1234.5,1500000\n"
@@ -25,7 +26,7 @@ BAR = {
 @pytest.fixture
 def read(write):
     def read(content, encoding="utf-8", /, **options):
-        return read_bars(write(content, encoding=encoding), ReadOptions.read(options))
+        return bars_in(read_table(write(content, encoding=encoding), ReadOptions.read(options)))
 
     return read
 

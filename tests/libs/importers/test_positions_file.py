@@ -4,13 +4,16 @@ import pytest
 
 from ordergate_contracts.errors import BadInput
 from ordergate_importers.data_file import read_export
-from ordergate_importers.positions.positions_file import read_positions
+from ordergate_importers.positions.positions_file import positions_in
 from ordergate_importers.read_options import ReadOptions
+from ordergate_importers.tables.table import read_table
 
 
 @pytest.fixture
 def read(write):
-    return lambda content, **options: read_positions(write(content), ReadOptions.read(options))
+    return lambda content, **options: positions_in(
+        read_table(write(content), ReadOptions.read(options))
+    )
 
 
 def held(file):

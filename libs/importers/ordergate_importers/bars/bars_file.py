@@ -11,16 +11,16 @@ from pathlib import Path
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.values import plain
 from ordergate_domain.calendar.hours import DAY
-from ordergate_importers.bars.bar_columns import (
+from ordergate_importers.bars.columns import (
     PRICES,
     BarColumns,
     chosen_ticker,
     find_columns,
     symbol_of,
 )
-from ordergate_importers.read_options import DecimalMark, ReadOptions
+from ordergate_importers.read_options import DecimalMark
 from ordergate_importers.tables.numbers import decimal_mark, is_figure
-from ordergate_importers.tables.table import Row, Table, read_table
+from ordergate_importers.tables.table import Row, Table
 from ordergate_importers.tables.timestamps import is_stamp, read_stamps
 from ordergate_importers.tables.units import FigureColumn, figure_column
 
@@ -60,10 +60,6 @@ class BarsFile:
     interval: timedelta
     zone_assumed: bool
     warnings: list[str]
-
-
-def read_bars(path: Path, options: ReadOptions) -> BarsFile:
-    return bars_in(read_table(path, options))
 
 
 def bars_in(table: Table) -> BarsFile:
@@ -195,14 +191,14 @@ def _check_order(
     table: Table, figures: dict[str, FigureColumn], rows: list[Row], mark: DecimalMark
 ) -> None:
     """Refuse bars with no headings that cannot be in OHLC order, such as Coinbase's."""
-    misfits = []
+    out_of_order = []
     for row in rows[:100]:
         prices = [figures[name].read(table, row, mark) or 0 for name in PRICES]
         if all(prices) and (prices[1], prices[2]) != (max(prices), min(prices)):
-            misfits.append(row)
-    if len(misfits) * 2 > len(rows[:100]):
+            out_of_order.append(row)
+    if len(out_of_order) * 2 > len(rows[:100]):
         raise table.refusal(
-            misfits[0],
+            out_of_order[0],
             "there are no headings, and the prices are not in the order open, high, low, close; "
             "name each column, as in --column low=2 --column high=3 --column close=5",
         )

@@ -4,25 +4,19 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from pathlib import Path
 
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.symbols import CURRENCIES, canonical
 from ordergate_contracts.values import plain
-from ordergate_importers.positions.position_cash import cash_with_quantity, is_cash_without_quantity
-from ordergate_importers.positions.position_contracts import FIXED_INCOME, Contract, contract_in
-from ordergate_importers.positions.position_sections import Section, find_sections
-from ordergate_importers.positions.position_sides import (
-    side_columns,
-    signed,
-    stated_side,
-    titled_side,
-)
-from ordergate_importers.positions.position_titles import Title, titles_by_line
-from ordergate_importers.read_options import DecimalMark, ReadOptions
+from ordergate_importers.positions.cash import cash_with_quantity, is_cash_without_quantity
+from ordergate_importers.positions.contracts import FIXED_INCOME, Contract, contract_in
+from ordergate_importers.positions.sections import Section, find_sections
+from ordergate_importers.positions.sides import side_columns, signed, stated_side, titled_side
+from ordergate_importers.positions.titles import Title, titles_by_line
+from ordergate_importers.read_options import DecimalMark
 from ordergate_importers.tables.headings import currency_in, folded
-from ordergate_importers.tables.numbers import decimal_mark, figure_or_none, is_figure, is_missing
-from ordergate_importers.tables.table import Row, Table, read_table
+from ordergate_importers.tables.numbers import decimal_mark, is_figure, is_missing, parse_figure
+from ordergate_importers.tables.table import Row, Table
 from ordergate_importers.tables.units import figure_column
 
 _TOTAL = re.compile(
@@ -67,10 +61,6 @@ class _Holding:
     quantity: Decimal
     contract: Contract | None
     currency: str
-
-
-def read_positions(path: Path, options: ReadOptions) -> PositionsFile:
-    return positions_in(read_table(path, options))
 
 
 def positions_in(table: Table) -> PositionsFile:
@@ -153,7 +143,7 @@ class _SectionReader:
         cell = self._cell(row, name)
         if name in self._figures and is_figure(cell):
             return self._figure(row, name)
-        return figure_or_none(cell, self._mark)
+        return parse_figure(cell, self._mark)
 
     def _quantity(self, row: Row) -> Decimal | None:
         quantity, short = self._figure(row, "quantity"), self._figure(row, "short quantity")

@@ -40,7 +40,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_figure(cell: str) -> bool:
-    return _parse(cell, "point") is not None or _parse(cell, "comma") is not None
+    return parse_figure(cell, "point") is not None or parse_figure(cell, "comma") is not None
 
 
 def has_scale(cell: str) -> bool:
@@ -48,14 +48,9 @@ def has_scale(cell: str) -> bool:
     return bool(figure and figure["scale"])
 
 
-def figure_or_none(cell: str, mark: DecimalMark) -> Decimal | None:
-    """For a column that is only a hint, where text is no reason to refuse the file."""
-    return _parse(cell, mark)
-
-
 def read_figure(table: Table, row: Row, cell: str, name: str, mark: DecimalMark) -> Decimal | None:
     """A cell's number, or None where the file says that there is none."""
-    number = _parse(cell, mark)
+    number = parse_figure(cell, mark)
     if number is None:
         if is_missing(cell):
             return None
@@ -69,28 +64,28 @@ def read_figure(table: Table, row: Row, cell: str, name: str, mark: DecimalMark)
 def decimal_mark(
     table: Table, rows: list[Row], columns: Iterable[int | None], usual: DecimalMark | None
 ) -> DecimalMark:
-    """The mark that these columns show or, failing that, the others. `usual` settles a tie."""
+    """The mark that these columns show or, failing that, the others. `usual` breaks a tie."""
     if table.options.decimal:
         return table.options.decimal
     indexes = list(columns)
     cells = ((row, row.cell(index)) for row in rows for index in indexes)
     votes: Counter[DecimalMark] = Counter()
-    doubt = None
+    ambiguous = None
     for row, cell in cells:
-        point, comma = _parse(cell, "point"), _parse(cell, "comma")
+        point, comma = parse_figure(cell, "point"), parse_figure(cell, "comma")
         if (point is None) != (comma is None):
             votes["comma" if point is None else "point"] += 1
             if votes.total() == 100:
                 break
         elif point != comma:
-            doubt = doubt or (row, f"{quoted(cell)} could be {point:f} or {comma:f}")
+            ambiguous = ambiguous or (row, f"{quoted(cell)} could be {point:f} or {comma:f}")
     if votes:
         return votes.most_common(1)[0][0]
-    if not doubt:
+    if not ambiguous:
         return "point"
     if len(shown := _marks_shown(rows)) == 1:
         return shown.pop()
-    row, question = doubt
+    row, question = ambiguous
     if not usual:
         raise table.refusal(row, f"{question}; use --decimal point or --decimal comma")
     table.warn(row, f"{question}; read with a decimal {usual}, which --decimal changes")
@@ -100,20 +95,20 @@ def decimal_mark(
 def _marks_shown(rows: list[Row]) -> set[DecimalMark]:
     shown: set[DecimalMark] = set()
     for cell in (cell for row in rows for cell in row.cells):
-        fitting = [mark for mark in _DIGITS if _parse(cell, mark) is not None]
+        fitting = [mark for mark in _DIGITS if parse_figure(cell, mark) is not None]
         if len(fitting) == 1:
             shown.update(fitting)
     return shown
 
 
-def _parse(cell: str, mark: DecimalMark) -> Decimal | None:
+def parse_figure(cell: str, mark: DecimalMark) -> Decimal | None:
     if mark == "point" and _PLAIN.fullmatch(cell):
         return Decimal(cell)
     if len(cell) > 60:
         return None
     text = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES)
-    if owed := re.fullmatch(rf"(?:{_MONEY})? ?\((.*)\)", text):
-        text = f"-{owed[1].strip()}"
+    if bracketed := re.fullmatch(rf"(?:{_MONEY})? ?\((.*)\)", text):
+        text = f"-{bracketed[1].strip()}"
     figure = _FIGURE.fullmatch(text)
     digits = figure and _DIGITS[mark].fullmatch(figure["digits"])
     if not figure or not digits:

@@ -163,7 +163,7 @@ def _read_text(path: Path, encoding: str | None) -> tuple[str, bool]:
 def _likely_separator(text: str) -> str:
     """The one that reveals the most headings or, with none, that splits most lines."""
 
-    def merit(separator: str) -> tuple[int, bool]:
+    def score(separator: str) -> tuple[int, bool]:
         rows: list[Row] = []
         with suppress(BadInput):  # the sample may end inside a quoted value
             for row in _rows(text[:_SAMPLE_CHARACTERS], separator):
@@ -173,9 +173,9 @@ def _likely_separator(text: str) -> str:
         known = max((len(row.columns()) for row in split), default=0)
         return (known if known > 1 else 0), splits_most
 
-    best = max(_SEPARATORS[:-1], key=merit)
+    best = max(_SEPARATORS[:-1], key=score)
     # Any sentence splits at its spaces into words that may be headings.
-    return best if any(merit(best)) or not merit(" ")[1] else " "
+    return best if any(score(best)) or not score(" ")[1] else " "
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -191,7 +191,8 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
                 raise BadInput(f"{start + 1}: a quote opens here and is never closed") from None
             cells = next(csv.reader([lines[start]], delimiter=separator, skipinitialspace=True))
         cells = [
-            _unguarded(cell) if cell.startswith(("=", "'")) else cell.strip() for cell in cells
+            _without_text_marks(cell) if cell.startswith(("=", "'")) else cell.strip()
+            for cell in cells
         ]
         width = len(cells)
         while cells and not cells[-1]:
@@ -200,7 +201,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
             yield Row(start + 1, cells, width)
 
 
-def _unguarded(cell: str) -> str:
+def _without_text_marks(cell: str) -> str:
     """A value without the marks that keep a spreadsheet from changing it: ="0700" or '0700."""
     return cell.strip().removeprefix("=").strip("\"'")
 

@@ -44,9 +44,14 @@ def is_stamp(text: str) -> bool:
     return any(_parse(text, order) for order in _ORDERS)
 
 
+def names_a_day(text: str) -> bool:
+    """A month alone can date a monthly bar, but not an expiry or an item of news."""
+    return is_stamp(text) and not re.fullmatch(r"\D*\d{4}([-/]\d\d)?", text)
+
+
 def days_by_order(text: str, chosen: DateOrder | None) -> dict[DateOrder, date]:
-    """The day that a text names in each order that it fits. A month alone names none."""
-    if re.fullmatch(r"\D*\d{4}([-/]\d\d)?", text):
+    """The day that a text names in each order that it fits."""
+    if not names_a_day(text):
         return {}
     orders = [chosen] if chosen else _ORDERS
     return {order: time.date() for order in orders if (time := _parse(text, order))}
@@ -128,7 +133,7 @@ def _parse_or_raise(text: str, order: DateOrder) -> datetime:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     # Twelve or fourteen digits are a date and a time; ten or thirteen are a Unix time.
     if (number := _NUMBER.fullmatch(text)) and not re.fullmatch(r"(19|20)(\d{10}|\d{12})", text):
-        return _counted(number[1], float(text.replace(",", ".")))
+        return _from_serial(number[1], float(text.replace(",", ".")))
     text = re.sub(r"^(\d{4}|\d\d)(\d\d)(\d\d)(?=[ T]+\d\d?:)", r"\1-\2-\3", text)
     if compact := _COMPACT.fullmatch(text):
         year, month, day, hour, minute, second, zone = compact.groups("")
@@ -143,7 +148,7 @@ def _parse_or_raise(text: str, order: DateOrder) -> datetime:
     return datetime.combine(_date(text[: clock.start()], order), time, _zone(clock[5]))
 
 
-def _counted(whole: str, number: float) -> datetime:
+def _from_serial(whole: str, number: float) -> datetime:
     """A spreadsheet's day number, or a Unix time in any unit from seconds to nanoseconds."""
     if len(whole) == 5:
         if not 20_000 <= number < 70_000:

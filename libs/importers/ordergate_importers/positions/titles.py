@@ -9,7 +9,7 @@ from ordergate_importers.tables.table import Row, Table
 
 Side = Literal["long", "short"]
 
-_ASIDE = re.compile(r"\b(as (of|at)|for account)\b.*|(short|long)[ -](term|duration)|\w*\d\w*")
+_IGNORED = re.compile(r"\b(as (of|at)|for account)\b.*|(short|long)[ -](term|duration)|\w*\d\w*")
 _TITLE_WORDS = re.compile(
     r"(long|short|position|holding|stock|share|sale|option|future|warrant|bond|etf|fund)s?"
     r"|equity|equities|securities|common|sold|open|book|account|us|and|fixed|income"
@@ -30,7 +30,7 @@ def titles_by_line(table: Table, headers: set[int]) -> dict[int, Title]:
     titles = {}
     title, has_rows = Title(), False
     for row in table.rows:
-        words = re.findall(r"[^\W\d]+", _ASIDE.sub("", " ".join(row.cells).lower()))
+        words = re.findall(r"[^\W\d]+", _IGNORED.sub("", " ".join(row.cells).lower()))
         if words[:1] == ["total"] and title.side in words:
             title = Title()
         elif any(map(is_figure, row.cells)):

@@ -8,17 +8,11 @@ from ordergate_importers.tables.table import Row, Table
 from ordergate_importers.tables.timestamps import is_stamp
 
 _NAMING = {"symbol", "identifier", "name"}
-_COLUMNS: tuple[str, ...] = (
+_COLUMNS = (
     *sorted(_NAMING),
-    "quantity",
-    "value",
-    "close",
-    "currency",
-    "side",
-    "detail",
+    *("quantity", "value", "close", "currency", "side", "detail", "short quantity"),
+    *("type", "expiry", "strike", "right", "multiplier", "status", "as of"),
 )
-_COLUMNS += ("short quantity", "type", "expiry", "strike", "right", "multiplier")
-_COLUMNS += ("status", "as of")
 
 
 @dataclass(frozen=True)
@@ -50,14 +44,14 @@ def find_sections(table: Table) -> list[Section]:
     sections = []
     unusable: tuple[Row, str] | None = None
     stacked = _stacked(table)
-    insists = table.options.kind == "positions" and len(stacked) == 1
+    is_forced = table.options.kind == "positions" and len(stacked) == 1
     for header, rows in stacked:
         named = table.columns_named(header) | table.options.columns.keys()
         if header.cells[:2] == ["Cash Report", "Header"]:
             sections.append(_ending_cash(table, header, rows))
         elif not named & _NAMING:
             _skip(table, rows, "not a table of holdings")
-        elif _lists_trades(header, table.columns_named(header)) and not insists:
+        elif _lists_trades(header, table.columns_named(header)) and not is_forced:
             _skip(table, rows, "a table of transactions, not of holdings")
             cause = "these look like transactions; export positions, or use --kind positions"
             unusable = unusable or (header, cause)

@@ -7,7 +7,7 @@ from datetime import date
 
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.symbols import asset_class_of, canonical
-from ordergate_importers.positions.position_sections import Section
+from ordergate_importers.positions.sections import Section
 from ordergate_importers.read_options import DecimalMark
 from ordergate_importers.tables.headings import folded
 from ordergate_importers.tables.numbers import is_figure, is_missing, read_figure

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 
 from ordergate_contracts.errors import quoted
-from ordergate_importers.positions.position_sections import Section
-from ordergate_importers.positions.position_titles import Side, Title
+from ordergate_importers.positions.sections import Section
+from ordergate_importers.positions.titles import Side, Title
 from ordergate_importers.tables.headings import folded, meanings
 from ordergate_importers.tables.numbers import is_missing
 from ordergate_importers.tables.table import Row, Table
@@ -29,7 +29,7 @@ _NOT_SIDES = re.compile(
     r"|outlook|prn|opinion|\bst\W?lt\b|\blt\W?st\b",
     re.IGNORECASE,
 )
-_SETTLE = "correct it, or use --column side=HEADING or --column side=none"
+_ADVICE = "correct it, or use --column side=HEADING or --column side=none"
 
 
 def side_columns(table: Table, section: Section) -> list[int]:
@@ -82,9 +82,9 @@ def stated_side(table: Table, header: Row, row: Row, columns: list[int]) -> Side
         elif side := _side(folded(cell)):
             sides.add(side)
         elif not is_missing(cell) and folded(cell) not in _NO_SIDE:
-            raise table.refusal(row, f"side: {quoted(cell)} is neither long nor short; {_SETTLE}")
+            raise table.refusal(row, f"side: {quoted(cell)} is neither long nor short; {_ADVICE}")
     if len(sides) > 1:
-        raise table.refusal(row, f"side: one column says long and another short; {_SETTLE}")
+        raise table.refusal(row, f"side: one column says long and another short; {_ADVICE}")
     return sides.pop() if sides else None
 
 
@@ -106,16 +106,16 @@ def signed(
     table: Table, row: Row, quantity: Decimal, side: Side | None, value: Decimal | None
 ) -> Decimal:
     """The quantity, negative for a short. Signs that disagree get a warning or a refusal."""
-    owed = value is not None and value < 0
+    is_negative = value is not None and value < 0
     if side == "long" and quantity < 0:
-        raise table.refusal(row, f"marked long, but the quantity is negative; {_SETTLE}")
-    if side == "long" and owed:
+        raise table.refusal(row, f"marked long, but the quantity is negative; {_ADVICE}")
+    if side == "long" and is_negative:
         advice = "correct it, or use --column side=none or --column value=none"
         raise table.refusal(row, f"marked long, but the value is negative; {advice}")
-    if quantity > 0 and (side == "short" or owed):
+    if quantity > 0 and (side == "short" or is_negative):
         reason = "it is marked as one" if side else "its value is negative"
         table.warn(row, f"read as a short, since {reason}")
         return -quantity
-    if quantity < 0 and value and not owed and not side:
+    if quantity < 0 and value and not is_negative and not side:
         table.warn(row, "read as a short, since its quantity is negative, though its value is not")
     return quantity

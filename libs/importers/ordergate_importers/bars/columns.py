@@ -34,9 +34,9 @@ class BarColumns:
 
 def find_columns(table: Table) -> BarColumns:
     top = table.rows[:_MAX_TITLE_ROWS]
-    header = max(top, key=lambda row: _merit(table, row))
-    if _merit(table, header)[0]:
-        return _under(table, header)
+    header = max(top, key=lambda row: _header_score(table, row))
+    if _header_score(table, header)[0]:
+        return _by_heading(table, header)
     return _by_position(table)
 
 
@@ -46,13 +46,13 @@ def symbol_of(cell: str) -> str:
     return cell
 
 
-def _merit(table: Table, row: Row) -> tuple[bool, int]:
+def _header_score(table: Table, row: Row) -> tuple[bool, int]:
     named = table.columns_named(row) & {"date", "time", "volume", *PRICES}
     enough = "close" in named or ("close" in table.options.columns and bool(named))
     return enough and len(row.cells) > 1 and not any(map(is_figure, row.cells)), len(named)
 
 
-def _under(table: Table, header: Row) -> BarColumns:
+def _by_heading(table: Table, header: Row) -> BarColumns:
     position = table.rows.index(header)
     below = table.rows[position + 1 : position + _MAX_TITLE_ROWS]
     sample = next((row for row in below if _is_data(row)), None)
