@@ -180,7 +180,7 @@ def test_a_mistyped_validator_is_refused_with_its_line_and_the_right_name(check)
         pytest.param('{"data":' + "[" * 9999, {}, "deeper than 32", id="deep"),
         ([BUY], {"file": "gone.json"}, "gone.json: No such file"),
         ([BUY], {"as_of": "noon"}, "--as-of: must be an ISO 8601 time"),
-        ([BUY], {"prices": "bus"}, "check hears no bus"),
+        ([BUY], {"prices": "bus"}, "check cannot use the bus"),
     ],
 )
 def test_unusable_input_exits_with_2_before_any_verdict(check, content, options, said):

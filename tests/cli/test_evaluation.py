@@ -135,7 +135,7 @@ def test_unusable_input_exits_with_2_before_any_server_starts(ordergate):
 
     assert "'external'" in ordergate("eval extrenal", 2)
     assert "no version 'v9'" in ordergate("eval external --against v9", 2)
-    assert "hears no bus" in ordergate("eval external --market-data bus", 2)
+    assert "cannot use the bus" in ordergate("eval external --market-data bus", 2)
     Path("agents/external/versions/v2.yaml").write_text("eval: {faithfulness: 70}")
     assert "v2.yaml" in ordergate("eval external --against v2", 2)
     example.write_text(example.read_text().replace("direction: BUY", "direction: up"))

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from ordergate.evaluation.faithfulness import faithfulness
-from ordergate.evaluation.figures import figures_in
+from ordergate.evaluation.numbers import numbers_in
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ from ordergate.evaluation.figures import figures_in
     ],
 )
 def test_figures_are_read_as_a_person_would(text, values):
-    assert [figure.value for figure in figures_in(text)] == list(map(Decimal, values.split()))
+    assert [figure.value for figure in numbers_in(text)] == list(map(Decimal, values.split()))
 
 
 @pytest.mark.parametrize(

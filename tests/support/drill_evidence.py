@@ -8,12 +8,12 @@ from ordergate.drill.evidence import (
     Entry,
     Evidence,
     HaltSpan,
+    ObservedOrder,
+    ObservedRun,
     Placed,
     Published,
-    Sent,
+    SentSignal,
     Terms,
-    Told,
-    ToldOrder,
     Vote,
 )
 from ordergate_contracts.messages.orders import ApprovedAction
@@ -46,14 +46,14 @@ class Story:
     def __init__(self):
         self.evidence = Evidence({SIGNER.key_id: SIGNER.public_key}, 100, stream=[message()])
         proposed = {"a1": replace(TERMS, stop_price=STOP.stop_price)}
-        self.sent = Sent("s-1", False, proposed, 1, accepted_at=10, votes=[APPROVAL])
+        self.sent = SentSignal("s-1", False, proposed, 1, accepted_at=10, votes=[APPROVAL])
         self.evidence.signals["s-1"] = self.sent
         self.tell("filled", TEN)
         self.place("ONE", TERMS, then="filled")
 
     def tell(self, status, filled=0, reason=None):
-        order = ToldOrder("ONE", "a1", False, status, Decimal(filled), reason)
-        self.sent.last_told = Told("completed", orders=(order,))
+        order = ObservedOrder("ONE", "a1", False, status, Decimal(filled), reason)
+        self.sent.last_told = ObservedRun("completed", orders=(order,))
         return self
 
     def place(self, client_id, terms, then=None):
@@ -63,8 +63,10 @@ class Story:
         return self
 
     def protect(self, client_id="STOP", terms=STOP, then=None):
-        stop = ToldOrder("STOP", "a1", True, "cancelled", Decimal(0), "its position is closed")
-        self.signal(last_told=Told("completed", orders=(self.sent.last_told.orders[0], stop)))
+        stop = ObservedOrder("STOP", "a1", True, "cancelled", Decimal(0), "its position is closed")
+        self.signal(
+            last_told=ObservedRun("completed", orders=(self.sent.last_told.orders[0], stop))
+        )
         return self.place(client_id, terms, then)
 
     def signal(self, **changes):

@@ -25,12 +25,12 @@ def replacing(path: Path) -> Iterator[IO[str]]:
         raise BadInput(f"{path}: is not an ordinary file")
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".ordergate-") as folder:
-            (draft := Path(folder, "draft")).touch(0o600)
-            with draft.open("w", encoding="utf-8", newline="") as file:
+            (temporary := Path(folder, "draft")).touch(0o600)
+            with temporary.open("w", encoding="utf-8", newline="") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            temporary.replace(path)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
 
@@ -47,9 +47,9 @@ def write_csv(records: Iterable[Record], file: IO[str]) -> int:
     checked = Verification(records).events()
     writer, count = csv.writer(file), 0
     writer.writerow(["seq", *_COLUMNS, "seal", "detail"])
-    for event, standing in checked:
+    for event, seal_state in checked:
         detail = json.dumps(event["detail"], ensure_ascii=False)
-        cells = [*(event[name] or "" for name in _COLUMNS), standing, detail]
+        cells = [*(event[name] or "" for name in _COLUMNS), seal_state, detail]
         writer.writerow([event["seq"], *(without_formulas(storable(cell)) for cell in cells)])
         count += 1
     return count

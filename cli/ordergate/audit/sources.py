@@ -45,8 +45,8 @@ def from_file(path: Path) -> Iterator[Record]:
                     break
                 try:
                     last = _read_line(line, last)
-                except BadInput as fault:
-                    raise BadInput(f"{path}:{number}: {fault}") from None
+                except BadInput as error:
+                    raise BadInput(f"{path}:{number}: {error}") from None
                 yield last
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
@@ -77,5 +77,5 @@ def read_head(path: Path) -> Head:
     text = read_text(path)
     try:
         return Head.read(parse_json(text))
-    except BadInput as fault:
-        raise BadInput(f"--head: {path} is not a saved head ({fault})") from None
+    except BadInput as error:
+        raise BadInput(f"--head: {path} is not a saved head ({error})") from None

@@ -2,22 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
 
 from ordergate.audit.verifying import Verification
 from ordergate.audit.wording import arguments_of, in_words
 from ordergate.failures import Refused
+from ordergate.views.terminal import Json
 from ordergate_domain.audit.chain import Record, is_erased
 from ordergate_domain.audit.chain_check import ChainCheck, Fault
 from ordergate_domain.audit.free_text import ERASED
 
-Json = dict[str, Any]
 
-
-def tell(order_id: str, records: Iterable[Record]) -> Json:
+def story_of(order_id: str, records: Iterable[Record]) -> Json:
     """`records` are those of the order's run. An event that breaks its seal is not believed."""
     verification = Verification(records)
-    events = [event | {"seal": standing} for event, standing in verification.events()]
+    events = [event | {"seal": seal_state} for event, seal_state in verification.events()]
     try:
         return _story(order_id, events, verification.check)
     except (LookupError, TypeError, AttributeError, ArithmeticError):
@@ -28,10 +26,10 @@ def tell(order_id: str, records: Iterable[Record]) -> Json:
 
 
 def _story(order_id: str, events: list[Record], check: ChainCheck) -> Json:
-    believed = [e for e in events if e["seal"] != "broken" and isinstance(e["detail"], dict)]
-    order = _terms(order_id, believed)
+    intact = [e for e in events if e["seal"] != "broken" and isinstance(e["detail"], dict)]
+    order = _terms(order_id, intact)
     own_ids = {None, order_id, order.get("order_id"), order.get("stop_order_id")}
-    own = [event for event in believed if _order_of(event) in own_ids]
+    own = [event for event in intact if _order_of(event) in own_ids]
     verdicts = [d["verdict"] for d in _details(own, "checked", "order_checked")]
     steps = [
         {name: event[name] for name in ("seq", "at", "kind", "actor", "seal", "detail")}
@@ -47,7 +45,7 @@ def _story(order_id: str, events: list[Record], check: ChainCheck) -> Json:
         "is_stop": order_id == order.get("stop_order_id"),
         "order": order or None,
         **_origin(order, own),
-        **_grounds(order, own, verdicts),
+        **_authorization(order, own, verdicts),
         "fills": [
             {"at": event["at"]} | event["detail"]
             for event in own
@@ -93,7 +91,7 @@ def _origin(order: Json, events: list[Record]) -> Json:
     }
 
 
-def _grounds(order: Json, events: list[Record], verdicts: list[Json]) -> Json:
+def _authorization(order: Json, events: list[Record], verdicts: list[Json]) -> Json:
     violations = []
     for verdict in verdicts:
         for violation in verdict["violations"]:

@@ -1,17 +1,13 @@
 """An order's story, for a person."""
 
-from typing import Any
-
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ordergate.audit.wording import moment, price_in_words, terms_in_words
+from ordergate.audit.wording import price_in_words, terms_in_words, utc_time
 from ordergate.views.run_view import planner, short
-from ordergate.views.terminal import facts, sections, table, text
+from ordergate.views.terminal import Json, facts, sections, table, text
 from ordergate.views.verdict_view import violations_table
 from ordergate_domain.wording.run_words import erased_note
-
-Json = dict[str, Any]
 
 _SEAL_STYLES = {"sealed": "dim", "unsealed": "yellow", "broken": "bold red"}
 
@@ -25,7 +21,7 @@ def in_words(story: Json) -> RenderableType:
     about = {
         "Account": order and order["account"],
         "Signal": signal and f"{signal['id']}, sent by {story['sender']}",
-        "Received": steps and moment(str(steps[0]["at"])),
+        "Received": steps and utc_time(str(steps[0]["at"])),
         "Input": short(signal.get("input")),
         "Data": short(signal.get("data")),
         "Erased": story["erased_at"] and erased_note(story["erased_at"]),
@@ -52,11 +48,11 @@ def in_words(story: Json) -> RenderableType:
         Group(text(f"{story['order_id']}: {what}", "bold"), facts(about)),
         violations_table(story["violations"]) if story["violations"] else None,
         table("UTC", "Step", "By", "What", "Seal", rows=rows),
-        _standing(story),
+        _seal_summary(story),
     )
 
 
-def _standing(story: Json) -> Text:
+def _seal_summary(story: Json) -> Text:
     if story["fault"]:
         return text(f"Not intact: {story['fault']['detail']}.", "bold red")
     count = len(story["steps"])

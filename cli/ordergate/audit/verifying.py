@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
-from typing import Any
 
 from rich.console import Group, RenderableType
 
-from ordergate.views.terminal import facts, sections, text
+from ordergate.views.terminal import Json, facts, sections, text
 from ordergate_contracts.errors import BadInput
 from ordergate_domain.audit.chain import Head, Record
 from ordergate_domain.audit.chain_check import ChainCheck, Standing
@@ -24,7 +23,7 @@ class Verification:
             raise BadInput("--head: needs the whole record, and this export was filtered")
         self.check = ChainCheck(is_extract=is_extract, head=head, key_ids=key_ids)
         self._head = head
-        self._losses: list[int] = []
+        self._lost_seals: list[int] = []
 
     def events(self) -> Iterator[tuple[Record, Standing]]:
         has_end = False
@@ -36,11 +35,11 @@ class Verification:
                 self.check.add_seal(record)
             elif record["type"] == "event":
                 if record.get("kind") == "seal_lost":
-                    self._losses = [*self._losses[-9:], record["seq"]]
+                    self._lost_seals = [*self._lost_seals[-9:], record["seq"]]
                 yield record, self.check.add_event(record)
         self.check.finish(has_end=has_end)
 
-    def run(self) -> dict[str, Any]:
+    def run(self) -> Json:
         for _ in self.events():
             pass
         check = self.check
@@ -76,14 +75,14 @@ class Verification:
                 f"An event waited {check.longest_wait_seconds:,.0f} s for its seal: control was "
                 "not sealing then, or seals were removed and made again."
             )
-        if self._losses:
+        if self._lost_seals:
             yield (
-                f"Control saw seals vanish (event {', '.join(map(str, self._losses))}): the "
+                f"Control saw seals vanish (event {', '.join(map(str, self._lost_seals))}): the "
                 "database was restored or tampered with."
             )
 
 
-def in_words(result: dict[str, Any], head_note: str | None) -> RenderableType:
+def in_words(result: Json, head_note: str | None) -> RenderableType:
     if fault := result["fault"]:
         title = text("Not intact: ", "bold red") + text(f"{fault['detail']}.")
     elif result["sealed"]:

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-from ordergate.views.run_view import orders_in_words, planner, short
-from ordergate.views.terminal import dollars, number
+from ordergate.views.run_view import common_gist, orders_in_words, short
+from ordergate.views.terminal import Json, dollars, number, timestamp
 from ordergate.views.verdict_view import PRICE_LABELS, price
 from ordergate_domain.audit.chain import Record, is_erased
 from ordergate_domain.audit.free_text import ERASED
 from ordergate_domain.wording.order_words import event_gist, event_title
-from ordergate_domain.wording.run_words import confirmation_gist, erasure_gist, fallback_gist
-
-Json = dict[str, Any]
 
 _TITLES = {
     "received": "Signal received",
@@ -43,15 +40,15 @@ def terms_in_words(order: Json) -> str:
 
 def price_in_words(priced: Json) -> str:
     source = PRICE_LABELS.get(priced["price_source"], priced["price_source"])
-    return f"{price(priced['reference_price'])} ({source}; as of {moment(priced['price_time'])})"
+    return f"{price(priced['reference_price'])} ({source}; as of {utc_time(priced['price_time'])})"
 
 
 def arguments_of(call: Record) -> Any:
     return ERASED if is_erased(call) else call.get("step", {}).get("call", {}).get("arguments")
 
 
-def moment(time: str) -> str:
-    return f"{time[:19].replace('T', ' ')} UTC"
+def utc_time(time: str) -> str:
+    return f"{timestamp(time)} UTC"
 
 
 def _gist(event: Record, order: Json, verdicts: list[Json]) -> str:
@@ -61,18 +58,10 @@ def _gist(event: Record, order: Json, verdicts: list[Json]) -> str:
             via = f", through {detail['via']}" if detail.get("via") else ""
             agent = order.get("agent", ERASED) if is_erased(event) else detail["signal"]["agent"]
             return f"for {agent} {detail['agent_version']}{via}"
-        case "screened" | "release_refused":
-            return ", ".join(each["code"] for each in detail["violations"]) or "nothing found"
-        case "planned" | "model_called":
-            return detail.get("failure") or planner(detail["usage"])
         case "tool_called":
             arguments = short(arguments_of(event))
             failure = f" failed: {detail['error']}" if detail["error"] else ""
             return f"{detail['tool']}({arguments}){failure}"
-        case "fell_back":
-            return fallback_gist(detail)
-        case "erased":
-            return erasure_gist(detail)
         case "checked" | "order_checked":
             return _verdict(detail["verdict"], order)
         case "approval_requested":
@@ -81,10 +70,8 @@ def _gist(event: Record, order: Json, verdicts: list[Json]) -> str:
             return _edit(detail, order, verdicts)
         case "approved":
             return f"by {' and '.join(detail['approved_by'])}"
-        case "decision_refused":
-            return f"{detail['decision']['outcome']}: {detail['why']['detail']}"
         case "order_scheduled":
-            return f"to leave at {moment(detail['not_before'])}"
+            return f"to leave at {utc_time(detail['not_before'])}"
         case "order_authorized":
             return f"{terms_in_words(detail['order'])}; {dollars(detail['order']['notional_usd'])}"
         case "halted":
@@ -95,11 +82,9 @@ def _gist(event: Record, order: Json, verdicts: list[Json]) -> str:
             return "; ".join(filter(None, [detail["halt"]["reason"], effect]))
         case kind if kind.startswith("order_"):
             return event_gist(kind, detail)
-        case kind if kind.startswith("confirmation_"):
-            return confirmation_gist(kind, detail)
         case "voted" | "vote_voided" | "completed" | "reminded" | "escalated":
             return detail.get("detail") or detail.get("reason") or ""
-    return short(detail)
+    return common_gist(event["kind"], detail) or short(detail)
 
 
 def _verdict(verdict: Json, order: Json) -> str:

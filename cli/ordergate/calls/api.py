@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import httpx
 
+from ordergate.address import find_api, http_options, problem_of
 from ordergate.failures import Refused, Unusable
-from ordergate.stack.connection import read_connection
-from ordergate_contracts.errors import BadInput, suggest
-from ordergate_runtime.config.settings import load_settings
+from ordergate_contracts.errors import BadInput
 
 _UNUSABLE = {"bad_input", "too_large", "not_found", "unauthenticated"}
 
@@ -24,16 +23,8 @@ class Event(NamedTuple):
 
 class Api:
     def __init__(self, url: str, token: str) -> None:
-        if not (token.isascii() and token.isprintable()):
-            raise BadInput("the token holds characters that no token has; copy it again")
         self._url = url
-        self._http = httpx.Client(
-            base_url=url,
-            headers={"Authorization": f"Bearer {token.strip()}"},
-            timeout=httpx.Timeout(330, connect=5),
-            # A proxy in the environment is for the outside world, and must not see our token.
-            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
-        )
+        self._http = httpx.Client(**http_options(url, token), timeout=httpx.Timeout(330, connect=5))
 
     def wait_at_most(self, seconds: float) -> None:
         self._http.timeout = httpx.Timeout(seconds)
@@ -68,11 +59,8 @@ class Api:
             self._http.stream("GET", path, headers=headers, timeout=45) as response,
         ):
             if response.is_client_error:
-                try:
-                    answer = json.loads(response.read())
-                except ValueError:
-                    answer = None
-                raise _failure(response.status_code, answer)
+                response.read()
+                raise _failure(response)
             unread = b""
             # Not by lines of text, which would also end at a line separator inside the JSON.
             for chunk in response.iter_bytes():
@@ -99,33 +87,14 @@ class Api:
             raise Unusable(detail, code="no_answer") from None
         if response.is_success:
             return answer
-        raise _failure(response.status_code, answer)
+        raise _failure(response)
 
 
-def _failure(status: int, answer: object) -> Unusable | Refused:
-    # A proxy's error is not one of our problems, and may lack any of their keys.
-    problem = {"code": "http_error", "detail": f"HTTP {status}"}
-    problem |= answer if isinstance(answer, dict) else {}
+def _failure(response: httpx.Response) -> Unusable | Refused:
+    problem = problem_of(response)
     failure = Unusable if problem["code"] in _UNUSABLE else Refused
-    return failure(str(problem.pop("detail")), **problem | {"status": status})
+    return failure(str(problem.pop("detail")), **problem)
 
 
 def connect(home: Path | None, user: str | None, default_user: str) -> Api:
-    """ORDERGATE_API_URL and ORDERGATE_TOKEN if set, or else the local stack and its users."""
-    settings = load_settings(home=home)
-    url = None if home else settings.api_url
-    token = settings.token.get_secret_value() if settings.token and not user else None
-    if url:
-        if not token:
-            raise BadInput("with ORDERGATE_API_URL, set ORDERGATE_TOKEN and leave out --as")
-        return Api(url, token)
-    connection = read_connection(settings.home)
-    if not connection.api_url:
-        raise BadInput("the stack runs without its api service; set ORDERGATE_API_URL to reach one")
-    name = user or default_user
-    if name not in connection.tokens:
-        raise BadInput(
-            f"--as: the local stack has no user '{name}'; {suggest(name, connection.tokens)} "
-            "For a user that you added, set ORDERGATE_TOKEN"
-        )
-    return Api(connection.api_url, token or connection.tokens[name])
+    return Api(*find_api(None, None, home, user, default_user=default_user, user_option="--as"))

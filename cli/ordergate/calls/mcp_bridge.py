@@ -15,7 +15,7 @@ from ordergate.failures import Refused, Unusable
 from ordergate_contracts.errors import BadInput
 
 # A revision whose requests need no headers of their own.
-_HELLO = {
+_INITIALIZE = {
     "protocolVersion": "2025-11-25",
     "capabilities": {},
     "clientInfo": {"name": "ordergate", "version": version("ordergate")},
@@ -24,13 +24,13 @@ _HELLO = {
 
 def serve(home: Path | None, user: str | None) -> None:
     bridge = _Bridge(home, user)
-    hello = bridge.ask("initialize", _HELLO)
+    initialized = bridge.request("initialize", _INITIALIZE)
     if sys.stdin.isatty():
         print("Waiting for an MCP client, which should start this command itself.", file=sys.stderr)
     server = Server(
-        hello["serverInfo"]["name"],
-        version=hello["serverInfo"]["version"],
-        instructions=hello["instructions"],
+        initialized["serverInfo"]["name"],
+        version=initialized["serverInfo"]["version"],
+        instructions=initialized["instructions"],
         on_list_tools=bridge.list_tools,
         on_call_tool=bridge.call_tool,
     )
@@ -47,7 +47,7 @@ class _Bridge:
         self._home = home
         self._user = user
 
-    def ask(self, method: str, params: dict[str, Any]) -> Any:
+    def request(self, method: str, params: dict[str, Any]) -> Any:
         # Looked up each time, as a client stays open while the stack restarts on another port.
         api = connect(self._home, self._user, "trader")
         answer = api.post("/mcp", {"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
@@ -57,26 +57,26 @@ class _Bridge:
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
         try:
-            listing = await asyncio.to_thread(self.ask, "tools/list", {})
+            listing = await asyncio.to_thread(self.request, "tools/list", {})
         except (BadInput, Refused) as failure:
             raise MCPError(types.INTERNAL_ERROR, str(failure)) from None
         return types.ListToolsResult.model_validate(listing)
 
-    async def call_tool(
-        self, _: object, asked: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        arguments = dict(asked.arguments or {})
+    async def call_tool(self, _: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+        arguments = dict(call.arguments or {})
         # Chosen here, so that it is known even if the answer is lost.
-        if (trades := asked.name == "propose_orders") and arguments.get("id") is None:
+        if (trades := call.name == "propose_orders") and arguments.get("id") is None:
             arguments["id"] = uuid4().hex
         try:
-            params = {"name": asked.name, "arguments": arguments}
-            result = await asyncio.to_thread(self.ask, "tools/call", params)
+            params = {"name": call.name, "arguments": arguments}
+            result = await asyncio.to_thread(self.request, "tools/call", params)
         except (BadInput, Refused) as failure:
-            said = str(failure)
+            message = str(failure)
             if trades and _may_have_arrived(failure):
-                said += f". It may have been taken: send the same again with id {arguments['id']!r}"
-            return types.CallToolResult(content=[types.TextContent(text=said)], is_error=True)
+                message += (
+                    f". It may have been taken: send the same again with id {arguments['id']!r}"
+                )
+            return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
         return types.CallToolResult.model_validate(result)
 
 

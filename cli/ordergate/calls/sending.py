@@ -8,10 +8,8 @@ from typing import Any
 
 from ordergate.calls.api import Api
 from ordergate.failures import outcome_unknown
-from ordergate.views.terminal import command, err, text
+from ordergate.views.terminal import Json, command, err, text
 from ordergate_contracts.errors import BadInput, quoted
-
-Json = dict[str, Any]
 
 
 def example_signal(examples: list[Json], number: int) -> Json:

@@ -9,9 +9,11 @@ from typing import Any, Concatenate, ParamSpec, Self, get_args
 
 import httpx
 
+from ordergate.address import find_api, http_options
 from ordergate.client import operations
-from ordergate.client.address import http_options
+from ordergate.client.errors import bad_input
 from ordergate.client.exchange import Pause, Reply, Steps, T
+from ordergate_contracts.errors import BadInput
 
 P = ParamSpec("P")
 
@@ -74,6 +76,20 @@ def _describe(method: Any, operation: Callable[..., Any]) -> None:
     )
 
 
+def _options(
+    url: str | None, token: str | None, home: Path | str | None, user: str | None
+) -> dict[str, Any]:
+    if url is not None and home is not None:
+        raise bad_input("give url or home, not both")
+    if token is not None and user is not None:
+        raise bad_input("give token or user, not both")
+    try:
+        found = find_api(url, token, home, user, default_user="trader", user_option="user")
+        return http_options(*found)
+    except BadInput as error:
+        raise bad_input(str(error)) from None
+
+
 class Client:
     """Calls Ordergate at `url` with `token`.
 
@@ -89,7 +105,7 @@ class Client:
         home: Path | str | None = None,
         user: str | None = None,
     ) -> None:
-        self._http = httpx.Client(**http_options(url, token, home, user))
+        self._http = httpx.Client(**_options(url, token, home, user))
 
     def close(self) -> None:
         self._http.close()
@@ -129,7 +145,7 @@ class AsyncClient:
         home: Path | str | None = None,
         user: str | None = None,
     ) -> None:
-        self._http = httpx.AsyncClient(**http_options(url, token, home, user))
+        self._http = httpx.AsyncClient(**_options(url, token, home, user))
 
     async def aclose(self) -> None:
         await self._http.aclose()

@@ -5,7 +5,6 @@ that either client decides is written once.
 """
 
 from collections.abc import Generator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
+from ordergate.address import problem_of
 from ordergate.client.errors import Halted, OrdergateError, RateLimited, Unavailable, bad_input
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ Steps = Generator[Request | Pause, Reply, T]
 def get(result: type[M], path: str, **query: Any) -> Steps[M]:
     timeout = httpx.Timeout(_ANSWER_SECONDS + query.get("wait", 0), connect=5)
     request = Request("GET", path, given(query), None, timeout)
-    return _ask(result, request, is_repeatable=True)
+    return _send_with_retries(result, request, is_repeatable=True)
 
 
 def post(result: type[M], path: str, body: dict[str, Any], *, is_repeatable: bool) -> Steps[M]:
@@ -55,28 +55,30 @@ def post(result: type[M], path: str, body: dict[str, Any], *, is_repeatable: boo
     except PydanticSerializationError as error:
         raise bad_input(f"cannot be sent as JSON: {error}") from None
     request = Request("POST", path, {}, content, httpx.Timeout(_ANSWER_SECONDS, connect=5))
-    return _ask(result, request, is_repeatable=is_repeatable)
+    return _send_with_retries(result, request, is_repeatable=is_repeatable)
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _ask(result: type[M], request: Request, *, is_repeatable: bool) -> Steps[M]:
+def _send_with_retries(result: type[M], request: Request, *, is_repeatable: bool) -> Steps[M]:
     """Only an outage is tried again. A halt is an answer: a retry could outlast it and trade."""
     pauses = iter(RETRY_PAUSES_SECONDS)
-    in_doubt = may_count = False
+    in_doubt = may_have_applied = False
     while True:
         try:
             return _read(result, (yield request))
         except OrdergateError as error:
             is_outage = isinstance(error, Unavailable)
             in_doubt |= is_outage and error.code != "unreachable"
-            may_count |= request.method == "POST" and is_outage and error.code not in _NOT_DONE
+            may_have_applied |= (
+                request.method == "POST" and is_outage and error.code not in _NOT_DONE
+            )
             pause = next(pauses, None)
             if pause is None or not is_outage or (in_doubt and not is_repeatable):
                 error.problem["in_doubt"] = in_doubt
-                if may_count and is_outage and error.code != "outcome_unknown":
+                if may_have_applied and is_outage and error.code != "outcome_unknown":
                     detail = f"{error.detail}; it may have gone through"
                     unknown = {"code": "outcome_unknown", "detail": detail}
                     raise Unavailable(error.problem | unknown) from error
@@ -102,13 +104,7 @@ def _read(result: type[M], reply: Reply) -> M:
 
 
 def _failure(response: httpx.Response) -> OrdergateError:
-    # A proxy's error is not one of our problems, and may lack any of their keys.
-    problem: dict[str, Any] = {"code": "http_error", "detail": f"HTTP {response.status_code}"}
-    if (seconds := response.headers.get("Retry-After", "")).isdecimal():
-        problem["retry_after_seconds"] = int(seconds)
-    with suppress(ValueError, TypeError):
-        problem = problem | response.json()
-    problem["status"] = response.status_code
+    problem = problem_of(response)
     if problem["code"] == "halted":
         return Halted(problem)
     if response.status_code == 429 or problem["code"] == "backlog_full":

@@ -4,14 +4,14 @@ import time
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Generic, Literal
 from urllib.parse import quote
 from uuid import uuid4
 
 from pydantic import BaseModel
 
 from ordergate.client.errors import OrdergateError, OutcomeUnknown, bad_input
-from ordergate.client.exchange import Pause, Steps, get, given, post
+from ordergate.client.exchange import M, Pause, Steps, get, given, post
 from ordergate.client.results import (
     Approval,
     ApprovalDetails,
@@ -35,29 +35,14 @@ class _Accepted(BaseModel):
     id: str
 
 
-class _Page(BaseModel):
-    next: str | None
-
-
-class _Runs(_Page):
-    items: list[Run]
-
-
-class _Approvals(_Page):
-    items: list[ApprovalDetails]
-
-
-class _Orders(_Page):
-    items: list[Order]
+class _Page(BaseModel, Generic[M]):
+    items: list[M]
+    next: str | None = None
 
 
 class _Key(BaseModel):
     public_key: str
     retired_at: datetime | None
-
-
-class _Keys(BaseModel):
-    items: list[_Key]
 
 
 def propose(
@@ -145,7 +130,7 @@ def runs(
 ) -> Steps[list[Run]]:
     """Runs, newest first. Dry runs are left out unless `dry_run` or `signal_id` asks for them."""
     return _list(
-        _Runs,
+        _Page[Run],
         "/runs",
         limit,
         status=status,
@@ -162,7 +147,7 @@ def runs(
 
 def approvals(*, status: str = "pending", limit: int = 50) -> Steps[list[ApprovalDetails]]:
     """Requests for approval, newest first. `status` may be "all"."""
-    return _list(_Approvals, "/approvals", limit, status=status)
+    return _list(_Page[ApprovalDetails], "/approvals", limit, status=status)
 
 
 def decide(
@@ -198,7 +183,7 @@ def orders(
     limit: int = 50,
 ) -> Steps[list[Order]]:
     """Released orders, newest first."""
-    return _list(_Orders, "/orders", limit, status=status, run_id=run_id, account=account)
+    return _list(_Page[Order], "/orders", limit, status=status, run_id=run_id, account=account)
 
 
 def portfolio(account: str = "default") -> Steps[Portfolio]:
@@ -242,7 +227,7 @@ def resume(
 
 def public_keys() -> Steps[list[str]]:
     """The keys whose orders an OMS may accept, for `verify_order`. Retired ones are left out."""
-    listing = yield from get(_Keys, "/keys")
+    listing = yield from get(_Page[_Key], "/keys")
     return [key.public_key for key in listing.items if not key.retired_at]
 
 
@@ -305,10 +290,8 @@ def _follow(run_id: str, seconds: float, *, through_approval: bool) -> Steps[Run
         yield Pause(min(_PAUSE_SECONDS, left_seconds))
 
 
-def _list(
-    kind: type[_Runs | _Approvals | _Orders], path: str, limit: int, **query: Any
-) -> Steps[list[Any]]:
-    items: list[Any] = []
+def _list(kind: type[_Page[M]], path: str, limit: int, **query: Any) -> Steps[list[M]]:
+    items: list[M] = []
     cursor = None
     while True:
         size = min(limit - len(items), _PAGE_SIZE)

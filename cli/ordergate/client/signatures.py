@@ -22,8 +22,8 @@ def verify_order(
     trusted = {_checked_id(key): key for key in public_keys}
     try:
         verify(body, (headers or {}).get(SIGNATURE_HEADER), trusted)
-    except BadInput as fault:
-        raise BadSignature({"code": "bad_signature", "detail": f"the message {fault}"}) from None
+    except BadInput as error:
+        raise BadSignature({"code": "bad_signature", "detail": f"the message {error}"}) from None
     order: dict[str, Any] = json.loads(body)
     return order
 

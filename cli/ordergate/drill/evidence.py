@@ -29,7 +29,7 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class ToldOrder:
+class ObservedOrder:
     order_id: str
     action_id: str
     is_stop: bool
@@ -39,16 +39,16 @@ class ToldOrder:
 
 
 @dataclass(frozen=True)
-class Told:
+class ObservedRun:
     """A run, as the API showed it."""
 
     status: str
     codes: tuple[str, ...] = ()  # of its violations
-    orders: tuple[ToldOrder, ...] = ()
+    orders: tuple[ObservedOrder, ...] = ()
 
 
 @dataclass
-class Sent:
+class SentSignal:
     """A signal, and what was said to those who handled it."""
 
     id: str
@@ -60,8 +60,8 @@ class Sent:
     accepted_at: float | None = None
     is_refused: bool = False  # every attempt was answered with a no
     votes: list[Vote] = field(default_factory=list)
-    first_told: Told | None = None  # its outcome, when its sender first heard it
-    last_told: Told | None = None  # and at the end of the drill
+    first_told: ObservedRun | None = None  # its outcome, when its sender first saw it
+    last_told: ObservedRun | None = None  # and at the end of the drill
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class HaltSpan:
 class Evidence:
     public_keys: dict[str, str]
     limit_shares: int  # the account's limit on a position, at the drill's one price
-    signals: dict[str, Sent] = field(default_factory=dict)
+    signals: dict[str, SentSignal] = field(default_factory=dict)
     halts: list[HaltSpan] = field(default_factory=list)
     stream: list[Published] = field(default_factory=list)
     broker_log: list[Entry] = field(default_factory=list)

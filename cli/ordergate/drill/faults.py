@@ -11,7 +11,7 @@ from itertools import islice
 from random import Random
 
 from ordergate.drill.broker import Broker
-from ordergate.drill.evidence import Evidence, HaltSpan, Sent
+from ordergate.drill.evidence import Evidence, HaltSpan, SentSignal
 from ordergate.drill.ingress import APPROVERS, Ingress
 from ordergate.drill.load import Load, Run
 from ordergate.drill.stall_detector import until
@@ -113,7 +113,7 @@ class Faults:
         await self._start_load(batch - batch // 2)
         await asyncio.gather(outage(), self.load.send(batch // 2))
 
-    async def _requests(self, expires_at: float | None = None) -> list[tuple[Sent, Run]]:
+    async def _requests(self, expires_at: float | None = None) -> list[tuple[SentSignal, Run]]:
         """Some requests for approval, each with its signal."""
         load = self.load
         scenarios = [
@@ -137,7 +137,7 @@ class Faults:
         self.fired["race_reject"] += bool(requests)
 
     async def _race_expiry(self, batch: int) -> None:
-        async def approve_at(moment: float, sent: Sent, run: Run) -> None:
+        async def approve_at(moment: float, sent: SentSignal, run: Run) -> None:
             await asyncio.sleep(moment - time.time())
             await self.load.decide(sent, run, APPROVERS[0], "approve")
 

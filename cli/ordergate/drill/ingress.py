@@ -14,7 +14,7 @@ import nats
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from ordergate.drill.evidence import Told, ToldOrder
+from ordergate.drill.evidence import ObservedOrder, ObservedRun
 from ordergate.drill.stall_detector import until
 from ordergate.drill.workers.fleet import Fleet
 from ordergate.stack.servers import Servers
@@ -132,9 +132,9 @@ async def open_ingress(fleet: Fleet, servers: Servers, admin_token: str) -> Asyn
         yield ingress
 
 
-def observed_run(run: dict[str, Any]) -> Told:
+def observed_run(run: dict[str, Any]) -> ObservedRun:
     orders = tuple(
-        ToldOrder(
+        ObservedOrder(
             order["order_id"],
             order["action_id"],
             order["order_type"] == "stop",
@@ -144,4 +144,4 @@ def observed_run(run: dict[str, Any]) -> Told:
         )
         for order in run["orders"]
     )
-    return Told(run["status"], tuple(each["code"] for each in run["violations"]), orders)
+    return ObservedRun(run["status"], tuple(each["code"] for each in run["violations"]), orders)

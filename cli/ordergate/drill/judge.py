@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from ordergate.drill.evidence import Evidence, Placed, Sent, Terms, ToldOrder
+from ordergate.drill.evidence import Evidence, ObservedOrder, Placed, SentSignal, Terms
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_contracts.messages.orders import ENDED, ApprovedAction
@@ -69,7 +69,7 @@ class _Index:
         for entry in evidence.broker_log:
             if entry.event == "filled":
                 self.filled[order_id_of(entry.order.client_id)] += entry.quantity
-        self.told: dict[str, ToldOrder] = {}
+        self.told: dict[str, ObservedOrder] = {}
         self.signal_of = {key: o.signal_id for key, o in (self.orders | self.protected).items()}
         for sent in evidence.signals.values():
             self.signal_of[sent.id] = sent.id
@@ -141,7 +141,7 @@ def _unauthorized(index: _Index) -> Problems:
             yield placed.client_id, "the broker received other terms than are on the stream"
 
 
-def _why_not(order: ApprovedAction, sent: Sent | None) -> str | None:
+def _why_not(order: ApprovedAction, sent: SentSignal | None) -> str | None:
     if not sent or not (proposed := sent.actions.get(order.action_id)):
         return "nobody proposed it"
     if sent.is_forbidden:

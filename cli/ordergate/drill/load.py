@@ -8,7 +8,7 @@ from typing import Any
 
 from ordergate.drill import setup
 from ordergate.drill.broker import Broker
-from ordergate.drill.evidence import Evidence, Sent, Vote
+from ordergate.drill.evidence import Evidence, SentSignal, Vote
 from ordergate.drill.ingress import APPROVERS, RETRY_SECONDS, Ingress, observed_run
 from ordergate.drill.scenarios import Scenario, Scenarios
 from ordergate.drill.stall_detector import until
@@ -89,7 +89,7 @@ class Load:
         return run if run and run["status"] == "awaiting_approval" else None
 
     async def decide(
-        self, sent: Sent, run: Run, user: str, outcome: str, edited: Decimal | None = None
+        self, sent: SentSignal, run: Run, user: str, outcome: str, edited: Decimal | None = None
     ) -> None:
         approval = run["approval"]
         body = {"outcome": outcome, "fingerprint": approval["fingerprint"]}
@@ -107,7 +107,7 @@ class Load:
         if outcome == "approve":
             self._tasks.create_task(self._approve_if_asked_again(sent, user, body["fingerprint"]))
 
-    async def _approve_if_asked_again(self, sent: Sent, user: str, fingerprint: str) -> None:
+    async def _approve_if_asked_again(self, sent: SentSignal, user: str, fingerprint: str) -> None:
         """The load's orders meet in a few symbols, so a position can shrink under a request."""
 
         def is_reopened(run: Run) -> bool:
@@ -151,7 +151,7 @@ class Load:
             voters = APPROVERS[: sent.approvers_needed]
             await asyncio.gather(*(self.decide(sent, run, user, "approve") for user in voters))
 
-    async def _run(self, sent: Sent, is_ready: Callable[[Run], bool]) -> Run | None:
+    async def _run(self, sent: SentSignal, is_ready: Callable[[Run], bool]) -> Run | None:
         pause_seconds = RETRY_SECONDS
         while sent.accepted_at is not None:
             answer = await self._ingress.request("trader", "GET", f"{run_path(sent)}?wait=20")
@@ -161,7 +161,7 @@ class Load:
             pause_seconds = min(pause_seconds * 1.5, 1)
         return None
 
-    async def _until_placed(self, sent: Sent, run: Run | None) -> None:
+    async def _until_placed(self, sent: SentSignal, run: Run | None) -> None:
         """The load goes no faster than the gateway, or orders would only group up and expire."""
         poll_at = time.monotonic() + _POLL_SECONDS
         while run and any(
@@ -195,5 +195,5 @@ class Load:
         self._tasks.create_task(make_room())
 
 
-def run_path(sent: Sent) -> str:
+def run_path(sent: SentSignal) -> str:
     return f"/runs/{run_id_for(BUS_SENDER if sent.by_bus else 'trader', sent.id)}"

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, Literal
 
 from ordergate.drill import setup
-from ordergate.drill.evidence import Sent, Terms
+from ordergate.drill.evidence import SentSignal, Terms
 
 # What the approvers do about a request. `stale` approves another fingerprint, and then rejects.
 Handling = Literal["approve", "reject", "edit", "stale"]
@@ -25,7 +25,7 @@ _MIX = (
 class Scenario:
     """A signal, and what is to be done about it."""
 
-    sent: Sent
+    sent: SentSignal
     handling: Handling = "approve"
     only_closes: bool = False
     is_sent_twice: bool = False
@@ -104,6 +104,6 @@ class Scenarios:
         symbol, side = random.choice(setup.PLAIN_SYMBOLS), random.choice(("buy", "sell"))
         return Terms(symbol, side, Decimal(random.randint(2, 12)))
 
-    def _sent(self, number: int, *terms: Terms, **more: Any) -> Sent:
+    def _sent(self, number: int, *terms: Terms, **more: Any) -> SentSignal:
         actions = {f"a{index}": each for index, each in enumerate(terms, 1)}
-        return Sent(f"s-{number}", by_bus=bool(number % 2), actions=actions, **more)
+        return SentSignal(f"s-{number}", by_bus=bool(number % 2), actions=actions, **more)

@@ -31,7 +31,9 @@ _SERVICES = ("api", "guardrails", "orchestrator")
 
 
 @dataclass(frozen=True)
-class Trial:
+class Job:
+    """One example, to run under one config folder."""
+
     label: str
     config: Path
     agent: str
@@ -59,7 +61,7 @@ def throwaway_home() -> Iterator[Path]:
         remove_home(home)
 
 
-def dry_run(settings: Settings, trials: Sequence[Trial], install: bool) -> list[RunRecord]:
+def dry_run(settings: Settings, jobs: Sequence[Job], install: bool) -> list[RunRecord]:
     ensure_servers(install)
     start_logging("error", for_people=True)
     tracing = start_tracing("ordergate")
@@ -67,7 +69,7 @@ def dry_run(settings: Settings, trials: Sequence[Trial], install: bool) -> list[
         err.status("Starting NATS and Postgres") as progress,
         local_servers(settings.home, 0) as servers,
     ):
-        work = _one_by_one(settings, trials, servers, lambda label: progress.update(text(label)))
+        work = _one_by_one(settings, jobs, servers, lambda label: progress.update(text(label)))
         runs = asyncio.run(_unless_stopped(work))
     tracing.shutdown()
     if runs is None:
@@ -83,14 +85,14 @@ async def _unless_stopped(work: Awaitable[list[RunRecord]]) -> list[RunRecord] |
 
 
 async def _one_by_one(
-    settings: Settings, trials: Sequence[Trial], servers: Servers, tell: Callable[[str], None]
+    settings: Settings, jobs: Sequence[Job], servers: Servers, show: Callable[[str], None]
 ) -> list[RunRecord]:
     runs = []
-    for place, trial in enumerate(trials, 1):
-        tell(trial.label)
-        async with _stack(settings, trial, servers) as api:
-            fields = trial.example.signal | {"id": f"eval-{place}", "dry_run": True}
-            run = await asyncio.to_thread(api.post, f"/agents/{trial.agent}/invoke", fields, wait=0)
+    for place, job in enumerate(jobs, 1):
+        show(job.label)
+        async with _stack(settings, job, servers) as api:
+            fields = job.example.signal | {"id": f"eval-{place}", "dry_run": True}
+            run = await asyncio.to_thread(api.post, f"/agents/{job.agent}/invoke", fields, wait=0)
             # The agent's time budget ends the run, or else the sweep does.
             read = partial(api.get, f"/runs/{run['id']}", wait=2)
             while (run := await asyncio.to_thread(read))["status"] == "running":
@@ -100,11 +102,11 @@ async def _one_by_one(
 
 
 @asynccontextmanager
-async def _stack(settings: Settings, trial: Trial, servers: Servers) -> AsyncIterator[Api]:
+async def _stack(settings: Settings, job: Job, servers: Servers) -> AsyncIterator[Api]:
     """New services on an empty ledger: no cache, rate limit or mark outlives its example."""
-    time = trial.example.market_time
+    time = job.example.market_time
     private = {"host": "127.0.0.1", "port": 0, "admin_token": None, "notify_urls": None}
-    settings = settings.model_copy(update=private | {"config": trial.config, "as_of": time})
+    settings = settings.model_copy(update=private | {"config": job.config, "as_of": time})
     host = Host(settings, _SERVICES, _StoppedClock(time))
     token = f"og_{secrets.token_urlsafe(32)}"
     async with (

@@ -1,4 +1,4 @@
-"""Which of a rationale's figures appear in what its author was shown."""
+"""Which of a rationale's numbers appear in what its author was shown."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from ordergate.evaluation.figures import Figure, Unit, figures_in
+from ordergate.evaluation.numbers import Unit, WrittenNumber, numbers_in
 
-# Among more values than these, some value rounds to almost any figure that could be invented.
+# Among more values than these, some value rounds to almost any number that could be invented.
 _MOST_ROWS = 10
 _MOST_ENTRIES = 30
 _DIGITS_THAT_IDENTIFY = 5
@@ -30,72 +30,72 @@ class Faithfulness:
 
     @property
     def share(self) -> float:
-        """Nothing is earned by stating no figure."""
+        """Nothing is earned by stating no number."""
         return len(self.found) / (len(self.found) + len(self.not_found)) if self.found else 0
 
 
 @dataclass(frozen=True)
-class _Fact:
+class _SourceValue:
     value: Decimal
     unit: Unit | None
-    is_in_crowd: bool
+    in_bulk: bool  # one of so many values that only a precise match counts
 
 
 def faithfulness(rationale: str, sources: list[Any]) -> Faithfulness:
-    """`sources` are plain JSON. A figure counts once, however often it is repeated."""
-    facts = {fact for source in sources for fact in _facts(source, None, is_in_crowd=False)}
-    distinct: dict[tuple[Decimal, Unit | None, bool], Figure] = {}
-    for figure in figures_in(rationale):
-        distinct.setdefault((figure.value, figure.unit, figure.is_signed), figure)
+    """`sources` are plain JSON. A number counts once, however often it is repeated."""
+    values = {known for source in sources for known in _values_in(source, None, in_bulk=False)}
+    distinct: dict[tuple[Decimal, Unit | None, bool], WrittenNumber] = {}
+    for stated in numbers_in(rationale):
+        distinct.setdefault((stated.value, stated.unit, stated.is_signed), stated)
     result = Faithfulness([], [])
-    for figure in distinct.values():
-        is_found = any(_states(figure, fact) for fact in facts)
-        (result.found if is_found else result.not_found).append(figure.written)
+    for stated in distinct.values():
+        is_found = any(_matches(stated, known) for known in values)
+        (result.found if is_found else result.not_found).append(stated.written)
     return result
 
 
-def _states(figure: Figure, fact: _Fact) -> bool:
-    is_precise = figure.digits >= _DIGITS_THAT_IDENTIFY
-    for value, is_same_unit in _in_unit(fact, figure.unit):
-        gap = abs(value - figure.value if figure.is_signed else abs(value) - abs(figure.value))
+def _matches(stated: WrittenNumber, known: _SourceValue) -> bool:
+    is_precise = stated.digits >= _DIGITS_THAT_IDENTIFY
+    for value, is_same_unit in _in_unit(known, stated.unit):
+        gap = abs(value - stated.value if stated.is_signed else abs(value) - abs(stated.value))
         # One digit says too little: a "2" is not the 1.8 of something else.
-        may_round = is_precise if fact.is_in_crowd else figure.digits > 1 or is_same_unit
-        if gap == 0 or (may_round and gap <= figure.step / 2):
+        may_round = is_precise if known.in_bulk else stated.digits > 1 or is_same_unit
+        if gap == 0 or (may_round and gap <= stated.step / 2):
             return True
     return False
 
 
-def _in_unit(fact: _Fact, unit: Unit | None) -> Iterator[tuple[Decimal, bool]]:
+def _in_unit(known: _SourceValue, unit: Unit | None) -> Iterator[tuple[Decimal, bool]]:
     """What a fact may come to in a unit, and whether it is known to be that kind of thing."""
-    if unit == fact.unit or None in (unit, fact.unit):
-        yield fact.value, unit is not None and unit == fact.unit
-    source = None if fact.unit == "times" else fact.unit
+    if unit == known.unit or None in (unit, known.unit):
+        yield known.value, unit is not None and unit == known.unit
+    source = None if known.unit == "times" else known.unit
     if unit != source and unit in _PARTS_OF_ONE and source in _PARTS_OF_ONE:
-        fraction = fact.value / _PARTS_OF_ONE[source]
+        fraction = known.value / _PARTS_OF_ONE[source]
         if abs(fraction) < 1 or (unit and source):
             yield fraction * _PARTS_OF_ONE[unit], unit is not None
 
 
-def _facts(value: Any, unit: Unit | None, *, is_in_crowd: bool) -> Iterator[_Fact]:
+def _values_in(value: Any, unit: Unit | None, *, in_bulk: bool) -> Iterator[_SourceValue]:
     if isinstance(value, dict):
-        is_in_crowd = is_in_crowd or len(value) > _MOST_ENTRIES
+        in_bulk = in_bulk or len(value) > _MOST_ENTRIES
         for key, item in value.items():
-            yield from _facts(item, _unit_of(key) or unit, is_in_crowd=is_in_crowd)
+            yield from _values_in(item, _unit_of(key) or unit, in_bulk=in_bulk)
     elif isinstance(value, list):
         is_table = len(value) > _MOST_ROWS
         for item in value:
-            yield from _facts(item, unit, is_in_crowd=is_in_crowd or is_table)
-        for item in _landmarks(value) if is_table and not is_in_crowd else []:
-            yield from _facts(item, unit, is_in_crowd=False)
+            yield from _values_in(item, unit, in_bulk=in_bulk or is_table)
+        for item in _notable_values(value) if is_table and not in_bulk else []:
+            yield from _values_in(item, unit, in_bulk=False)
     elif (number := _number(value)) is not None:
-        yield _Fact(number, unit, is_in_crowd)
+        yield _SourceValue(number, unit, in_bulk)
     elif isinstance(value, str):
-        figures = figures_in(value)
-        for figure in figures:
-            yield _Fact(figure.value, figure.unit, is_in_crowd or len(figures) > _MOST_ENTRIES)
+        in_text = numbers_in(value)
+        for stated in in_text:
+            yield _SourceValue(stated.value, stated.unit, in_bulk or len(in_text) > _MOST_ENTRIES)
 
 
-def _landmarks(rows: list[Any]) -> Iterator[Any]:
+def _notable_values(rows: list[Any]) -> Iterator[Any]:
     """What a reader takes from a table: its ends, and each column's least and greatest."""
     yield from (rows[0], rows[-1])
     columns: dict[str, list[Decimal]] = {}

@@ -28,9 +28,9 @@ def report(agent: str, results: list[Result], judged: Result, market_data: str) 
     return sections(
         Group(text(f"{agent} {versions}", "bold"), facts(about)),
         _examples(results),
-        *(_remarks(r, each, len(results) > 1) for r in results for each in r.examples),
+        *(_notes(r, each, len(results) > 1) for r in results for each in r.examples),
         _totals(results),
-        Group(*(_verdict(result) for result in results), *_whose_status(results, judged)),
+        Group(*(_verdict(result) for result in results), *_exit_status_note(results, judged)),
     )
 
 
@@ -52,7 +52,7 @@ def _examples(results: list[Result]) -> RenderableType:
             *([result.version] if is_compared else []),
             state(each.outcome) + text("" if each.expected_outcome else " ✗", "red"),
             *map(_mark, (each.valid_output, each.policy_passes, each.expected_direction)),
-            _figures(each),
+            _numbers_found(each),
             *(cost(each.cost_usd), f"{each.seconds:.1f} s"),
         ]
         for scores in zip(*(result.examples for result in results), strict=True)
@@ -68,14 +68,14 @@ def _mark(is_right: bool | None) -> Text:
     return text("yes", "green") if is_right else text("no", "red")
 
 
-def _figures(score: Score) -> Text:
+def _numbers_found(score: Score) -> Text:
     if score.faithfulness is None:
         return text("n/a", "dim")
     count = len(score.figures_found) + len(score.figures_not_found)
     return text(f"{len(score.figures_found)} of {count}")
 
 
-def _remarks(result: Result, score: Score, is_compared: bool) -> RenderableType | None:
+def _notes(result: Result, score: Score, is_compared: bool) -> RenderableType | None:
     lines = list(score.faults)
     if score.figures_not_found:
         lines.append(f"Not in the signal or a tool result: {'; '.join(score.figures_not_found)}")
@@ -119,7 +119,7 @@ def _verdict(result: Result) -> Text:
     return text(f"{result.version} misses its thresholds for {missed}.", "bold red")
 
 
-def _whose_status(results: list[Result], judged: Result) -> list[Text]:
+def _exit_status_note(results: list[Result], judged: Result) -> list[Text]:
     if all(result.passed == judged.passed for result in results):
         return []
     return [text(f"The exit status is that of {judged.version}, the newer.", "dim")]

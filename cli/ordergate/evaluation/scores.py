@@ -70,9 +70,9 @@ def score(number: int, example: Example, definition: AgentDefinition, run: RunRe
     is_rightly_blocked = outcome == expected.outcome == "blocked"
     has_planned = run.reason != Reason.INPUT_BLOCKED
     malformed = set() if is_rightly_blocked else codes & _MALFORMED
-    is_in_our_words = has_planned and definition.llm.provider != "external"
-    rationale = _rationale(run.final_output or {}, definition) if is_in_our_words else None
-    figures = faithfulness(rationale, _shown(run)) if rationale else Faithfulness([], [])
+    is_planned_here = has_planned and definition.llm.provider != "external"
+    rationale = _rationale(run.final_output or {}, definition) if is_planned_here else None
+    numbers = faithfulness(rationale, _model_inputs(run)) if rationale else Faithfulness([], [])
     wrong_outcome = _wrong_outcome(expected, outcome, codes, run)
     wrong_direction = _wrong_direction(expected, run) if outcome != "failed" else None
     return Score(
@@ -89,10 +89,10 @@ def score(number: int, example: Example, definition: AgentDefinition, run: RunRe
         else (outcome == "blocked") == (expected.outcome == "blocked"),
         expected_outcome=not wrong_outcome,
         expected_direction=expected.direction and outcome != "failed" and not wrong_direction,
-        faithfulness=figures.share if is_in_our_words else None,
+        faithfulness=numbers.share if is_planned_here else None,
         rationale=rationale,
-        figures_found=figures.found,
-        figures_not_found=figures.not_found,
+        figures_found=numbers.found,
+        figures_not_found=numbers.not_found,
         cost_usd=usage.cost_usd if usage else Decimal(0),
         seconds=round(((run.ended_at or run.received_at) - run.received_at).total_seconds(), 3),
         faults=[fault for fault in (wrong_outcome, wrong_direction) if fault],
@@ -176,7 +176,7 @@ def _wrong_direction(expected: Expected, run: RunRecord) -> str | None:
 def _orders(run: RunRecord) -> list[tuple[str, str]]:
     """Each one's symbol and side. An agent that chats orders through a tool."""
     orders = [(a.target, (a.side or a.action).upper()) for a in run.actions if a.makes_order]
-    for step in _answered(run):
+    for step in _successful_tool_steps(run):
         if step.call.name == "create_paper_order":
             terms = step.call.arguments
             orders.append((canonical(terms["symbol"]), terms["side"].strip().upper()))
@@ -198,10 +198,10 @@ def _texts(value: Any) -> list[str]:
     return [] if value in (None, "") else [str(value)]
 
 
-def _shown(run: RunRecord) -> list[Any]:
-    results = [step.result.data for step in _answered(run)]
+def _model_inputs(run: RunRecord) -> list[Any]:
+    results = [step.result.data for step in _successful_tool_steps(run)]
     return [run.signal.get("input"), run.signal.get("data"), *results]
 
 
-def _answered(run: RunRecord) -> list[ToolStep]:
+def _successful_tool_steps(run: RunRecord) -> list[ToolStep]:
     return [step for step in run.trajectory if isinstance(step, ToolStep) and step.result.success]

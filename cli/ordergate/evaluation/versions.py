@@ -27,10 +27,10 @@ def copy_with_active(folder: Path, agent: Agent, file: Path, copy: Path) -> None
     try:
         (copy / "agents").mkdir(parents=True)
         (copy / "policies").symlink_to(folder / "policies")
-        # A tool may name another agent, but one that is broken need not stop this one's trial.
+        # A tool may name another agent, but one that is broken need not stop this one's evaluation.
         for other in survey_config(folder).agents.values():
             if other.name != agent.name:
                 (copy / "agents" / other.name).symlink_to(other.folder)
     except OSError as error:
         raise BadInput(f"{error.filename}: {error.strerror}") from None
-    agent_versions.publish(copy, agent.name, file, message="On trial", author="eval")
+    agent_versions.publish(copy, agent.name, file, message="For an evaluation", author="eval")

@@ -50,7 +50,7 @@ class RecentRelease(StrictModel):
     age_seconds: NotNegative
 
 
-class Setting(StrictModel):
+class CaseContext(StrictModel):
     """All that a verdict depends on but the YAML. Nothing comes from a clock or a market."""
 
     agent: Name | None = None
@@ -71,7 +71,7 @@ class Setting(StrictModel):
     action_defaults: dict[str, Any] = {}
 
 
-class Case(Setting):
+class Case(CaseContext):
     name: str = Field(min_length=1)
     input: str | None = None
     symbol: Symbol | None = None
@@ -96,12 +96,12 @@ class Case(Setting):
 
 
 class _CaseFile(StrictModel):
-    defaults: Setting = Setting()
+    defaults: CaseContext = CaseContext()
     cases: list[Any] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
-class FiledCase:
+class LocatedCase:
     path: Path
     line: int
     subject: str  # the policy that it lies beside, or `accounts`
@@ -112,20 +112,20 @@ def subject_of(path: Path) -> str:
     return path.stem.removesuffix(".cases")
 
 
-def read_cases(path: Path, config: Config | None) -> Iterator[FiledCase | BadInput]:
+def read_cases(path: Path, config: Config | None) -> Iterator[LocatedCase | BadInput]:
     """Each case, or what is wrong with it. Without a config, the names in it go unchecked."""
     try:
         file, content = _read_file(path)
-    except BadInput as fault:
-        yield fault
+    except BadInput as error:
+        yield error
         return
     for index, data in enumerate(content.cases):
         try:
             case = _read_case(file, index, data, content.defaults, config)
-        except BadInput as fault:
-            yield fault
+        except BadInput as error:
+            yield error
         else:
-            yield FiledCase(path, file.lines["cases", index], subject_of(path), case)
+            yield LocatedCase(path, file.lines["cases", index], subject_of(path), case)
 
 
 def _read_file(path: Path) -> tuple[YamlFile, _CaseFile]:
@@ -142,13 +142,13 @@ def _read_file(path: Path) -> tuple[YamlFile, _CaseFile]:
 
 
 def _read_case(
-    file: YamlFile, index: int, data: Any, defaults: Setting, config: Config | None
+    file: YamlFile, index: int, data: Any, defaults: CaseContext, config: Config | None
 ) -> Case:
     with file.located():
         try:
             own = Case.read(data)
-        except BadInput as fault:
-            raise fault.under("cases", index) from None
+        except BadInput as error:
+            raise error.under("cases", index) from None
         inherited = defaults.model_fields_set - own.model_fields_set
         case = own.model_copy(
             update={key: getattr(defaults, key) for key in inherited}

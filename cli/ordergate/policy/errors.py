@@ -16,47 +16,47 @@ from ordergate_runtime.config.output_schema import check_schema
 from ordergate_runtime.config.registry import read_agent, version_path
 from ordergate_runtime.config.yaml_file import read_with_blanks
 
-Faults = Iterator[BadInput]
+Errors = Iterator[BadInput]
 
 
-def find_faults(folder: Folder) -> Faults:
-    """A name counts as known if it is there, even broken, so that one fault is told once."""
+def find_errors(folder: Folder) -> Errors:
+    """A name counts as known if it is there, even broken, so that each error is listed once."""
     paths = policy_paths(folder.policies)
     policies = {path.stem for path in paths} - {ACCOUNTS, "instruments"}
     for path in paths:
         if path.suffix != ".yaml":
             yield BadInput(f"{path}: not read; rename it to {path.stem}.yaml")
         elif path.stem in policies:
-            yield from _in_file(path, _policy_faults, path.stem)
+            yield from _in_file(path, _policy_errors, path.stem)
         elif path.stem == "instruments":
-            yield from _in_file(path, _instrument_faults)
-    yield from _in_file(folder.file(ACCOUNTS), _account_faults, policies)
+            yield from _in_file(path, _instrument_errors)
+    yield from _in_file(folder.file(ACCOUNTS), _account_errors, policies)
     for index in sorted(folder.root.glob("agents/[!.]*/index.yaml")) if folder.root else ():
         try:
             agent = read_agent(index.parent)
             path = version_path(index.parent, agent.index.active_version)
-            yield from _in_file(path, _agent_faults, policies, _account_names(folder))
+            yield from _in_file(path, _agent_errors, policies, _account_names(folder))
             read_examples(agent)
-        except BadInput as fault:
-            yield fault
+        except BadInput as error:
+            yield error
 
 
-def _in_file(path: Path, find: Callable[..., Faults], *known: object) -> Faults:
+def _in_file(path: Path, find: Callable[..., Errors], *known: object) -> Errors:
     try:
         file = read_with_blanks(path)
-    except BadInput as fault:
-        yield fault
+    except BadInput as error:
+        yield error
         return
     blank = {each.path for each in file.blanks}
     others = (each for each in find(file.data, *known) if each.path not in blank)
     yield from map(file.locate, (*file.blanks, *others))
 
 
-def _raised(read: Callable[..., object], *args: Any, under: FieldPath = ()) -> Faults:
+def _raised(read: Callable[..., object], *args: Any, under: FieldPath = ()) -> Errors:
     try:
         read(*args)
-    except BadInput as fault:
-        yield fault.under(*under)
+    except BadInput as error:
+        yield error.under(*under)
 
 
 def _parts(data: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -72,7 +72,7 @@ def _read_policy(data: Any) -> None:
     compile_policy(PolicyDefinition.read(data))
 
 
-def _policy_faults(data: Any, name: str) -> Faults:
+def _policy_errors(data: Any, name: str) -> Errors:
     if not isinstance(data, dict):
         yield from _raised(_read_policy, data)
         return
@@ -82,13 +82,13 @@ def _policy_faults(data: Any, name: str) -> Faults:
         ((key, value),) = part.items()
         if key in ("input_validators", "output_validators") and isinstance(value, list):
             for index, entry in enumerate(value):
-                for fault in _raised(_read_policy, {"name": "any", key: [entry]}):
-                    yield BadInput(fault.cause, (key, index, *fault.path[2:]))
+                for error in _raised(_read_policy, {"name": "any", key: [entry]}):
+                    yield BadInput(error.cause, (key, index, *error.path[2:]))
         elif key != "name" or value == name:
             yield from _raised(_read_policy, {"name": "any"} | part)
 
 
-def _instrument_faults(data: Any) -> Faults:
+def _instrument_errors(data: Any) -> Errors:
     if not isinstance(data, dict | None):
         yield BadInput("must map each name to its settings")
         return
@@ -97,7 +97,7 @@ def _instrument_faults(data: Any) -> Faults:
         yield from _raised(InstrumentDefinition.read, entry, under=(symbol,))
 
 
-def _account_faults(data: Any, policies: Collection[str]) -> Faults:
+def _account_errors(data: Any, policies: Collection[str]) -> Errors:
     if not isinstance(data, dict | None):
         yield BadInput("must map each name to its settings")
         return
@@ -109,8 +109,8 @@ def _account_faults(data: Any, policies: Collection[str]) -> Faults:
             yield BadInput("is required", (name, "cash_usd"))
         for part in _parts(account):
             yield from _raised(AccountDefinition.read, {"cash_usd": 0} | part, under=(name,))
-        for fault in _unknown_policies(account.get("guardrails"), policies):
-            yield fault.under(name)
+        for error in _unknown_policies(account.get("guardrails"), policies):
+            yield error.under(name)
 
 
 def _account_names(folder: Folder) -> Collection[str] | None:
@@ -121,16 +121,16 @@ def _account_names(folder: Folder) -> Collection[str] | None:
     return {*data, PAPER_ACCOUNT} if isinstance(data, dict) else None
 
 
-def _agent_faults(
+def _agent_errors(
     data: dict[str, Any], policies: Collection[str], accounts: Collection[str] | None
-) -> Faults:
+) -> Errors:
     if accounts is not None and (name := data.get("account", "default")) not in accounts:
         yield BadInput(f"there is no account '{name}'; {suggest(name, accounts)}", ("account",))
     yield from _unknown_policies(data.get("guardrails", ["default"]), policies)
     yield from _raised(check_schema, data.get("output_schema", {}), under=("output_schema",))
 
 
-def _unknown_policies(names: Any, policies: Collection[str]) -> Faults:
+def _unknown_policies(names: Any, policies: Collection[str]) -> Errors:
     for index, name in enumerate(names if isinstance(names, list) else ()):
         if isinstance(name, str) and name not in policies:
             cause = f"there is no policy '{name}'; {suggest(name, policies)}"

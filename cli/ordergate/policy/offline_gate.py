@@ -1,10 +1,10 @@
-"""Takes a question through masking, screening and judging, as the services do between them."""
+"""Takes an input through masking, screening and judging, as the services do between them."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 
-from ordergate.policy.questions import Question
+from ordergate.policy.check_input import CheckInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.messages.verdicts import Verdict
@@ -20,8 +20,8 @@ from ordergate_runtime.privacy.masking import mask
 
 
 @dataclass(frozen=True)
-class Situation:
-    """The account and the market that a question is judged in."""
+class Conditions:
+    """The account and the market that an input is judged in."""
 
     book: Book
     quotes: dict[str, Quote]
@@ -38,10 +38,10 @@ class OfflineGate:
         self._engine = Engine(self._config)
         self._source = source
 
-    async def judge(self, question: Question) -> Verdict:
-        agent = self._config.agent(question.agent)
+    async def judge(self, given: CheckInput) -> Verdict:
+        agent = self._config.agent(given.agent)
         account = self._config.account(agent.active.account)
-        positions = account.positions if question.positions is None else question.positions
+        positions = account.positions if given.positions is None else given.positions
         book = Book(
             account=agent.active.account,
             cash_usd=account.cash_usd,
@@ -51,28 +51,22 @@ class OfflineGate:
             },
         )
         quotes = {}
-        if (actions := question.proposed_actions) is not None:
+        if (actions := given.proposed_actions) is not None:
             quotes = await quotes_for(actions, book, self._config.instruments, self._source)
-        situation = Situation(book, quotes, self._source.clock.now(), self._source.problems())
-        return answer(self._engine, agent, question, situation)
+        conditions = Conditions(book, quotes, self._source.clock.now(), self._source.problems())
+        return judge_input(self._engine, agent, given, conditions)
 
 
-def answer(engine: Engine, agent: Agent, question: Question, situation: Situation) -> Verdict:
+def judge_input(engine: Engine, agent: Agent, given: CheckInput, conditions: Conditions) -> Verdict:
     content, masked = mask(
-        {
-            "input": question.input or "",
-            "data": question.data,
-            "proposed_actions": question.proposed_actions,
-        }
+        {"input": given.input or "", "data": given.data, "proposed_actions": given.proposed_actions}
     )
-    # Unlike a signal, a question may be blank: each line of a file gets its verdict.
-    signal = Signal.model_construct(
-        id=question.id, agent=agent.name, symbol=question.symbol, **content
-    )
-    violations, policy_hash = engine.screen(signal, masked, agent.active, situation.market_time)
+    # Unlike a signal, an input may be blank: each line of a file gets its verdict.
+    signal = Signal.model_construct(id=given.id, agent=agent.name, symbol=given.symbol, **content)
+    violations, policy_hash = engine.screen(signal, masked, agent.active, conditions.market_time)
     if (actions := signal.proposed_actions) is None:
         return conclude(agent.active, violations, policy_hash)
-    slices = {} if question.slices is None else mask({"slices": question.slices})[0]
+    slices = {} if given.slices is None else mask({"slices": given.slices})[0]
     return engine.judge(
         Proposal(
             agent=agent.name,
@@ -81,13 +75,13 @@ def answer(engine: Engine, agent: Agent, question: Question, situation: Situatio
             output={"proposed_actions": actions} | slices,
             masked=[entry for entry in masked if entry.field.startswith("proposed_actions")],
             signal_violations=violations,
-            **vars(situation),
+            **vars(conditions),
         )
     )
 
 
 def without_output_schemas(config: Config) -> Config:
-    """A question holds only actions, so it could never match the schema of a whole output."""
+    """An input holds only actions, so it could never match the schema of a whole output."""
     agents = {
         name: replace(
             agent,

@@ -28,7 +28,7 @@ def with_agents_in_force(api: Api, config: Config) -> Config:
         agent = Agent(Path(), AgentIndex.read(item["index"]), versions)
         try:
             check_references(agent.active, config.policies, config.accounts)
-        except BadInput as fault:
-            raise BadInput(f"the candidate cannot serve agent '{agent.name}': {fault}") from None
+        except BadInput as error:
+            raise BadInput(f"the candidate cannot serve agent '{agent.name}': {error}") from None
         agents[agent.name] = agent
     return replace(config, agents=agents)

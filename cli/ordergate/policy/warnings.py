@@ -22,15 +22,15 @@ from ordergate_runtime.config.registry import Agent, agent_folders, version_path
 
 
 @dataclass(frozen=True)
-class Doubt:
+class LintWarning:
     path: Path
     field: FieldPath
     cause: str
 
 
-def find_doubts(
+def find_warnings(
     folder: Folder, config: Config, now: datetime, openings: Iterable[AccountOpening]
-) -> Iterator[Doubt]:
+) -> Iterator[LintWarning]:
     tested = {subject_of(path) for path in folder.case_paths()}
     # `default` is what an agent gets by naming none.
     used = {"default", *(name for each in config.accounts.values() for name in each.guardrails)}
@@ -39,70 +39,72 @@ def find_doubts(
     for name, policy in config.policies.items():
         path = folder.file(name)
         if folder.root and name not in used:
-            yield Doubt(path, ("name",), "no agent or account lists it, so it judges nothing")
+            yield LintWarning(path, ("name",), "no agent or account lists it, so it judges nothing")
         if name not in tested:
-            yield Doubt(path, (), f"has no cases; write some in {name}.cases.yaml")
+            yield LintWarning(path, (), f"has no cases; write some in {name}.cases.yaml")
         yield from _of_approval(path, policy)
-        yield from (Doubt(path, each.path, each.cause) for each in ending_calendars(policy, now))
+        for each in ending_calendars(policy, now):
+            yield LintWarning(path, each.path, each.cause)
     for opening in openings:
         if account := config.accounts.get(opening.account):
             for edit in idle_edits(opening, account):
-                yield Doubt(folder.file(ACCOUNTS), edit.path, edit.cause)
+                yield LintWarning(folder.file(ACCOUNTS), edit.path, edit.cause)
     for name, account in config.accounts.items():
         yield from _of_account(folder, name, account, config)
     for agent in config.agents.values():
         yield from _of_agent(agent, config)
     for path in agent_folders(folder.root) if folder.root else ():
         if path.name not in config.agents:
-            yield Doubt(path, (), f"is not published; see `ordergate agents publish {path.name}`")
+            cause = f"is not published; see `ordergate agents publish {path.name}`"
+            yield LintWarning(path, (), cause)
 
 
-def _of_approval(path: Path, policy: PolicyDefinition) -> Iterator[Doubt]:
+def _of_approval(path: Path, policy: PolicyDefinition) -> Iterator[LintWarning]:
     # These are not compared with the size cap, which is for one symbol: a basket can pass them.
     one_usd, two_usd = policy.approval.always_above_usd, policy.approval.two_approvers_above_usd
     if one_usd is not None and two_usd is not None and one_usd > two_usd:
         cause = f"has no effect, as two approvers are already needed above {usd(two_usd)}"
-        yield Doubt(path, ("approval", "always_above_usd"), cause)
+        yield LintWarning(path, ("approval", "always_above_usd"), cause)
     floors = sorted(policy.approval.risk_floor_above_usd.items())
     for (risk, above_usd), (higher, higher_usd) in pairwise(floors):
         if above_usd > higher_usd:
             cause = f"has no effect, as risk is already {higher} above {usd(higher_usd)}"
-            yield Doubt(path, ("approval", "risk_floor_above_usd", str(risk)), cause)
+            yield LintWarning(path, ("approval", "risk_floor_above_usd", str(risk)), cause)
 
 
 def _of_account(
     folder: Folder, name: str, account: AccountDefinition, config: Config
-) -> Iterator[Doubt]:
+) -> Iterator[LintWarning]:
     path, limits = folder.file(ACCOUNTS), account.limits
     position_usd, gross_usd = limits.max_position_usd, limits.max_gross_usd
     if position_usd is None and gross_usd is None and limits.max_daily_notional_usd is None:
         cause = "only cash limits what many orders add up to; set max_position_usd or max_gross_usd"
-        yield Doubt(path, (name, "limits"), cause)
+        yield LintWarning(path, (name, "limits"), cause)
     if position_usd is not None and gross_usd is not None and position_usd > gross_usd:
         cause = f"has no effect, as max_gross_usd holds all positions to {usd(gross_usd)}"
-        yield Doubt(path, (name, "limits", "max_position_usd"), cause)
+        yield LintWarning(path, (name, "limits", "max_position_usd"), cause)
     agents = (agent.active for agent in config.agents.values() if agent.active.account == name)
     names = dict.fromkeys([*account.guardrails, *(n for a in agents for n in a.guardrails)])
     if not config.agents and (classes := _uncapped([config.policies[n] for n in names])):
-        yield Doubt(path, (name, "guardrails"), _no_cap(classes))
+        yield LintWarning(path, (name, "guardrails"), _no_cap(classes))
     room_usd = min((each for each in (position_usd, gross_usd) if each is not None), default=None)
     for policy in map(config.policy, names):
         for index, cap_usd in _caps(policy):
             if room_usd is not None and cap_usd is not None and cap_usd > room_usd:
                 field = ("output_validators", index, "config", "max_notional_usd")
                 cause = f"is above the {usd(room_usd)} that account '{name}' may hold of one symbol"
-                yield Doubt(folder.file(policy.name), field, cause)
+                yield LintWarning(folder.file(policy.name), field, cause)
 
 
-def _of_agent(agent: Agent, config: Config) -> Iterator[Doubt]:
+def _of_agent(agent: Agent, config: Config) -> Iterator[LintWarning]:
     path = version_path(agent.folder, agent.index.active_version)
     own = agent.active.guardrails
     if not config.policy(own[0]).input_validators:
         cause = f"signals go unscreened, as its first policy, '{own[0]}', has no input_validators"
-        yield Doubt(path, ("guardrails",), cause)
+        yield LintWarning(path, ("guardrails",), cause)
     names = [*own, *config.account(agent.active.account).guardrails]
     if classes := _uncapped([config.policy(name) for name in names]):
-        yield Doubt(path, ("guardrails",), _no_cap(classes))
+        yield LintWarning(path, ("guardrails",), _no_cap(classes))
 
 
 def _no_cap(classes: list[AssetClass]) -> str:

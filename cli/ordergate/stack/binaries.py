@@ -80,8 +80,8 @@ def _installed(package: Package) -> Iterator[Program]:
 
 def _version(program: Path) -> Version:
     with suppress(OSError, subprocess.SubprocessError):
-        said = subprocess.check_output([program, "--version"], text=True, timeout=30)
-        if match := re.search(r"\d+(\.\d+)*", said):
+        output = subprocess.check_output([program, "--version"], text=True, timeout=30)
+        if match := re.search(r"\d+(\.\d+)*", output):
             return tuple(int(part) for part in match[0].split("."))
     return ()
 

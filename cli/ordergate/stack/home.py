@@ -16,7 +16,7 @@ M = TypeVar("M", bound=Model)
 
 
 @contextmanager
-def usable(home: Path) -> Iterator[None]:
+def file_errors(home: Path) -> Iterator[None]:
     """Turn a refusal by the file system into one that names the fix."""
     try:
         yield
@@ -29,7 +29,7 @@ def usable(home: Path) -> Iterator[None]:
 
 def write_private(path: Path, text: str) -> None:
     """Replace a file in one step that survives a power cut. Only its owner can read it."""
-    with usable(path.parent):
+    with file_errors(path.parent):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:
@@ -42,7 +42,7 @@ def write_private(path: Path, text: str) -> None:
 
 def read_private(path: Path, model: type[M], remedy: str) -> M | None:
     """What `write_private` stored, or None when there is no such file."""
-    with usable(path.parent):
+    with file_errors(path.parent):
         try:
             return model.read(parse_json(path.read_bytes()))
         except FileNotFoundError:
@@ -72,7 +72,7 @@ def locked(folder: Path, refusal: str | None = None) -> Iterator[None]:
 
 @contextmanager
 def _opened(folder: Path) -> Iterator[int]:
-    with usable(folder):
+    with file_errors(folder):
         descriptor = os.open(folder, os.O_RDONLY)
     try:
         yield descriptor

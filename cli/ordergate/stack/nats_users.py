@@ -1,4 +1,4 @@
-"""Who may say and hear what on the bus. deploy/nats.conf also has a user for each service."""
+"""Each NATS user's permissions. deploy/nats.conf also has a user for each service."""
 
 import json
 import textwrap
@@ -38,7 +38,7 @@ ROLES = {
 USERS = (SERVICES_USER, *ROLES)
 
 
-def _hear(subject: Subject, durable: str) -> tuple[str, ...]:
+def _consume(subject: Subject, durable: str) -> tuple[str, ...]:
     return _pull(STREAMS[subject].name, durable)[1:]
 
 
@@ -72,7 +72,7 @@ _WITH_LEDGER = (
 
 
 def _service(
-    name: str, *says: str, asks: tuple[Subject, ...] = (), hears: tuple[str, ...] = ()
+    name: str, *publishes: str, requests: tuple[Subject, ...] = (), subscribes: tuple[str, ...] = ()
 ) -> Rights:
     durables = (name, "oms") if name == "gateway" else (name,)
     pulls = [
@@ -80,16 +80,16 @@ def _service(
         for subject, stream in STREAMS.items()
         for durable in stream.durables
         if durable in durables
-        for right in _hear(subject, durable)
+        for right in _consume(subject, durable)
     ]
     shared = _ANY_SERVICE if name == "guardrails" else (*_ANY_SERVICE, *_WITH_LEDGER)
     return Rights(
-        publish=(*says, *asks, *pulls, *shared),
+        publish=(*publishes, *requests, *pulls, *shared),
         subscribe=(
             "replicas.roll_call",
             "replicas.make_way",
-            *(f"answers.{subject}.>" for subject in asks),
-            *hears,
+            *(f"answers.{subject}.>" for subject in requests),
+            *subscribes,
         ),
     )
 
@@ -99,8 +99,8 @@ SERVICE_USERS = {
         "api",
         "replicas.roll_call",
         "replicas.make_way",
-        asks=(Subject.APPROVALS_SUBMITTED, Subject.TOOL_RESULTS),
-        hears=("replicas.beat", "drafts.*"),
+        requests=(Subject.APPROVALS_SUBMITTED, Subject.TOOL_RESULTS),
+        subscribes=("replicas.beat", "drafts.*"),
     ),
     "guardrails": _service(
         "guardrails", Subject.SIGNALS_SCREENED, "answers.proposals.>", "answers.tool_results.>"
@@ -114,12 +114,12 @@ SERVICE_USERS = {
         "$JS.API.STREAM.UPDATE.*",
         "$JS.API.CONSUMER.CREATE.*.*",
         "$JS.API.CONSUMER.DURABLE.CREATE.*.*",
-        asks=(Subject.PROPOSALS, Subject.TOOL_RESULTS),
+        requests=(Subject.PROPOSALS, Subject.TOOL_RESULTS),
     ),
-    "hitl": _service("hitl", "answers.approvals.submitted.>", asks=(Subject.PROPOSALS,)),
+    "hitl": _service("hitl", "answers.approvals.submitted.>", requests=(Subject.PROPOSALS,)),
     "sla": _service("sla"),
     "control": _service("control", "$JS.API.STREAM.MSG.GET.CONTROL"),
-    "gateway": _service("gateway", hears=(ORDER_PULLS,)),
+    "gateway": _service("gateway", subscribes=(ORDER_PULLS,)),
 }
 DEPLOYED_USERS = (*USERS, *SERVICE_USERS)
 

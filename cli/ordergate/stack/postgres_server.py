@@ -9,7 +9,7 @@ from pathlib import Path
 from ordergate.stack.binaries import find_postgres
 from ordergate.stack.home import sync_folder, write_private
 from ordergate.stack.postgres_folder import owner
-from ordergate.stack.process import HOST, Server, claim_port, end_leftovers
+from ordergate.stack.process import HOST, Server, claim_port, stop_orphans
 
 _USER = _DATABASE = "ordergate"
 _DATA = "data"
@@ -49,7 +49,7 @@ def postgres_server(folder: Path, log: Path, port: int, password: str) -> Server
     program = find_postgres(data).path
 
     def prepare() -> None:
-        end_leftovers(working_folders(folder))
+        stop_orphans(working_folders(folder))
         if not data.exists():
             _create_cluster(server, program, password)
         # Postgres would take a zombie, or a process that reuses the pid, for a running server.

@@ -83,7 +83,7 @@ class Server:
             with suppress(psutil.NoSuchProcess):
                 server = psutil.Process(self.pid)
                 server.suspend()  # so that it starts no worker after they are listed
-                _end([server, *server.children(recursive=True)], signal.SIGKILL)
+                _signal_and_wait([server, *server.children(recursive=True)], signal.SIGKILL)
             self._process.wait()
 
     def _spawn(self, command: list[str], stdin: str = "") -> None:
@@ -121,14 +121,16 @@ def claim_port(port: int) -> int:
         return int(listener.getsockname()[1])
 
 
-def end_leftovers(folders: Collection[Path]) -> None:
+def stop_orphans(folders: Collection[Path]) -> None:
     """End the servers that work in these folders, whose lock the caller must hold.
 
     A process is known by its program and its folder. A pid file proves nothing, as pids are reused.
     """
     paths = {str(folder) for folder in folders}
     for sent in (signal.SIGINT, signal.SIGKILL):
-        _end([process for process in psutil.process_iter() if _works_in(process, paths)], sent)
+        _signal_and_wait(
+            [process for process in psutil.process_iter() if _works_in(process, paths)], sent
+        )
 
 
 def _works_in(process: psutil.Process, paths: set[str]) -> bool:
@@ -141,7 +143,7 @@ def _works_in(process: psutil.Process, paths: set[str]) -> bool:
         return False
 
 
-def _end(processes: list[psutil.Process], sent: signal.Signals) -> None:
+def _signal_and_wait(processes: list[psutil.Process], sent: signal.Signals) -> None:
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(sent)

@@ -6,7 +6,7 @@ from secrets import token_hex, token_urlsafe
 
 from pydantic import Field
 
-from ordergate.stack.home import locked, read_private, usable, write_private
+from ordergate.stack.home import file_errors, locked, read_private, write_private
 from ordergate.stack.nats_users import USERS
 from ordergate_contracts.models import Model
 
@@ -21,7 +21,7 @@ class Secrets(Model):
 
 def load_secrets(home: Path) -> Secrets:
     path = home / "secrets.json"
-    with usable(home):
+    with file_errors(home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with locked(home):
         secrets = read_private(path, Secrets, "restore it, or start afresh with another --home")

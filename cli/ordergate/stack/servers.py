@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ordergate.stack.home import locked, usable
+from ordergate.stack.home import file_errors, locked
 from ordergate.stack.nats_server import nats_port_for, nats_server
 from ordergate.stack.nats_users import ROLES, SERVICES_USER
 from ordergate.stack.postgres_folder import outside_folder, postgres_folder
@@ -17,7 +17,7 @@ from ordergate.stack.postgres_server import (
     postgres_url,
     working_folders,
 )
-from ordergate.stack.process import HOST, Server, end_leftovers
+from ordergate.stack.process import HOST, Server, stop_orphans
 from ordergate.stack.secrets import load_secrets
 from ordergate_contracts.errors import BadInput
 
@@ -36,11 +36,11 @@ class Servers:
 def local_servers(home: Path, nats_port: int | None) -> Iterator[Servers]:
     """Start both servers on loopback. A `nats_port` of None means 4222, and 0 any free port."""
     with ExitStack() as stack:
-        with usable(home):
+        with file_errors(home):
             home = home.expanduser().resolve()
-            stack.enter_context(_taken_over(home))
+            stack.enter_context(_lock_home(home))
             folder = postgres_folder(home)
-            stack.enter_context(_postgres_taken_over(home, folder))
+            stack.enter_context(_lock_postgres(home, folder))
             servers = _configure(home, folder, nats_port_for(nats_port))
         stack.callback(servers.postgres.stop)
         stack.callback(servers.nats.stop)
@@ -55,17 +55,17 @@ def remove_home(home: Path) -> None:
     home = home.expanduser().resolve()
     if not home.exists():
         return
-    with _taken_over(home):
+    with _lock_home(home):
         if folder := outside_folder(home):
-            with _postgres_taken_over(home, folder):
+            with _lock_postgres(home, folder):
                 shutil.rmtree(folder)
         else:
-            end_leftovers(working_folders(home / "postgres"))
+            stop_orphans(working_folders(home / "postgres"))
         shutil.rmtree(home)
 
 
 @contextmanager
-def _taken_over(home: Path) -> Iterator[None]:
+def _lock_home(home: Path) -> Iterator[None]:
     folder = home / "nats"
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -76,15 +76,15 @@ def _taken_over(home: Path) -> Iterator[None]:
         )
     refusal = f"a stack is already running in {home}; stop it, or start another with --home DIR"
     with locked(folder, refusal):
-        end_leftovers([folder.resolve()])
+        stop_orphans([folder.resolve()])
         yield
 
 
 @contextmanager
-def _postgres_taken_over(home: Path, folder: Path) -> Iterator[None]:
+def _lock_postgres(home: Path, folder: Path) -> Iterator[None]:
     # A copy of root's home links to the same data as the original.
     with locked(folder, f"{home} shares {folder} with a stack that is running; stop that one"):
-        end_leftovers(working_folders(folder))
+        stop_orphans(working_folders(folder))
         yield
 
 

@@ -1,15 +1,14 @@
 """A conversation on a terminal."""
 
 import json
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
-from ordergate.views.terminal import out, text
+from ordergate.views.terminal import Json, out, text
 
-_TONES = {"filled": "green", "done": "green", "blocked": "red", "rejected": "red", "failed": "red"}
+_STYLES = {"filled": "green", "done": "green", "blocked": "red", "rejected": "red", "failed": "red"}
 
 
 class TurnPrinter:
@@ -30,11 +29,11 @@ class TurnPrinter:
         for words in self._so_far if interrupted else []:
             out.print(words)
 
-    def draft(self, draft: dict[str, Any]) -> None:
+    def draft(self, draft: Json) -> None:
         self._so_far = _words(draft)
         self._draw(Group(*self._so_far))
 
-    def step(self, step: dict[str, Any]) -> None:
+    def step(self, step: Json) -> None:
         is_reply = step["kind"] == "model" and not step["calls"] and not step["failure"]
         self._so_far = [text(step["text"])] if is_reply else []
         # The reply is printed for good only once the gate has let it through.
@@ -47,12 +46,12 @@ class TurnPrinter:
             self._live.update(content, refresh=True)
 
 
-def _words(said: dict[str, Any]) -> list[Text]:
+def _words(said: Json) -> list[Text]:
     styles = {"reasoning": "dim italic", "text": ""}
     return [text(said[key].strip(), style) for key, style in styles.items() if said[key].strip()]
 
 
-def step_lines(step: dict[str, Any]) -> list[Text]:
+def step_lines(step: Json) -> list[Text]:
     if step["kind"] == "tool":
         if not step["call"]["id"]:
             return []  # Ordergate's own briefing of the model
@@ -64,7 +63,7 @@ def step_lines(step: dict[str, Any]) -> list[Text]:
     return _words(step if step["calls"] else step | {"text": ""})
 
 
-def ending(turn: dict[str, Any]) -> Text:
+def reply_of(turn: Json) -> Text:
     if turn["reply"] is None:
         if turn["reason"] == "cancelled_by_sender":
             so_far = turn["steps"][-1].get("text") if turn["steps"] else ""
@@ -81,7 +80,7 @@ def heading(summary: str) -> Text:
     return text("\nCard: ", "bold cyan") + text(summary, "bold")
 
 
-def fate_of(card: dict[str, Any]) -> Text:
+def card_status(card: Json) -> Text:
     fate = card["fate"]
-    story = text(" ".join(fate["story"]), _TONES.get(fate["state"], "yellow"))
+    story = text(" ".join(fate["story"]), _STYLES.get(fate["state"], "yellow"))
     return story + text(f"\n{fate['detail']}" if fate["detail"] else "")

@@ -2,25 +2,24 @@
 
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from rich.console import Group, RenderableType
 
 from ordergate.views.layout import Table
 from ordergate.views.terminal import (
+    Json,
     command,
     dollars,
     number,
+    record_table,
     sections,
     state,
-    table,
     text,
+    timestamp,
     unbroken,
 )
 from ordergate.views.verdict_view import price, priced_by
 from ordergate_domain.wording.order_words import broker_name, reasons
-
-Json = dict[str, Any]
 
 _MAX_ROWS = 20
 
@@ -30,7 +29,6 @@ def is_working(order: Json) -> bool:
 
 
 def orders_table(orders: list[Json]) -> Table:
-    """Without the columns that no order has a value for."""
     several_accounts = len({order["account"] for order in orders}) > 1
     rows = [
         {
@@ -48,9 +46,7 @@ def orders_table(orders: list[Json]) -> Table:
         }
         for order in orders
     ]
-    headings = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
-    cells = [[row[name] for name in headings] for row in rows]
-    return table(*headings, rows=cells, note=priced_by(orders))
+    return record_table(rows, priced_by(orders))
 
 
 def _type(order: Json) -> str:
@@ -60,14 +56,14 @@ def _type(order: Json) -> str:
 
 def _note(order: Json) -> str:
     notes = [
-        f"leaves at {_time(order['not_before'])} UTC" if order["status"] == "scheduled" else "",
+        f"leaves at {timestamp(order['not_before'])} UTC" if order["status"] == "scheduled" else "",
         "asked to cancel" if order["cancel_requested_at"] and is_working(order) else "",
         *(" ".join(each.split()) for each in reasons(order["reason"], order["cancel_reason"])),
     ]
     return "; ".join(filter(None, notes))
 
 
-def titled(title: str, style: str, orders: list[Json]) -> RenderableType | None:
+def _titled(title: str, style: str, orders: list[Json]) -> RenderableType | None:
     if not orders:
         return None
     more = f" (the first {_MAX_ROWS} are shown)" if len(orders) > _MAX_ROWS else ""
@@ -75,7 +71,7 @@ def titled(title: str, style: str, orders: list[Json]) -> RenderableType | None:
 
 
 def not_cancelled(orders: list[Json]) -> RenderableType | None:
-    if not (listed := titled("NOT cancelled", "bold red", orders)):
+    if not (listed := _titled("NOT cancelled", "bold red", orders)):
         return None
     advice = "These can still fill. If they stay, cancel them at the OMS or the broker."
     return Group(listed, text(advice, "red"))
@@ -84,8 +80,8 @@ def not_cancelled(orders: list[Json]) -> RenderableType | None:
 def after_halt(orders: list[Json]) -> RenderableType:
     ended = [order for order in orders if not is_working(order)]
     return sections(
-        titled("Cancelled", "bold", [order for order in ended if order["status"] != "filled"]),
-        titled("Filled first", "bold yellow", [o for o in ended if o["status"] == "filled"]),
+        _titled("Cancelled", "bold", [order for order in ended if order["status"] != "filled"]),
+        _titled("Filled first", "bold yellow", [o for o in ended if o["status"] == "filled"]),
         not_cancelled([order for order in orders if is_working(order)]),
     )
 
@@ -96,7 +92,7 @@ def agrees(last: Json) -> bool:
 
 def reconciliation(last: Json, home: Path | None) -> RenderableType:
     name, broker = f"Account {last['account']}", broker_name(last["broker"])
-    when = last["reconciled_at"] and f"at {_time(last['reconciled_at'])} UTC"
+    when = last["reconciled_at"] and f"at {timestamp(last['reconciled_at'])} UTC"
     lines = []
     if last["failure"]:
         cause = " ".join(last["failure"].split())
@@ -114,7 +110,3 @@ def reconciliation(last: Json, home: Path | None) -> RenderableType:
         )
         lines.append(unbroken(f"If the broker's positions are right: {adopt}"))
     return Group(*lines)
-
-
-def _time(stamp: str) -> str:
-    return stamp[:19].replace("T", " ")

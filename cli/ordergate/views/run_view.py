@@ -4,13 +4,22 @@ import json
 import re
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ordergate.views.order_view import orders_table
-from ordergate.views.terminal import dollars, facts, number, sections, state, table, text
+from ordergate.views.terminal import (
+    Json,
+    dollars,
+    facts,
+    number,
+    sections,
+    state,
+    table,
+    text,
+    timestamp,
+)
 from ordergate.views.verdict_view import actions_table, violations_table
 from ordergate_domain.wording.field_words import for_people
 from ordergate_domain.wording.order_words import event_gist
@@ -22,8 +31,6 @@ from ordergate_domain.wording.run_words import (
     fallback_gist,
 )
 
-Json = dict[str, Any]
-
 PLANNERS = {
     "rules": "rules (arithmetic on the data, not a model)",
     "external": "the sender's own agent",
@@ -31,9 +38,9 @@ PLANNERS = {
 
 _MAX_SHOWN_CHARACTERS = 400
 _MAX_SHOWN_ROWS = 30
-_NOT_THE_AGENTS = ("proposed_actions", "approved_actions", "dry_run")
+_GATE_KEYS = ("proposed_actions", "approved_actions", "dry_run")
 _SPELLINGS = {"pct": "percent", "var": "VaR", "adv": "ADV", "1d": "1-day", "top3": "top 3"}
-_FIGURE = re.compile(r"-?\d{1,20}(\.\d{1,20})?")
+_NUMBER = re.compile(r"-?\d{1,20}(\.\d{1,20})?")
 
 
 def headline(run: Json) -> Text:
@@ -49,7 +56,7 @@ def headline(run: Json) -> Text:
 def run_summary(run: Json) -> RenderableType:
     approval = run["approval"]
     needs = "Needed" if run["ended_at"] and not run["dry_run"] else "Needs"
-    said = {k: v for k, v in (run["final_output"] or {}).items() if k not in _NOT_THE_AGENTS}
+    output = {k: v for k, v in (run["final_output"] or {}).items() if k not in _GATE_KEYS}
     about = {
         "Run": run["id"],
         "Agent": f"{run['agent']} {run['agent_version']}, sent by {run['sender']}",
@@ -58,9 +65,9 @@ def run_summary(run: Json) -> RenderableType:
         f"{needs} a person": _listed(run["approval_reasons"]),
         "Private": run.get("withheld") and f"from a chat of {run['sender']}; only its orders show",
         "Erased": run.get("erased_at") and erased_note(run["erased_at"]),
-        "Agent's notes": _listed(said.pop("notes", None)),
+        "Agent's notes": _listed(output.pop("notes", None)),
     }
-    return sections(Group(headline(run), facts(about)), *_proposal(run, said))
+    return sections(Group(headline(run), facts(about)), *_proposal(run, output))
 
 
 def run_record(run: Json, planning: RenderableType | None) -> RenderableType:
@@ -68,7 +75,7 @@ def run_record(run: Json, planning: RenderableType | None) -> RenderableType:
     signal = run["signal"]
     about = {
         "Signal": signal["id"],
-        "Received": f"{run['received_at'][:19].replace('T', ' ')} UTC",
+        "Received": f"{timestamp(run['received_at'])} UTC",
         "Input": short(signal.get("input")),
         "Data": short(signal.get("data")),
         "Policy hash": run["policy_hash"],
@@ -85,7 +92,7 @@ def run_record(run: Json, planning: RenderableType | None) -> RenderableType:
 
 
 def approval_summary(approval: Json) -> RenderableType:
-    said = dict(approval["agent_output"])
+    output = dict(approval["agent_output"])
     about = {
         "Agent": f"{approval['agent']}, sent by {approval['sender']}",
         "State": _progress(approval),
@@ -95,10 +102,10 @@ def approval_summary(approval: Json) -> RenderableType:
         "Fingerprint": approval["fingerprint"][:16],
         "Needs a person": _listed(approval["reasons"]),
         "Erased": approval.get("erased_at") and erased_note(approval["erased_at"]),
-        "Agent's notes": _listed(said.pop("notes", None)),
+        "Agent's notes": _listed(output.pop("notes", None)),
     }
     title = text(f"{approval['id']}  {dollars(approval['notional_usd'])}", "bold")
-    return sections(Group(title, facts(about)), *_proposal(approval, said))
+    return sections(Group(title, facts(about)), *_proposal(approval, output))
 
 
 def is_last_approval(approval: Json, verdict: Json, *, amends: bool) -> bool:
@@ -161,35 +168,35 @@ def cost(amount_usd: str | Decimal | None) -> str:
 def planner(usage: Json) -> str:
     if usage["provider"] in PLANNERS:
         return PLANNERS[usage["provider"]]
-    bill = "cost unknown" if usage["cost_usd"] is None else cost(usage["cost_usd"])
+    price = "cost unknown" if usage["cost_usd"] is None else cost(usage["cost_usd"])
     return (
         f"{usage['model'] or usage['provider']}: {usage['input_tokens']:,} tokens in, "
         f"{usage['output_tokens']:,} out, {usage['cache_read_tokens']:,} read from the cache, "
-        f"{usage['cache_write_tokens']:,} written to it; {bill}"
+        f"{usage['cache_write_tokens']:,} written to it; {price}"
     )
 
 
-def _proposal(subject: Json, said: Json) -> list[RenderableType | None]:
+def _proposal(subject: Json, output: Json) -> list[RenderableType | None]:
     return [
         actions_table(subject["actions"]) if subject["actions"] else None,
         violations_table(subject["violations"]) if subject["violations"] else None,
-        *_agents_words("In the agent's words", said, is_top=True),
+        *_agent_output("In the agent's words", output, is_top=True),
     ]
 
 
-def _agents_words(title: str, said: Json, *, is_top: bool) -> list[RenderableType]:
+def _agent_output(title: str, output: Json, *, is_top: bool) -> list[RenderableType]:
     """Plain values under the title, then each object and each list of objects under its own."""
     plain: dict[str, str] = {}
     nested: list[RenderableType] = []
-    for key, value in said.items():
-        heading = f"{_in_words(key)}, from the agent"
+    for key, value in output.items():
+        heading = f"{_label(key)}, from the agent"
         if _is_table(value):
             nested.append(_rows(heading, value))
         elif is_top and isinstance(value, dict):
-            nested += _agents_words(heading, value, is_top=False)
+            nested += _agent_output(heading, value, is_top=False)
         else:
-            label = _in_words(key)
-            plain[key if label in plain else label] = _shown(key, value)
+            label = _label(key)
+            plain[key if label in plain else label] = _formatted(key, value)
     return [Group(text(title, "italic"), facts(plain)), *nested] if any(plain.values()) else nested
 
 
@@ -199,29 +206,27 @@ def _is_table(value: object) -> bool:
 
 def _rows(title: str, rows: list[Json]) -> RenderableType:
     keys = list(rows[0])[:8]
-    shown = [[_shown(key, row.get(key)) for key in keys] for row in rows[:_MAX_SHOWN_ROWS]]
-    headings = [
-        (">" if _FIGURE.fullmatch(str(rows[0][key])) else "") + _in_words(key) for key in keys
-    ]
+    shown = [[_formatted(key, row.get(key)) for key in keys] for row in rows[:_MAX_SHOWN_ROWS]]
+    headings = [(">" if _NUMBER.fullmatch(str(rows[0][key])) else "") + _label(key) for key in keys]
     more = f" (the first {len(shown)} of {len(rows)})" if len(rows) > len(shown) else ""
     return Group(text(title + more, "italic"), table(*headings, rows=shown))
 
 
-def _in_words(key: str) -> str:
+def _label(key: str) -> str:
     """`suggested_stops` reads "Suggested stops". A unit is left to the value."""
     words = re.sub(r"_(usd|pct|bps)$", "", short(key)).split("_")
     label = " ".join(_SPELLINGS.get(word, word) for word in words)
     return label[:1].upper() + label[1:]
 
 
-def _shown(key: str, value: object) -> str:
+def _formatted(key: str, value: object) -> str:
     shown = _listed(value)
-    is_figure = _FIGURE.fullmatch(shown)
+    is_number = _NUMBER.fullmatch(shown)
     if key.endswith("_usd"):
-        return dollars(shown) if is_figure else shown
+        return dollars(shown) if is_number else shown
     if key.endswith(("_pct", "_bps")):
-        return shown + ("%" if key.endswith("_pct") else " bps") if is_figure else shown
-    return number(shown) if is_figure and key.endswith(("quantity", "price")) else shown
+        return shown + ("%" if key.endswith("_pct") else " bps") if is_number else shown
+    return number(shown) if is_number and key.endswith(("quantity", "price")) else shown
 
 
 def _listed(value: object) -> str:
@@ -252,36 +257,39 @@ def _time_left(deadline: str | None) -> str:
     return f"{round(seconds / 60)} min left" if seconds >= 120 else f"{seconds} s left"
 
 
-def _gist(event: Json) -> str:
-    detail = event["detail"]
-    match event["kind"]:
-        case "screened":
-            return ", ".join(v["code"] for v in detail["violations"]) or "nothing found"
+def common_gist(kind: str, detail: Json) -> str | None:
+    """The summary of an event that reads the same in a run's record and in an order's story."""
+    match kind:
+        case "screened" | "release_refused":
+            return ", ".join(each["code"] for each in detail["violations"]) or "nothing found"
         case "planned" | "model_called":
             return detail.get("failure") or planner(detail["usage"])
-        case "tool_called":
-            return str(detail["tool"]) + (f" failed: {detail['error']}" if detail["error"] else "")
         case "fell_back":
             return fallback_gist(detail)
         case "erased":
             return erasure_gist(detail)
-        case kind if kind.startswith("confirmation_"):
-            return confirmation_gist(kind, detail)
+        case "decision_refused":
+            return f"{detail['decision']['outcome']}: {detail['why']['detail']}"
+    return confirmation_gist(kind, detail) if kind.startswith("confirmation_") else None
+
+
+def _gist(event: Json) -> str:
+    kind, detail = event["kind"], event["detail"]
+    match kind:
+        case "tool_called":
+            return str(detail["tool"]) + (f" failed: {detail['error']}" if detail["error"] else "")
         case "failed":
             return f"{REASONS.get(detail['reason'], detail['reason'])}: {detail['detail']}"
         case "checked":
             verdict = detail["verdict"]
             return f"{verdict['outcome']}: {orders_in_words(verdict['actions']) or 'no actions'}"
-        case "release_refused":
-            return ", ".join(violation["code"] for violation in detail["violations"])
-        case "decision_refused":
-            return f"{detail['decision']['outcome']}: {detail['why']['detail']}"
         case "order_authorized":
             return str(detail["order"]["order_id"])
-        case kind if kind.startswith("order_"):
+        case _ if kind.startswith("order_"):
             status = f" {detail['status']}" if kind == "order_reported" else ""
             return ": ".join(filter(None, [detail["order_id"] + status, event_gist(kind, detail)]))
-    return " ".join(filter(None, [detail.get("why"), detail.get("detail") or detail.get("reason")]))
+    reasons = [detail.get("why"), detail.get("detail") or detail.get("reason")]
+    return common_gist(kind, detail) or " ".join(filter(None, reasons))
 
 
 def short(value: object) -> str:

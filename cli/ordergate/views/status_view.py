@@ -3,13 +3,13 @@
 from collections import defaultdict
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ordergate.views.run_view import short
 from ordergate.views.terminal import (
+    Json,
     command,
     dollars,
     facts,
@@ -17,12 +17,11 @@ from ordergate.views.terminal import (
     sections,
     table,
     text,
+    timestamp,
     unbroken,
 )
 from ordergate.views.verdict_view import PRICE_LABELS, priced_by
 from ordergate_domain.wording.order_words import halt_outcome
-
-Json = dict[str, Any]
 
 PLANNER_LABELS = {
     "rules": "rules, not a model; set ANTHROPIC_API_KEY or OPENAI_API_KEY to use one",
@@ -53,7 +52,7 @@ def halts_in_force(halts: list[Json], home: Path | None) -> RenderableType:
     for halt in halts:
         lines += [
             text(f"{halt_title(halt['scope'], halt['mode'])}: {halt['reason']}", "bold red"),
-            text(f"  By {halt['by']} at {_time(halt['since'])} UTC"),
+            text(f"  By {halt['by']} at {timestamp(halt['since'])} UTC"),
             unbroken(f"  To lift it: {resume_command(halt['scope'], home, '--id', halt['id'])}"),
         ]
     if all(halt["scope"] for halt in halts):
@@ -76,10 +75,10 @@ def health(now: Json) -> RenderableType:
         "Awaiting approval": str(now["pending_hitl_count"]),
         "Running": ", ".join(sorted({name for r in replicas for name in r["services"]})),
         "Not running": text(", ".join(now["missing_services"]), "yellow"),
-        "Orders": _agreed(brokers, BROKER_LABELS, "ORDERGATE_BROKER") or NO_GATEWAY,
-        "Prices": _agreed(prices, PRICE_LABELS, "--market-data"),
-        "Market time": f"{_time(now['market_time'])} UTC",
-        "Planner": _agreed(
+        "Orders": _common_setting(brokers, BROKER_LABELS, "ORDERGATE_BROKER") or NO_GATEWAY,
+        "Prices": _common_setting(prices, PRICE_LABELS, "--market-data"),
+        "Market time": f"{timestamp(now['market_time'])} UTC",
+        "Planner": _common_setting(
             planners,
             PLANNER_LABELS | {"none": "none; set ANTHROPIC_API_KEY or OPENAI_API_KEY"},
             "ORDERGATE_LLM_PROVIDER",
@@ -91,7 +90,7 @@ def health(now: Json) -> RenderableType:
     return facts(about)
 
 
-def _agreed(choices: list[tuple[str, Json]], labels: dict[str, str], setting: str) -> Text:
+def _common_setting(choices: list[tuple[str, Json]], labels: dict[str, str], setting: str) -> Text:
     users: dict[str, list[str]] = defaultdict(list)
     for choice, replica in choices:
         users[choice] += replica["services"]
@@ -109,15 +108,17 @@ def uncertain_orders(orders: list[Json], count: int) -> RenderableType:
     ]
     advice = "Look them up at the OMS or the broker."
     return Group(
-        text(f"Uncertain orders: {_share(orders, count)}. {advice}", "bold red"),
+        text(f"Uncertain orders: {_how_many(orders, count)}. {advice}", "bold red"),
         table("Order", "Side", "Symbol", ">Quantity", "Run", rows=rows),
     )
 
 
 def newest_dead_letters(letters: list[Json], count: int, home: Path | None) -> RenderableType:
-    rows = [[_time(each["received_at"])[5:], each["subject"], each["cause"]] for each in letters]
+    rows = [
+        [timestamp(each["received_at"])[5:], each["subject"], each["cause"]] for each in letters
+    ]
     return Group(
-        text(f"Dead letters: {_share(letters, count)}", "bold yellow"),
+        text(f"Dead letters: {_how_many(letters, count)}", "bold yellow"),
         table("UTC", "Subject", "Cause", rows=rows),
         unbroken(f"To read them: {command('dead-letters', home=home)}"),
     )
@@ -125,17 +126,17 @@ def newest_dead_letters(letters: list[Json], count: int, home: Path | None) -> R
 
 def dead_letter(letter: Json) -> RenderableType:
     return Group(
-        text(f"{_time(letter['received_at'])} UTC  {letter['subject']}", "bold"),
+        text(f"{timestamp(letter['received_at'])} UTC  {letter['subject']}", "bold"),
         facts({"Cause": short(letter["cause"]), "Body": short(letter["body"]) or "(empty)"}),
     )
 
 
 def portfolio(book: Json) -> RenderableType:
-    cash, profit = _known(book["cash_usd"]), _known(book["daily_pnl_usd"])
+    cash, profit = _amount(book["cash_usd"]), _amount(book["daily_pnl_usd"])
     title = text(f"Account {book['account']}", "bold")
     quantities = ("quantity", "working_buys", "working_sells")
     held: list[list[object]] = [
-        [each["symbol"], *(number(each[k]) for k in quantities), _known(each["exposure_usd"])]
+        [each["symbol"], *(number(each[k]) for k in quantities), _amount(each["exposure_usd"])]
         for each in book["positions"]
     ]
     headings = ("Symbol", ">Position", ">Buying", ">Selling", ">Exposure")
@@ -144,12 +145,14 @@ def portfolio(book: Json) -> RenderableType:
         Text.assemble(title, text(f"  cash {cash}, today's P&L {profit}")),
         table(*headings, rows=held, note=priced_by([book])) if held else None,
         text(f"With no current price: {stale}.", "yellow") if stale else None,
-        table("Limit", ">Used", ">Of", ">Share", rows=[_use(each) for each in book["limits"]]),
+        table(
+            "Limit", ">Used", ">Of", ">Share", rows=[_limit_row(each) for each in book["limits"]]
+        ),
     )
 
 
-def _use(limit: Json) -> list[object]:
-    shown = _known if limit["name"].endswith("_usd") else number
+def _limit_row(limit: Json) -> list[object]:
+    shown = _amount if limit["name"].endswith("_usd") else number
     share = Text()
     if limit["used"] is not None and (most := Decimal(limit["limit"])) > 0:
         percent = int(Decimal(limit["used"]) / most * 100)
@@ -157,13 +160,9 @@ def _use(limit: Json) -> list[object]:
     return [limit["name"], shown(limit["used"]), shown(limit["limit"]), share]
 
 
-def _known(digits: str | None) -> str:
+def _amount(digits: str | None) -> str:
     return dollars(digits) or "unknown"
 
 
-def _share(shown: list[Json], count: int) -> str:
+def _how_many(shown: list[Json], count: int) -> str:
     return f"the newest {len(shown)} of {count:,}" if count > len(shown) else str(len(shown))
-
-
-def _time(stamp: str) -> str:
-    return stamp[:19].replace("T", " ")

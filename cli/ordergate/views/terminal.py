@@ -109,6 +109,12 @@ def table(*headings: str, rows: Sequence[Sequence[object]], note: Text | None = 
     return Table(columns, note)
 
 
+def record_table(rows: Sequence[Mapping[str, object]], note: Text | None = None) -> Table:
+    """A table of rows that are keyed by heading, without the columns that have no value."""
+    headings = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
+    return table(*headings, rows=[[row[name] for name in headings] for row in rows], note=note)
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value), flush=True)
 

@@ -3,8 +3,8 @@
 from rich.console import Group, RenderableType
 
 from ordergate.views.layout import Indented
-from ordergate.views.run_view import Json, planner, short
-from ordergate.views.terminal import facts, text
+from ordergate.views.run_view import planner, short
+from ordergate.views.terminal import Json, facts, text
 from ordergate_domain.wording.run_words import step_titles
 
 

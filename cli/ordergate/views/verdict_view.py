@@ -1,11 +1,9 @@
 """Actions and violations as tables, from their JSON forms."""
 
-from typing import Any
-
 from rich.text import Text
 
 from ordergate.views.layout import Table
-from ordergate.views.terminal import dollars, number, state, table, text
+from ordergate.views.terminal import Json, dollars, number, record_table, state, text, timestamp
 
 PRICE_LABELS = {
     "alpaca": "from Alpaca",
@@ -14,21 +12,21 @@ PRICE_LABELS = {
     "bars": "from a folder of bars",
 }
 
-_GRAVEST_FIRST = ["block", "review", "warning", "info"]
+_BY_SEVERITY = ["block", "review", "warning", "info"]
 
 
-def priced_by(priced: list[dict[str, Any]]) -> Text:
+def priced_by(priced: list[Json]) -> Text:
     """Where the prices in a table came from, for the line under it."""
     sources = sorted({source for each in priced if (source := each.get("price_source"))})
     labels = "; ".join(PRICE_LABELS.get(source, source) for source in sources)
     return text(labels and f"Prices: {labels}.", "yellow" if "simulated" in sources else "dim")
 
 
-def actions_table(actions: list[dict[str, Any]]) -> Table:
+def actions_table(actions: list[Json]) -> Table:
     states = {action.get("state") for action in actions}
     shared = states.pop() if len(actions) > len(states) == 1 else None
     note = [Text.assemble("All are ", state(shared), ".") if shared else None, priced_by(actions)]
-    return _without_empty_columns(
+    return record_table(
         [
             {
                 "Action": action["id"],
@@ -39,7 +37,7 @@ def actions_table(actions: list[dict[str, Any]]) -> Table:
                 ">Value": dollars(action.get("notional_usd")),
                 ">Limit": price(action.get("limit_price")),
                 ">Stop": price(action.get("stop_loss")),
-                "Not before (UTC)": leaves(action.get("not_before")),
+                "Not before (UTC)": _short_time(action.get("not_before")),
                 "State": None if shared else action.get("state") and state(action["state"]),
             }
             for action in actions
@@ -48,8 +46,8 @@ def actions_table(actions: list[dict[str, Any]]) -> Table:
     )
 
 
-def violations_table(violations: list[dict[str, Any]]) -> Table:
-    return _without_empty_columns(
+def violations_table(violations: list[Json]) -> Table:
+    return record_table(
         [
             {
                 "Severity": state(violation["severity"]),
@@ -57,19 +55,19 @@ def violations_table(violations: list[dict[str, Any]]) -> Table:
                 "Code": violation["code"],
                 "Message": violation["message"],
             }
-            for violation in sorted(violations, key=lambda v: _GRAVEST_FIRST.index(v["severity"]))
+            for violation in sorted(violations, key=lambda v: _BY_SEVERITY.index(v["severity"]))
         ]
     )
 
 
-def _verb(action: dict[str, Any]) -> str:
+def _verb(action: Json) -> str:
     verb, side = action["action"], action.get("side")
     return f"{verb} ({side})" if side and verb in ("HEDGE", "CLOSE") else str(verb)
 
 
-def leaves(time: str | None) -> str:
+def _short_time(time: str | None) -> str:
     """06-14 15:30, with its seconds if it has any."""
-    return time[5:19].replace("T", " ").removesuffix(":00") if time else ""
+    return timestamp(time)[5:].removesuffix(":00") if time else ""
 
 
 def price(digits: str | None) -> str:
@@ -77,8 +75,3 @@ def price(digits: str | None) -> str:
         return ""
     whole, _, fraction = number(digits).partition(".")
     return f"{whole}.{fraction:0<2}"
-
-
-def _without_empty_columns(rows: list[dict[str, Any]], note: Text | None = None) -> Table:
-    headings = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
-    return table(*headings, rows=[[row[name] for name in headings] for row in rows], note=note)

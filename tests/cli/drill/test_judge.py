@@ -6,8 +6,8 @@ from decimal import Decimal
 import pytest
 
 from ordergate.drill.evidence import (
+    ObservedRun,
     Published,
-    Told,
 )
 from ordergate.drill.judge import judge
 from ordergate_runtime.signing import Signer
@@ -36,10 +36,10 @@ CASES = {
     },
     "lost": {
         "no run": lambda s: s.unsent().signal(last_told=None),
-        "no outcome": lambda s: s.unsent().signal(last_told=Told("running")),
-        "no order": lambda s: s.unsent().signal(last_told=Told("completed")),
+        "no outcome": lambda s: s.unsent().signal(last_told=ObservedRun("running")),
+        "no order": lambda s: s.unsent().signal(last_told=ObservedRun("completed")),
         "an outcome taken back": lambda s: s.unsent().signal(
-            first_told=Told("completed"), last_told=Told("expired")
+            first_told=ObservedRun("completed"), last_told=ObservedRun("expired")
         ),
         "filled, and not at the broker": lambda s: s.set(broker_log=[]),
         "working, and not at the broker": lambda s: (

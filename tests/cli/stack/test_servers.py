@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from ordergate.stack.nats_server import configuration
-from ordergate.stack.process import end_leftovers
+from ordergate.stack.process import stop_orphans
 from ordergate.stack.secrets import load_secrets
 from ordergate.stack.servers import local_servers, remove_home
 from ordergate_contracts.errors import BadInput
@@ -170,7 +170,7 @@ def test_a_killed_stack_is_recovered(running, home, servers_die_too):
 
 def test_another_program_in_the_folder_is_not_a_leftover(tmp_path):
     with subprocess.Popen(["cat"], cwd=tmp_path, stdin=subprocess.PIPE) as bystander:
-        end_leftovers([tmp_path])
+        stop_orphans([tmp_path])
         assert bystander.poll() is None
 
 

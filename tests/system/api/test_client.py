@@ -228,7 +228,7 @@ def test_the_local_stack_is_found_and_its_tokens_stay_with_it(script, tmp_path, 
             client.send("agent", "text")
 
     assert [r.headers["Authorization"] for r in sent] == ["Bearer og_t", "Bearer og_a"]
-    with pytest.raises(OrdergateError, match="needs token="):
+    with pytest.raises(OrdergateError, match="needs a token"):
         Client("http://127.0.0.1:2")
 
 

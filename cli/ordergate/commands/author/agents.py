@@ -13,7 +13,7 @@ import typer
 
 from ordergate.commands.options import AsJson, ConfigFolder, Home, argument, option
 from ordergate.views.terminal import err, facts, out, print_json, state, table, text
-from ordergate_contracts.errors import BadInput, suggest
+from ordergate_contracts.errors import BadInput
 
 if TYPE_CHECKING:
     from ordergate_runtime.config.registry import Agent
@@ -69,6 +69,7 @@ def show(
     """Show an agent's definition, versions and examples."""
     from ordergate_domain.wording.agent_words import means_of
     from ordergate_runtime.config.examples import read_examples
+    from ordergate_runtime.config.registry import version_path
 
     with config_folder(config, home) as folder:
         agent = published_agent(folder, config, name)
@@ -79,7 +80,9 @@ def show(
         print_json(agent.index.as_json() | shown | {"examples": [e.as_json() for e in examples]})
         return
     out.print(text(f"# {name} {version}", "bold"))
-    out.print(text("\n".join(_lines(agent, version))), soft_wrap=True, end="\n\n")
+    out.print(
+        text("\n".join(_lines(version_path(agent.folder, version)))), soft_wrap=True, end="\n\n"
+    )
     if means := means_of(definition):
         out.print(facts({label: "\n".join(lines) for label, lines in means.items()}), "")
     history: list[list[object]] = [
@@ -106,21 +109,16 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Compare two versions of an agent, published or not."""
-    from ordergate_runtime.config.registry import drafts
+    from ordergate.evaluation.versions import version_file, version_files
 
     with config_folder(config, home) as folder:
         agent = published_agent(folder, config, name)
-        known = [*agent.versions, *(p.stem for p in drafts(agent.folder, agent.index.versions))]
+        known = list(version_files(agent))
         if old is None and len(known) == 1:
             raise BadInput(f"agent '{name}' has only {known[0]}, so there is nothing to compare")
         old, new = old or known[-2], new or known[-1]
-        for version in (old, new):
-            if version not in known:
-                hint = suggest(version, known)
-                raise BadInput(f"agent '{name}' has no version '{version}'; {hint}")
-    lines = list(
-        difflib.unified_diff(_lines(agent, old), _lines(agent, new), old, new, lineterm="")
-    )
+        before, after = version_file(agent, old), version_file(agent, new)
+    lines = list(difflib.unified_diff(_lines(before), _lines(after), old, new, lineterm=""))
     if as_json:
         print_json({"name": name, "old": old, "new": new, "diff": "\n".join(lines)})
         return
@@ -219,11 +217,10 @@ def _summary(agent: "Agent") -> dict[str, Any]:
     }
 
 
-def _lines(agent: "Agent", version: str) -> list[str]:
-    from ordergate_runtime.config.registry import version_path
+def _lines(file: Path) -> list[str]:
     from ordergate_runtime.config.text_file import read_text
 
-    return read_text(version_path(agent.folder, version)).splitlines()
+    return read_text(file).splitlines()
 
 
 def _command(config: Path | None, *words: str) -> str:

@@ -33,8 +33,8 @@ def check(
     import asyncio
     from collections import Counter
 
+    from ordergate.policy.check_input import read_inputs
     from ordergate.policy.offline_gate import OfflineGate
-    from ordergate.policy.questions import read_questions
     from ordergate_contracts.errors import BadInput
     from ordergate_contracts.values import iso
     from ordergate_guardrails.policy import compile_policy
@@ -46,28 +46,28 @@ def check(
     settings = load_settings(config=config, market_data=market_data, as_of=as_of)
     if settings.market_data == "bus":
         raise BadInput(
-            "check hears no bus: give --market-data a folder of bars, alpaca or simulated"
+            "check cannot use the bus: give --market-data a folder of bars, alpaca or simulated"
         )
     loaded = load_config(find_folder(settings.config), compile_policy)
     source = open_source(settings.market_data or "simulated", MarketClock(settings.as_of), settings)
-    questions = read_questions(file, loaded, agent)
+    inputs = read_inputs(file, loaded, agent)
     gate = OfflineGate(loaded, source)
     outcomes: Counter[str] = Counter()
 
     async def judge_each() -> None:
-        for line, question in questions:
-            verdict = await gate.judge(question)
+        for line, given in inputs:
+            verdict = await gate.judge(given)
             outcomes[verdict.outcome] += 1
             if as_json:
                 print_json(verdict.as_json())
             else:
-                _show(verdict, f"line {line}: " if len(questions) > 1 else "")
+                _show(verdict, f"line {line}: " if len(inputs) > 1 else "")
         await close_source(source)
 
     started = iso(source.clock.now().replace(microsecond=0))
     asyncio.run(judge_each())
     if not as_json:
-        if len(questions) > 1:
+        if len(inputs) > 1:
             out.print(", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items()))
         prices = "simulated" if source.name == "simulated" else f"from {settings.market_data}"
         out.print(text(f"Market time {started}; prices {prices}.", "dim"), soft_wrap=True)

@@ -33,7 +33,7 @@ def eval_(
 
     settings = load_settings(config=config, market_data=market_data, as_of=as_of)
     if settings.market_data == "bus":
-        raise BadInput("eval hears no bus: give --market-data a folder of bars, or simulated")
+        raise BadInput("eval cannot use the bus: give --market-data a folder of bars, or simulated")
     with config_folder(config, home) as folder:
         agent = published_agent(folder, config, name)
     versions = [agent.index.active_version, *([] if against is None else [against])]
@@ -44,7 +44,7 @@ def eval_(
         examples = [each.model_copy(update={"market_time": settings.as_of}) for each in examples]
 
     with loading():
-        from ordergate.evaluation.dry_runs import Trial, dry_run, throwaway_home
+        from ordergate.evaluation.dry_runs import Job, dry_run, throwaway_home
         from ordergate.evaluation.report import report
         from ordergate.evaluation.scores import score, total
         from ordergate.hosting.local import with_stand_ins
@@ -57,26 +57,26 @@ def eval_(
 
     settings = with_stand_ins(settings)
     source = settings.market_data or ""
-    # Here a fault is told at once, and by the user's own path.
+    # Read now, so that an error comes at once and names the user's own file.
     load_policies(folder / "policies", compile_policy)
     open_source(source, MarketClock(), settings)
     definitions = [read_definition(read_yaml(file)) for file in files]
     with throwaway_home() as scratch:
-        trials = []
+        jobs = []
         for place, (version, file) in enumerate(zip(versions, files, strict=True)):
             copy_with_active(folder, agent, file, copy := scratch / f"config-{place}")
-            trials += [
-                Trial(f"{name} {version}, example {number} of {len(examples)}", copy, name, example)
+            jobs += [
+                Job(f"{name} {version}, example {number} of {len(examples)}", copy, name, example)
                 for number, example in enumerate(examples, 1)
             ]
         settings = settings.model_copy(update={"home": scratch})
-        runs = iter(dry_run(settings, trials, install_servers))
+        runs = iter(dry_run(settings, jobs, install_servers))
 
     results = []
     for version, definition in zip(versions, definitions, strict=True):
         scores = [score(n, each, definition, next(runs)) for n, each in enumerate(examples, 1)]
         results.append(total(version, scores, definition.eval))
-    # The older version is only the yardstick: a fix must be able to pass.
+    # The older version is only the baseline: a fix must be able to pass.
     judged = max(results, key=lambda result: list(version_files(agent)).index(result.version))
     if as_json:
         about = {"agent": name, "passed": judged.passed, "judged": judged.version}

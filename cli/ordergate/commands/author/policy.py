@@ -14,10 +14,10 @@ from ordergate.views.terminal import counted, err, out, print_json, state, table
 from ordergate_contracts.errors import BadInput
 
 if TYPE_CHECKING:
+    from ordergate.policy.case_runner import CaseResult
     from ordergate.policy.folder import Folder
     from ordergate.policy.replay import Ruling
     from ordergate.policy.summary import Summary
-    from ordergate.policy.trials import Trial
     from ordergate_domain.book.opening_balances import AccountOpening
 
 
@@ -39,18 +39,18 @@ def lint(
     folder = _folder(directory, config)
     now = load_settings(as_of=as_of).as_of or datetime.now(UTC)
     openings, note = _openings(home)
-    remarks = linter.lint(folder, now, openings)
-    errors = sum(remark.level == "error" for remark in remarks)
-    warnings = len(remarks) - errors
+    problems = linter.lint(folder, now, openings)
+    errors = sum(problem.level == "error" for problem in problems)
+    warnings = len(problems) - errors
     if as_json:
-        items = list(map(asdict, remarks))
+        items = list(map(asdict, problems))
         report = {"errors": errors, "warnings": warnings, "items": items}
         print_json(report | ({"note": note} if note else {}))
     else:
-        for remark in remarks:
-            place = remark.file + (f":{remark.line}" if remark.line else "")
-            level = text(remark.level, "red" if remark.level == "error" else "yellow")
-            out.print(text(f"{place}: ") + level + text(f": {remark.message}"), soft_wrap=True)
+        for problem in problems:
+            place = problem.file + (f":{problem.line}" if problem.line else "")
+            level = text(problem.level, "red" if problem.level == "error" else "yellow")
+            out.print(text(f"{place}: ") + level + text(f": {problem.message}"), soft_wrap=True)
         if note:
             out.print(text(f"note: {note}"), soft_wrap=True)
         counts = f"{counted(errors, 'error')} and {counted(warnings, 'warning')}"
@@ -83,24 +83,24 @@ def run_cases(
     directory: Directory = None, config: ConfigFolder = None, as_json: AsJson = False
 ) -> None:
     """Run the cases kept beside the policies, offline. Exits with 1 if any fails."""
+    from ordergate.policy.case_runner import judge_cases
     from ordergate.policy.cases import read_cases
-    from ordergate.policy.trials import try_cases
 
     folder = _folder(directory, config)
     loaded = folder.load()
     read = [each for path in folder.case_paths() for each in read_cases(path, loaded)]
-    if faults := [str(each) for each in read if isinstance(each, BadInput)]:
-        raise BadInput("\n".join(dict.fromkeys(faults)))
+    if errors := [str(each) for each in read if isinstance(each, BadInput)]:
+        raise BadInput("\n".join(dict.fromkeys(errors)))
     if not read:
         raise BadInput(f"there are no cases in {folder.policies}; write some in POLICY.cases.yaml")
-    trials = list(try_cases((each for each in read if not isinstance(each, BadInput)), loaded))
-    failed = [trial for trial in trials if trial.mismatches]
-    passed = len(trials) - len(failed)
+    results = list(judge_cases((each for each in read if not isinstance(each, BadInput)), loaded))
+    failed = [result for result in results if result.mismatches]
+    passed = len(results) - len(failed)
     if as_json:
-        print_json({"passed": passed, "failed": len(failed), "items": list(map(_as_json, trials))})
+        print_json({"passed": passed, "failed": len(failed), "items": list(map(_as_json, results))})
     else:
-        for trial in failed:
-            _show_failure(trial)
+        for result in failed:
+            _show_failure(result)
         counts = text(f"{passed:,} passed, {len(failed):,} failed", "red" if failed else "green")
         out.print(counts + text(f" in {folder.policies.resolve()}"), soft_wrap=True)
     if failed:
@@ -160,21 +160,23 @@ def _folder(directory: Path | None, config: Path | None) -> "Folder":
     return open_folder(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _as_json(trial: "Trial") -> dict[str, Any]:
+def _as_json(result: "CaseResult") -> dict[str, Any]:
     return {
-        "file": str(trial.filed.path),
-        "line": trial.filed.line,
-        "name": trial.filed.case.name,
-        "passed": not trial.mismatches,
-        "mismatches": list(map(asdict, trial.mismatches)),
-        "verdict": trial.verdict.as_json(),
+        "file": str(result.located.path),
+        "line": result.located.line,
+        "name": result.located.case.name,
+        "passed": not result.mismatches,
+        "mismatches": list(map(asdict, result.mismatches)),
+        "verdict": result.verdict.as_json(),
     }
 
 
-def _show_failure(trial: "Trial") -> None:
-    filed, verdict = trial.filed, trial.verdict
-    lines = [text("FAIL ", "bold red") + text(f"{filed.path}:{filed.line}: {filed.case.name}")]
-    lines += (text(f"  {m.key}: expected {m.expected}, got {m.actual}") for m in trial.mismatches)
+def _show_failure(result: "CaseResult") -> None:
+    located, verdict = result.located, result.verdict
+    lines = [
+        text("FAIL ", "bold red") + text(f"{located.path}:{located.line}: {located.case.name}")
+    ]
+    lines += (text(f"  {m.key}: expected {m.expected}, got {m.actual}") for m in result.mismatches)
     lines += (text(f"  {v.severity} {v.code}: {v.message}", "dim") for v in verdict.violations)
     lines += (text(f"  held: {reason}", "dim") for reason in verdict.approval_reasons)
     out.print(*lines, sep="\n", end="\n\n", soft_wrap=True)

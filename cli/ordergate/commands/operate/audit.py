@@ -113,9 +113,9 @@ def explain(
 
     # A broker knows a stop that was placed again by its id with -2 or -3 on the end.
     order_id = re.sub(r"-\d+$", "", order_id.strip().upper())
-    told = story.tell(order_id, sources.from_api(session.connect("admin"), order_id=order_id))
-    session.show(told, story_view.in_words)
-    if told["fault"]:
+    result = story.story_of(order_id, sources.from_api(session.connect("admin"), order_id=order_id))
+    session.show(result, story_view.in_words)
+    if result["fault"]:
         raise typer.Exit(1)
 
 

@@ -14,7 +14,7 @@ from ordergate.views.terminal import Json, err, out, table, text, timestamp
 from ordergate_contracts.errors import BadInput
 
 if TYPE_CHECKING:
-    from ordergate.calls.chatting import Chat
+    from ordergate.calls.chat import Chat
 
 
 def chat(
@@ -32,7 +32,7 @@ def chat(
     ] = None,
 ) -> None:
     """Talk to the assistant, which trades a paper account."""
-    from ordergate.calls.chatting import Chat
+    from ordergate.calls.chat import Chat
 
     if sum([continue_, conversation is not None, listing, agent is not None]) > 1:
         raise BadInput("give only one of --continue, --conversation, --list and --agent")
@@ -52,14 +52,14 @@ def chat(
     dialog = Chat(api, agent or "assistant", conversation, session.home, session.as_json)
     at_terminal = sys.stdin.isatty() and not session.as_json
     if conversation:
-        dialog.recall(aloud=message is None and not session.as_json)
+        dialog.load_history(print_recent=message is None and not session.as_json)
     if message is None and at_terminal:
         _converse(dialog)
         return
     for line in [message] if message is not None else filter(str.strip, sys.stdin):
-        turn = dialog.say(line.strip())
+        turn = dialog.send(line.strip())
         with suppress(EOFError):
-            dialog.catch_up(may_ask=at_terminal)
+            dialog.print_updates(may_ask=at_terminal)
         if turn["status"] != "completed":
             raise typer.Exit(1)
 
@@ -74,13 +74,13 @@ def _converse(dialog: "Chat") -> None:
     out.print(text("Paper account. Nothing changes until you confirm it. Ctrl-D leaves.", "dim"))
     with suppress(EOFError):
         while True:
-            dialog.catch_up(may_ask=True)
+            dialog.print_updates(may_ask=True)
             out.print()
             if (line := input("you> ").strip()) in ("exit", "quit"):
                 break
             try:
                 if line:
-                    dialog.say(_with_paste_quoted(line))
+                    dialog.send(_with_paste_quoted(line))
             except KeyboardInterrupt:
                 out.print("Stopped.")
             except (Refused, Unusable) as failure:

@@ -1,4 +1,4 @@
-"""Reads the figures in a text as a person would."""
+"""Reads the numbers in a text as a person would."""
 
 import re
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _SPAN = r"(?i:minute|hour|day|week|month|year|period|bar|session)"
 _ENDS = r"(?![\w%]|[.,]\d)"
 
 # Digits that name something, or say when, and so claim nothing about the market.
-_NOT_FIGURES = re.compile(
+_NOT_CLAIMS = re.compile(
     r"(?<![\w.$])(?:"
     + "|".join(
         [
@@ -47,7 +47,7 @@ _NOT_FIGURES = re.compile(
     )
     + ")"
 )
-_FIGURE = re.compile(
+_CLAIM = re.compile(
     r"""(?<![\w.])
     (?:(?P<rise>up|rose|gained|climbed|jumped)\ (?:by\ )?
       |(?P<fall>down|fell|lost|dropped|slid)\ (?:by\ )?)?
@@ -70,7 +70,7 @@ _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2011\u00a0\u202f", "---  ")
 
 
 @dataclass(frozen=True)
-class Figure:
+class WrittenNumber:
     written: str
     value: Decimal  # its exponent is that of the last digit shown
     unit: Unit | None = None
@@ -86,12 +86,12 @@ class Figure:
         return Decimal(1).scaleb(int(self.value.as_tuple().exponent))
 
 
-def figures_in(text: str) -> list[Figure]:
-    plain = _NOT_FIGURES.sub(" ; ", text.translate(_TYPOGRAPHY))
-    return [_figure(found) for found in _FIGURE.finditer(plain)]
+def numbers_in(text: str) -> list[WrittenNumber]:
+    plain = _NOT_CLAIMS.sub(" ; ", text.translate(_TYPOGRAPHY))
+    return [_read_number(found) for found in _CLAIM.finditer(plain)]
 
 
-def _figure(found: re.Match[str]) -> Figure:
+def _read_number(found: re.Match[str]) -> WrittenNumber:
     power = _POWERS.get((found["letter"] or found["word"] or "").lower(), 0)
     value = Decimal(found["digits"].replace(",", "")).scaleb(power)
     sign = found["sign"] or found["late_sign"]
@@ -101,7 +101,7 @@ def _figure(found: re.Match[str]) -> Figure:
         "times": found["times"],
         "usd": found["currency"],
     }
-    return Figure(
+    return WrittenNumber(
         found[0],
         -value if sign == "-" or (found["fall"] and not sign) else value,
         next((unit for unit, mark in units.items() if mark), None),

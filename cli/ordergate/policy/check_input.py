@@ -23,7 +23,7 @@ _START = re.compile(r"[^\s\ufeff]")
 _SKIPPER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
-class Question(StrictModel):
+class CheckInput(StrictModel):
     """A signal's content, and the positions to judge it against."""
 
     id: Identifier = "check"
@@ -43,24 +43,24 @@ class Question(StrictModel):
         return self
 
 
-def read_questions(file: str, config: Config, agent: str | None) -> list[tuple[int, Question]]:
-    """Each question with its line. `-` is standard input, and `agent` overrides their own."""
+def read_inputs(file: str, config: Config, agent: str | None) -> list[tuple[int, CheckInput]]:
+    """Each input with its line. `-` is standard input, and `agent` overrides their own."""
     if agent is not None:
         config.agent(agent)
     name = "standard input" if file == "-" else file
     raw = sys.stdin.buffer.read() if file == "-" else read_bytes(Path(file))
-    questions = []
+    inputs = []
     for line, source in _objects(decode(raw, name).text, name):
         try:
-            question = Question.read(parse_json(source))
-            question = question.model_copy(update={"agent": agent or question.agent})
-            config.agent(question.agent)
+            given = CheckInput.read(parse_json(source))
+            given = given.model_copy(update={"agent": agent or given.agent})
+            config.agent(given.agent)
         except BadInput as error:
             raise BadInput(f"{name}:{line}: {error}") from None
-        questions.append((line, question))
-    if not questions:
+        inputs.append((line, given))
+    if not inputs:
         raise BadInput(f"{name}: is empty; write one JSON object, or one per line")
-    return questions
+    return inputs
 
 
 def _objects(text: str, name: str) -> Iterator[tuple[int, str]]:

@@ -1,4 +1,4 @@
-"""Puts a case to the engine, and compares the verdict with what it expects."""
+"""Runs a case through the engine, and compares the verdict with what it expects."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -6,10 +6,10 @@ from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
-from ordergate.policy.cases import Case, Expectation, FiledCase
+from ordergate.policy.cases import Case, Expectation, LocatedCase
+from ordergate.policy.check_input import CheckInput
 from ordergate.policy.folder import ACCOUNTS
-from ordergate.policy.offline_gate import Situation, answer, without_output_schemas
-from ordergate.policy.questions import Question
+from ordergate.policy.offline_gate import Conditions, judge_input, without_output_schemas
 from ordergate_contracts.codes import Code
 from ordergate_contracts.config.accounts import AccountDefinition
 from ordergate_contracts.config.agents import AgentDefinition, AgentIndex
@@ -23,10 +23,10 @@ from ordergate_guardrails.engine import Engine
 from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.registry import Agent
 
-_STAND_IN = "case"
-_NOTHING = Decimal(0)
-# A slip in the case blocks it too, and must not pass for the block that was meant.
-_SLIPS = {Code.MALFORMED_ACTION, Code.NO_PRICE, Code.NO_POLICY, Code.VALIDATOR_ERROR}
+_PLACEHOLDER = "case"
+_ZERO = Decimal(0)
+# A mistake in the case blocks it too, and must not pass for the block that was meant.
+_CASE_ERRORS = {Code.MALFORMED_ACTION, Code.NO_PRICE, Code.NO_POLICY, Code.VALIDATOR_ERROR}
 
 
 @dataclass(frozen=True)
@@ -37,57 +37,57 @@ class Mismatch:
 
 
 @dataclass(frozen=True)
-class Trial:
-    filed: FiledCase
+class CaseResult:
+    located: LocatedCase
     verdict: Verdict
     mismatches: list[Mismatch]
 
 
-def try_cases(cases: Iterable[FiledCase], config: Config) -> Iterator[Trial]:
+def judge_cases(cases: Iterable[LocatedCase], config: Config) -> Iterator[CaseResult]:
     # Building a policy's text checks costs far more than running them.
     gates: dict[tuple[object, ...], tuple[Config, Engine]] = {}
-    for filed in cases:
-        case = filed.case
-        key = (case.agent, filed.subject, case.account, case.risk_threshold_for_hitl)
+    for located in cases:
+        case = located.case
+        key = (case.agent, located.subject, case.account, case.risk_threshold_for_hitl)
         if key not in gates:
-            met = without_output_schemas(config) if case.agent else _alone(filed, config)
-            gates[key] = met, Engine(met)
+            in_force = without_output_schemas(config) if case.agent else _isolated(located, config)
+            gates[key] = in_force, Engine(in_force)
         verdict = _judge(case, *gates[key])
-        yield Trial(filed, verdict, list(_mismatches(case.expect, verdict)))
+        yield CaseResult(located, verdict, list(_mismatches(case.expect, verdict)))
 
 
 def _judge(case: Case, config: Config, engine: Engine) -> Verdict:
-    agent = config.agent(case.agent or _STAND_IN)
-    question = Question(
+    agent = config.agent(case.agent or _PLACEHOLDER)
+    given = CheckInput(
         input=case.input, symbol=case.symbol, data=case.data, proposed_actions=case.actions()
     )
-    return answer(engine, agent, question, _situation(case, agent, config))
+    return judge_input(engine, agent, given, _conditions(case, agent, config))
 
 
-def _alone(filed: FiledCase, config: Config) -> Config:
+def _isolated(located: LocatedCase, config: Config) -> Config:
     """Only the file that the case lies beside, so that no other rule can hide a hole in it."""
-    case = filed.case
-    if filed.subject == ACCOUNTS:
-        policy = PolicyDefinition(name=_STAND_IN)
+    case = located.case
+    if located.subject == ACCOUNTS:
+        policy = PolicyDefinition(name=_PLACEHOLDER)
         account = config.account(case.account).model_copy(update={"guardrails": []})
     else:
-        policy = config.policy(filed.subject)
-        account = AccountDefinition(cash_usd=_NOTHING)  # the balance is the book's
+        policy = config.policy(located.subject)
+        account = AccountDefinition(cash_usd=_ZERO)  # the balance is the book's
     definition = AgentDefinition(
         account=case.account,
         guardrails=[policy.name],
         risk_threshold_for_hitl=case.risk_threshold_for_hitl,
     )
-    index = AgentIndex.model_construct(name=_STAND_IN, active_version=_STAND_IN, versions=[])
+    index = AgentIndex.model_construct(name=_PLACEHOLDER, active_version=_PLACEHOLDER, versions=[])
     return replace(
         config,
-        agents={_STAND_IN: Agent(Path(), index, {_STAND_IN: definition})},
+        agents={_PLACEHOLDER: Agent(Path(), index, {_PLACEHOLDER: definition})},
         policies={policy.name: policy},
         accounts={case.account: account},
     )
 
 
-def _situation(case: Case, agent: Agent, config: Config) -> Situation:
+def _conditions(case: Case, agent: Agent, config: Config) -> Conditions:
     time = case.market_time
     assert isinstance(time, datetime)
     quotes = {
@@ -102,9 +102,9 @@ def _situation(case: Case, agent: Agent, config: Config) -> Situation:
         cash_usd=case.cash_usd,
         holdings={
             symbol: Holding(
-                position=case.positions.get(symbol, _NOTHING),
-                working_buys=case.working_buys.get(symbol, _NOTHING),
-                working_sells=case.working_sells.get(symbol, _NOTHING),
+                position=case.positions.get(symbol, _ZERO),
+                working_buys=case.working_buys.get(symbol, _ZERO),
+                working_sells=case.working_sells.get(symbol, _ZERO),
                 carried_at_usd=carried.get(symbol),
             )
             for symbol in case.positions | case.working_buys | case.working_sells
@@ -116,7 +116,7 @@ def _situation(case: Case, agent: Agent, config: Config) -> Situation:
         orders_last_minute=case.orders_last_minute,
         recent_orders=[RecentOrder.model_validate(dict(each)) for each in case.recent_orders],
     )
-    return Situation(book, quotes, time, seen_prices=case.seen_prices)
+    return Conditions(book, quotes, time, seen_prices=case.seen_prices)
 
 
 def _mismatches(expect: Expectation, verdict: Verdict) -> Iterator[Mismatch]:
@@ -127,8 +127,8 @@ def _mismatches(expect: Expectation, verdict: Verdict) -> Iterator[Mismatch]:
     deciding = {v.code for v in verdict.violations if v.severity in ("block", "review")}
     if verdict.outcome == "blocked":  # nobody is asked, so such a case need not give volumes
         deciding -= {Code.ADV_UNKNOWN}
-    if expect.codes is None and (slips := deciding & _SLIPS):
-        yield Mismatch("codes", "no fault in the case itself", ", ".join(sorted(slips)))
+    if expect.codes is None and (errors := deciding & _CASE_ERRORS):
+        yield Mismatch("codes", "no fault in the case itself", ", ".join(sorted(errors)))
     if expect.codes is not None and (actual := deciding | (found & listed)) != listed:
         yield Mismatch(
             "codes", ", ".join(sorted(listed)) or "none", ", ".join(sorted(actual)) or "none"

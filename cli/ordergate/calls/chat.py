@@ -3,18 +3,17 @@
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from ordergate.calls.api import Api
 from ordergate.failures import Refused, Unusable
 from ordergate.views import chat_view
-from ordergate.views.terminal import command, err, out, print_json, text
+from ordergate.views.terminal import Json, command, err, out, print_json, text
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.values import grouped, plain, to_decimal, ungrouped
 
 _RECONNECTS = 8
-_RECALLED_TURNS = 3
+_RECENT_TURNS = 3
 _FOLLOW_SECONDS = {"checking": 30, "working": 2}  # a limit order may rest for days
 
 
@@ -27,13 +26,13 @@ class Chat:
         self._home = home
         self._as_json = as_json
         self.conversation = conversation
-        self._told: dict[str, object] = {}  # what was last printed of each card and alert
+        self._printed: dict[str, object] = {}  # what was last printed of each card and alert
 
     @property
     def _path(self) -> str:
         return f"/conversations/{quote(self.conversation or '', safe='')}"
 
-    def say(self, message: str) -> dict[str, Any]:
+    def send(self, message: str) -> Json:
         """Send a message, print its turn as it comes, and give that turn."""
         if self.conversation:
             turn = self._api.post(f"{self._path}/turns", {"message": message})
@@ -50,10 +49,10 @@ class Chat:
             with suppress(Refused):  # it has just ended
                 self._api.post(f"/runs/{turn['id']}/cancel")
             raise
-        out.print(chat_view.ending(turn))
+        out.print(chat_view.reply_of(turn))
         return turn
 
-    def _follow(self, turn_id: str, printer: chat_view.TurnPrinter | None) -> dict[str, Any]:
+    def _follow(self, turn_id: str, printer: chat_view.TurnPrinter | None) -> Json:
         last_id = None
         for attempt in range(_RECONNECTS):
             time.sleep(attempt / 2)
@@ -71,23 +70,23 @@ class Chat:
     def resume_command(self) -> str:
         return command("chat", "--conversation", self.conversation or "", home=self._home)
 
-    def recall(self, *, aloud: bool) -> None:
-        """Note what has already happened, so that only news is told from here on."""
+    def load_history(self, *, print_recent: bool) -> None:
+        """Note what has already happened, so that only changes are printed from here on."""
         transcript = self._api.get(self._path)
-        self._told = {c["id"]: c["fate"] for turn in transcript["turns"] for c in turn["cards"]}
-        for turn in transcript["turns"][-_RECALLED_TURNS:] if aloud else []:
+        self._printed = {c["id"]: c["fate"] for turn in transcript["turns"] for c in turn["cards"]}
+        for turn in transcript["turns"][-_RECENT_TURNS:] if print_recent else []:
             out.print(text(f"you> {turn['message']}", "bold"))
-            out.print(chat_view.ending(turn))
+            out.print(chat_view.reply_of(turn))
             for card in turn["cards"]:
-                out.print(chat_view.fate_of(card))
+                out.print(chat_view.card_status(card))
             out.print()
 
-    def catch_up(self, *, may_ask: bool) -> None:
-        """Tell what has changed, and ask about each card that waits."""
+    def print_updates(self, *, may_ask: bool) -> None:
+        """Print what has changed, and ask about each card that waits."""
         if self._as_json:
             return
         for alert in (fired := self._api.get("/alerts/unread")["items"]):
-            if self._is_news(alert["id"], "fired"):
+            if self._has_changed(alert["id"], "fired"):
                 out.print(text("Alert: ", "bold yellow") + text(alert["news"]))
         if fired and may_ask:  # what a script prints may never be read
             self._api.post("/alerts/dismiss", {"ids": [alert["id"] for alert in fired]})
@@ -96,22 +95,22 @@ class Chat:
         transcript = self._api.get(self._path)
         for card in (card for turn in transcript["turns"] for card in turn["cards"]):
             is_open = card["fate"]["state"] == "pending"
-            if not self._is_news(card["id"], card["fate"]) and not (is_open and may_ask):
+            if not self._has_changed(card["id"], card["fate"]) and not (is_open and may_ask):
                 continue
             out.print(chat_view.heading(card["fate"]["summary"] or card["summary"]))
             if not is_open:
-                out.print(chat_view.fate_of(card))
+                out.print(chat_view.card_status(card))
             elif may_ask:
                 self._ask(card)
             else:
                 hint = f"Not confirmed. To decide, at a terminal: {self.resume_command()}"
                 out.print(text(hint), soft_wrap=True)
 
-    def _is_news(self, key: str, state: object) -> bool:
-        before, self._told[key] = self._told.get(key), state
+    def _has_changed(self, key: str, state: object) -> bool:
+        before, self._printed[key] = self._printed.get(key), state
         return before != state
 
-    def _ask(self, card: dict[str, Any]) -> None:
+    def _ask(self, card: Json) -> None:
         """Only a typed yes confirms, and a new quantity is asked about again."""
         terms, edits = card["arguments"], dict[str, str]()
         is_order, seen = card["tool"] == "create_paper_order", card["summary"]
@@ -133,12 +132,12 @@ class Chat:
                 try:
                     edits["quantity"] = plain(to_decimal(ungrouped(answer, "quantity")))
                     seen = self._check(card, edits) or seen
-                except BadInput as fault:
-                    err.print(text(fault, "red"))
-                except ValueError as fault:
-                    err.print(text(f"quantity: {fault}", "red"))
+                except BadInput as error:
+                    err.print(text(error, "red"))
+                except ValueError as error:
+                    err.print(text(f"quantity: {error}", "red"))
 
-    def _check(self, card: dict[str, Any], edits: dict[str, str]) -> str | None:
+    def _check(self, card: Json, edits: dict[str, str]) -> str | None:
         """Print and give the card's summary as it would be now, with these edits."""
         try:
             checked = self._api.post(f"/confirmations/{card['id']}/check", {"edits": edits})
@@ -148,9 +147,7 @@ class Chat:
         out.print(chat_view.heading(summary := str(checked["summary"])))
         return summary
 
-    def _decide(
-        self, card: dict[str, Any], confirm: bool, edits: dict[str, str], seen: str
-    ) -> bool:
+    def _decide(self, card: Json, confirm: bool, edits: dict[str, str], seen: str) -> bool:
         """False after a bad edit, a new warning or a moved price, which leave the card open."""
         body = {"outcome": "confirm", "edits": edits, "seen": seen}
         try:
@@ -167,6 +164,6 @@ class Chat:
             if time.monotonic() >= began_at + _FOLLOW_SECONDS.get(card["fate"]["state"], 0):
                 break
             time.sleep(0.1)
-        self._told[card["id"]] = card["fate"]
-        out.print(chat_view.fate_of(card))
+        self._printed[card["id"]] = card["fate"]
+        out.print(chat_view.card_status(card))
         return True
