@@ -1,4 +1,4 @@
-"""The states of a run and of an action, and the moves between them."""
+"""The states of a run and of an action."""
 
 from typing import Literal
 
@@ -28,19 +28,6 @@ ActionState = Literal[
 
 LIVE: tuple[RunStatus, ...] = ("running", "awaiting_approval")
 
-TRANSITIONS: dict[ActionState, set[ActionState]] = {
-    "planned": {"pending_approval", "authorized", "denied", "cancelled"},
-    "pending_approval": {"authorized", "denied", "cancelled"},
-    "authorized": {"executing", "cancelled"},
-    "executing": {"uncertain", "succeeded", "failed", "cancelled"},
-    "uncertain": {"executing", "succeeded", "failed", "cancelled"},
-    # Reports can arrive in any order, and a full fill is a fact whenever it is heard.
-    "failed": {"succeeded"},
-    "cancelled": {"succeeded"},
-    "succeeded": set(),
-    "denied": set(),
-}
-
 _ENDINGS: dict[Reason, RunStatus] = {
     Reason.INPUT_BLOCKED: "blocked",
     Reason.POLICY_BLOCKED: "blocked",
@@ -56,10 +43,3 @@ _ENDINGS: dict[Reason, RunStatus] = {
 
 def ending(reason: Reason) -> RunStatus:
     return _ENDINGS.get(reason, "failed")
-
-
-def move(current: ActionState, new: ActionState) -> ActionState:
-    """The new state. A move that the table lacks is a bug."""
-    if new != current and new not in TRANSITIONS[current]:
-        raise RuntimeError(f"an action cannot go from {current} to {new}")
-    return new

@@ -6,6 +6,7 @@ from typing import Literal
 
 from ordergate_contracts.codes import Code, Reason
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.actions import fingerprint
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import Violation, blocking, decisive
 from ordergate_contracts.models import Model
@@ -152,7 +153,8 @@ def _why(was: _Result, now: _Result) -> str | None:
         return "; ".join(reason for reason in after if reason not in before)
     if now.ruling.approvers < was.ruling.approvers:
         return "no longer: " + "; ".join(reason for reason in before if reason not in after)
-    if now.verdict.fingerprint != was.verdict.fingerprint:
+    # Worked out afresh, as a recorded fingerprint may be in an earlier release's form.
+    if fingerprint("", now.verdict.actions) != fingerprint("", was.verdict.actions):
         return "its quantities or prices resolve differently; see instruments.yaml"
     return None
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from ordergate_contracts.json_text import digest
+from ordergate_contracts.messages.terms import OrderTerms, Side
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.values import Identifier, NotNegative, Number, Positive, Time, to_step
@@ -18,7 +19,6 @@ MAX_ACTIONS = 500
 MAX_DAYS_AHEAD = 31
 
 Verb = Literal["BUY", "SELL", "SHORT", "COVER", "CLOSE", "HEDGE", "HOLD"]
-Side = Literal["buy", "sell"]
 
 _UPPER = BeforeValidator(lambda text: text.strip().upper() if isinstance(text, str) else text)
 _LOWER = BeforeValidator(lambda text: text.strip().lower() if isinstance(text, str) else text)
@@ -85,6 +85,15 @@ class Action(Model):
     def makes_order(self) -> bool:
         return self.action != "HOLD"
 
+    @property
+    def terms(self) -> OrderTerms:
+        derived = {
+            "symbol": self.target,
+            "order_type": "limit" if self.limit_price else "market",
+            "time_in_force": "gtc" if self.asset_class == "crypto" else "day",
+        }
+        return OrderTerms.model_validate(dict(self) | derived)
+
     def leaves_at(self, market_time: datetime) -> datetime:
         return max(self.not_before or market_time, market_time)
 
@@ -114,17 +123,12 @@ def means_everything(target: str) -> bool:
 
 def fingerprint(account: str, actions: Sequence[Action]) -> str:
     """What an approval is bound to: the account and the terms, but not the prices."""
-    return digest([account, [_terms(action) for action in actions]])
+    return digest([account, [[each.id, each.action, _terms(each)] for each in actions]])
 
 
-def _terms(action: Action) -> dict[str, Any]:
-    terms = {"id", "action", "side", "quantity", "limit_price", "stop_loss"}
-    if action.not_before:
-        terms.add("not_before")
+def _terms(action: Action) -> object:
+    if action.side and action.quantity:
+        # Without defaults, so that a new field changes no fingerprint that does not use it.
+        return action.terms.model_dump(mode="json", exclude_defaults=True)
     # A HOLD's target may be any words, which the fingerprint would outlive and give away.
-    if action.makes_order or action.asset_class:
-        terms.add("target")
-    return action.model_dump(mode="json", include=terms)
-
-
-PositionEffect = Literal["open", "close", "reverse"]
+    return action.asset_class and action.target

@@ -6,7 +6,7 @@ from pydantic import StrictBool, model_serializer, model_validator
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import digest, parse_json
-from ordergate_contracts.messages.actions import PositionEffect
+from ordergate_contracts.messages.terms import PositionEffect
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.symbols import Symbol, names_covering
 from ordergate_contracts.values import Name, Time

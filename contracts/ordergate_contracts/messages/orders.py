@@ -1,18 +1,16 @@
 """What an OMS is sent, and what it says back."""
 
-from decimal import Decimal
 from typing import Literal, Self
 
 from pydantic import model_validator
 
 from ordergate_contracts.config.accounts import PAPER_ACCOUNT
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.actions import PositionEffect, Side
+from ordergate_contracts.messages.terms import OrderTerms, PositionEffect
 from ordergate_contracts.models import Model
-from ordergate_contracts.states import ActionState
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.symbols import AssetClass
-from ordergate_contracts.values import Identifier, NotNegative, Number, Time, plain
+from ordergate_contracts.values import Identifier, NotNegative, Number, Time
 
 ReportStatus = Literal[
     "accepted", "partially_filled", "filled", "cancelled", "rejected", "expired", "uncertain"
@@ -20,21 +18,8 @@ ReportStatus = Literal[
 OrderStatus = Literal["scheduled", "queued", "sent", ReportStatus]
 ENDED: tuple[OrderStatus, ...] = ("filled", "cancelled", "rejected", "expired")
 
-STATE_OF: dict[OrderStatus, ActionState] = {
-    "scheduled": "authorized",
-    "queued": "authorized",
-    "sent": "executing",
-    "accepted": "executing",
-    "partially_filled": "executing",
-    "uncertain": "uncertain",
-    "filled": "succeeded",
-    "rejected": "failed",
-    "cancelled": "cancelled",
-    "expired": "cancelled",
-}
 
-
-class ApprovedAction(Model):
+class ApprovedAction(OrderTerms):
     """A message on `approved_actions`: one order."""
 
     order_id: Identifier
@@ -46,16 +31,9 @@ class ApprovedAction(Model):
     account: str
     agent: str
     agent_version: str
-    symbol: str
     asset_class: AssetClass
     currency: str
-    side: Side
     position_effect: PositionEffect
-    quantity: Number
-    order_type: Literal["market", "limit", "stop"]
-    limit_price: Number | None
-    time_in_force: Literal["day", "gtc"]
-    stop_loss: Number | None
     stop_order_id: str | None
     reference_price: Number
     price_source: str
@@ -74,6 +52,20 @@ class ApprovedAction(Model):
             return True
         room = self.limit_price - self.reference_price
         return room >= 0 if self.side == "buy" else room <= 0
+
+    def protective_stop(self) -> Self:
+        """The child order that its `stop_loss` asks for, at its full size."""
+        terms = OrderTerms(
+            symbol=self.symbol,
+            side="sell" if self.side == "buy" else "buy",
+            quantity=self.quantity,
+            order_type="stop",
+            stop_price=self.stop_loss,
+            time_in_force=self.time_in_force,
+            stop_loss=self.stop_loss,
+        )
+        own = {"order_id": self.stop_order_id, "position_effect": "close", "stop_order_id": None}
+        return self.model_copy(update=dict(terms) | own)
 
 
 def subjects_for(account: str) -> tuple[Subject, Subject]:
@@ -107,21 +99,3 @@ class OrderReport(Model):
         if self.filled_quantity and not self.average_price:
             raise BadInput("must be positive once anything has filled", ("average_price",))
         return self
-
-
-def after_report(
-    status: OrderStatus, filled: Decimal, quantity: Decimal, report: OrderReport
-) -> tuple[OrderStatus, Decimal]:
-    """An order's status and filled quantity, such that repeats and reordering are harmless."""
-    filled = max(filled, report.filled_quantity or Decimal(0))
-    if filled > quantity:
-        raise BadInput(
-            f"{plain(filled)} is more than the order's {plain(quantity)}", ("filled_quantity",)
-        )
-    if filled == quantity or "filled" in (status, report.status):
-        return "filled", filled
-    if status in ("cancelled", "rejected", "expired"):
-        return status, filled
-    if report.status == "accepted" and filled:
-        return "partially_filled", filled
-    return report.status, filled

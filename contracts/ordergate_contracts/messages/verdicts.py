@@ -22,3 +22,8 @@ class Verdict(Model):
     # With these, release applies the limits again under the account's lock.
     limits: Limits = Limits()
     marks: dict[str, Number] = {}
+
+    def blocked_by(self, found: list[Violation]) -> "Verdict":
+        """With what was found after guardrails had judged it."""
+        blocked = {"outcome": "blocked", "violations": [*self.violations, *found]}
+        return self.model_copy(update=blocked | {"approvers_needed": 0, "approval_reasons": []})

@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import iso, plain, usd
 from ordergate_domain.book.exposure import Holding
 from ordergate_domain.instruments.instrument import Instrument

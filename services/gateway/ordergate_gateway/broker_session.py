@@ -104,14 +104,14 @@ class BrokerSession:
             actor = "gateway" if unless_changed else self.broker.name
             with span("gateway.report", order.traceparent, order.run_id) as current:
                 current.note(order_id=intent.order_id, outcome=seen.status)
-                if intent.is_stop:
+                if intent.ticket.stop_price:
                     placed = (await intents.of_orders(tx, [intent.order_id]))[intent.order_id]
                     await stops.show(tx, order, placed, actor)
                 else:
                     report = seen.model_copy(update={"order_id": intent.order_id})
                     await reports.apply_report(tx, order, report, actor)
                     if order.cancel_requested_at and seen.status == "filled":
-                        await cancels.fail(tx, order, "it filled first", actor)
+                        await cancels.fail(tx, order.order_id, "it filled first", actor)
 
     async def cancel(self, intent: Intent) -> None:
         if not (seen := await self.ask(self.broker.cancel(intent.client_id))):
@@ -122,7 +122,7 @@ class BrokerSession:
                 await accounts.lock(tx, self.account)
                 order = await orders.find(tx, intent.order_id)
                 if order and order.status not in ENDED:
-                    await cancels.fail(tx, order, seen.reason, self.broker.name)
+                    await cancels.fail(tx, order.order_id, seen.reason, self.broker.name)
 
     async def cancel_when_due(self, intent: Intent) -> None:
         """Less and less often, or a few stuck orders would use up a broker's rate limit."""

@@ -6,11 +6,12 @@ from datetime import timedelta
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.orders import ENDED, OrderReport
+from ordergate_domain.orders.order import NEVER_ARRIVED
 from ordergate_gateway import protective_stops
 from ordergate_gateway.broker_session import BrokerSession
 from ordergate_gateway.sending import decline
 from ordergate_ledger.orders import intents, stops
-from ordergate_ledger.orders.intents import NEVER_ARRIVED, Intent
+from ordergate_ledger.orders.intents import Intent
 
 _BATCH = 100
 _STRAGGLERS_WITHIN = timedelta(minutes=15)
@@ -21,7 +22,7 @@ async def run_once(broker_session: BrokerSession) -> None:
     async with broker_session.ledger.session() as session:
         unsent = await intents.never_stored(session, broker_session.account, _BATCH)
         live = await intents.live(session, broker_session.account, broker_session.broker.name)
-        doubted = await intents.doubted(session, broker_session.account) if live else set()
+        doubted = await intents.uncertain_orders(session, broker_session.account) if live else set()
     for order in unsent:
         if order.cancel_requested_at:
             await decline(broker_session.ledger, order, "cancelled", "it was cancelled first")

@@ -7,16 +7,16 @@ import time
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.orders import ENDED
+from ordergate_contracts.messages.terms import Side
 from ordergate_domain.book.exposure import Holding
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.order import Order
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.broker_session import BrokerSession
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders import cancels, intents, stops
 from ordergate_ledger.orders.intents import Intent
-from ordergate_ledger.orders.orders import Order
 from ordergate_ledger.orders.stops import Stop
 from ordergate_ledger.recovery import restore_markers
 from ordergate_runtime.lifecycle.transient_errors import TransientError
@@ -87,7 +87,7 @@ async def _plan(
     moves = _Moves()
     sides: tuple[Side, ...] = ("buy", "sell")
     for side in sides:
-        these = [stop for stop in every if stop.side == side]
+        these = [stop for stop in every if stop.terms.side == side]
         rivals = [order for order in working if order.message.side == side]
         held = holding.against(side)
         # The oldest shares are sold first, so the oldest stops are the first to shrink.
@@ -125,7 +125,7 @@ def _displaces(order: Order, these: list[Stop]) -> bool:
     if terms.limit_price is None or order.status in ("sent", "uncertain"):
         return terms.trades_at_once
     sign = 1 if terms.side == "sell" else -1
-    levels = (stop.parent.message.stop_loss for stop in these)
+    levels = (stop.terms.stop_price for stop in these)
     return terms.trades_at_once and any(
         level and sign * (level - terms.limit_price) >= 0 for level in levels
     )
@@ -154,16 +154,12 @@ def _may_try(stop: Stop, quantity: Decimal) -> bool:
 
 
 def _ticket(stop: Stop, quantity: Decimal) -> Ticket:
-    terms, number = stop.parent.message, len(stop.placements) + 1
-    return Ticket(
+    number = len(stop.placements) + 1
+    return Ticket.of(
+        stop.terms,
+        stop.parent.point_value_usd,
         client_id=stop.id if number == 1 else f"{stop.id}-{number}",
-        symbol=terms.symbol,
-        asset_class=terms.asset_class,
-        side=stop.side,
         quantity=quantity,
-        order_type="stop",
-        stop_price=terms.stop_loss,
         time_in_force="gtc",
-        reference_price=terms.reference_price,
-        point_value_usd=stop.parent.point_value_usd,
+        stop_loss=None,
     )

@@ -11,7 +11,8 @@ from ordergate_contracts.messages.orders import (
 )
 from ordergate_contracts.signatures import SIGNATURE_HEADER, verify
 from ordergate_domain.book.exposure import Holding
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.order import Order
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.broker_session import BrokerSession
 from ordergate_gateway.protective_stops import make_way
 from ordergate_ledger.audit import keys
@@ -19,7 +20,6 @@ from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Ledger, Transaction
 from ordergate_ledger.halts import halts
 from ordergate_ledger.orders import intents, orders, reports, stops
-from ordergate_ledger.orders.orders import Order
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.lifecycle.transient_errors import TransientError
 
@@ -32,7 +32,7 @@ async def authentic(ledger: Ledger, delivery: Delivery) -> Order:
         order = await orders.find(session, sent.order_id)
     if not order:
         raise BadInput(f"there is no order {quoted(sent.order_id)}", ("order_id",))
-    if sent != order.message or order.is_stop or not order.attempts:
+    if sent != order.message or order.parent_id or not order.attempts:
         raise BadInput("is not the order that the ledger sent under this id")
     if delivery.subject != subjects_for(sent.account)[0]:
         raise BadInput(f"is an order of {sent.account}, whose orders go to another subject")
@@ -55,7 +55,11 @@ async def send(broker_session: BrokerSession, order: Order) -> None:
         if obstacle:
             raise obstacle
         intent = await intents.store(
-            tx, order, order.order_id, broker_session.broker.name, _ticket(order)
+            tx,
+            order,
+            order.order_id,
+            broker_session.broker.name,
+            Ticket.of(order.message, order.point_value_usd),
         )
         if order.message.stop_order_id:
             await stops.watch(tx, order)
@@ -108,8 +112,3 @@ async def _refusal(tx: Transaction, order: Order) -> tuple[ReportStatus, str] | 
 async def _end(tx: Transaction, order: Order, status: ReportStatus, why: str) -> None:
     report = OrderReport(order_id=order.order_id, status=status, reason=f"not sent, as {why}")
     await reports.apply_report(tx, order, report, "gateway")
-
-
-def _ticket(order: Order) -> Ticket:
-    given = {"client_id": order.order_id, "point_value_usd": order.point_value_usd}
-    return Ticket.model_validate(dict(order.message) | given)

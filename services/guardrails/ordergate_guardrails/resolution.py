@@ -16,10 +16,10 @@ from ordergate_contracts.messages.actions import (
     MAX_DAYS_AHEAD,
     Action,
     ProposedAction,
-    Side,
     Verb,
     means_everything,
 )
+from ordergate_contracts.messages.terms import OrderTerms, Side
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import cents, iso, plain
 from ordergate_domain.book.exposure import Book, Holding
@@ -113,18 +113,13 @@ def _closing_side(holding: Holding) -> Side:
 
 
 def _action(proposed: ProposedAction, **terms: Any) -> Action:
-    """The author's words and scores, with the terms that we resolved."""
-    return Action(
-        id=proposed.id,
-        action=proposed.action,
-        risk_score=proposed.risk_score,
-        rollback_plan=proposed.rollback_plan,
-        requires_approval=proposed.requires_approval,
-        reduce_only=proposed.reduce_only,
-        description=proposed.description,
-        stated_notional_usd=proposed.notional_usd,
-        **terms,
-    )
+    """What the author wrote, with the terms that we resolved in place of theirs."""
+    written = dict(proposed) | {"notional_usd": None, "stated_notional_usd": proposed.notional_usd}
+    if proposed.action == "HOLD":  # it makes no order, so it has no terms
+        written = {
+            key: value for key, value in written.items() if key not in OrderTerms.model_fields
+        }
+    return Action.model_validate(written | terms)
 
 
 class _Resolver:
@@ -246,7 +241,6 @@ class _Resolver:
             side=side,
             quantity=quantity,
             limit_price=limit_price,
-            not_before=proposed.not_before,
             stop_loss=proposed.stop_loss and instrument.to_tick(proposed.stop_loss),
             notional_usd=cents(quantity * price.unit_value_usd) if quantity and price else None,
             asset_class=instrument.asset_class,

@@ -9,7 +9,6 @@ from ordergate_contracts.messages.approvals import Submission
 from ordergate_contracts.messages.refusals import Answer, Refusal
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import blocking, why_blocked
-from ordergate_contracts.subjects import Subject
 from ordergate_domain.events.approvals import DecisionRefused
 from ordergate_domain.risk.halts import check_halts
 from ordergate_domain.risk.proposals import Proposal
@@ -22,6 +21,7 @@ from ordergate_ledger.runs import endings, runs
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
+from ordergate_portfolio.checks import Checker
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError
@@ -41,8 +41,7 @@ class Decisions:
     def __init__(self, process: Process, ledger: Ledger, market: MarketSource) -> None:
         self._process = process
         self._ledger = ledger
-        self._market = market
-        self._books = Books(ledger, market)
+        self._checker = Checker(process, market, Books(ledger, market), _VERDICT_TIMEOUT_SECONDS)
         self._plain = Batches(self._take_all, key=lambda each: each.approval_id)
 
     async def take(self, submission: Submission) -> Answer:
@@ -98,14 +97,9 @@ class Decisions:
 
     async def _check(self, approval: Approval, run: Run, submission: Submission) -> Checked:
         """What the decision would approve, edited or not, at the current prices."""
-        config = self._process.config.current
         asked = run.verdict.actions if run.verdict else []
-        actions = rules.amended(asked, submission.decision)
-        (snapshot,) = await self._books.for_proposals(config, run.account, [actions])
-        problems, now = self._market.problems(), self._market.clock.now()
-        proposal = run.as_proposal(actions, snapshot.book, snapshot.quotes, problems, now)
-        bus = self._process.bus
-        verdict = await bus.request(Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS)
+        check = await self._checker.check(run, rules.amended(asked, submission.decision))
+        proposal, verdict = check.proposal, check.verdict
         if verdict.fingerprint == fingerprint(run.account, asked):
             # A request that was opened again has a fingerprint of its own for the same terms.
             verdict = verdict.model_copy(update={"fingerprint": approval.fingerprint})
@@ -121,9 +115,7 @@ class Decisions:
         if not refusal or refusal.code != "edit_blocked":
             return Answer(refusal=refusal, verdict=verdict)
         halted = [each for each in refusal.violations if each not in verdict.violations]
-        blocked = {"outcome": "blocked", "violations": verdict.violations + halted}
-        nobody = {"approvers_needed": 0, "approval_reasons": []}
-        return Answer(verdict=verdict.model_copy(update=blocked | nobody))
+        return Answer(verdict=verdict.blocked_by(halted))
 
     async def _apply(
         self,

@@ -13,6 +13,7 @@ from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import plain, usd
 from ordergate_domain.audit.free_text import PRIVATE, blanked, in_verdict
+from ordergate_domain.orders.order import Order
 from ordergate_domain.wording.field_words import for_people
 from ordergate_domain.wording.order_words import why
 from ordergate_ledger.approvals.approvals import Approval
@@ -24,7 +25,6 @@ from ordergate_ledger.notifications.notifications import (
     RequestNews,
     RequestStep,
 )
-from ordergate_ledger.orders.orders import Order
 from ordergate_ledger.runs.runs import Run
 
 Tone = Literal["info", "success", "warning", "failure"]
@@ -166,7 +166,7 @@ def _order(action: Action) -> str:
 
 
 def _released(order: Order) -> str:
-    terms, stop = order.message, " (a stop)" if order.is_stop else ""
+    terms, stop = order.message, " (a stop)" if order.parent_id else ""
     return f"{terms.side.upper()} {_quantity(terms.quantity)} {terms.symbol}{stop}"
 
 

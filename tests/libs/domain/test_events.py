@@ -12,7 +12,7 @@ RELEASED = [
     record
     for path in sorted((FIXTURES / "released").rglob("*.jsonl"))
     for record in map(json.loads, path.read_text().splitlines())
-    if record.get("type") == "event" and not record["kind"].startswith("order_")
+    if record.get("type") == "event"
 ]
 
 # A kind, its version, and its fields; one with `?` may be left out. Never change a line: when a
@@ -49,10 +49,25 @@ halted 1 halt stopped
 key_added 1 key_id public_key
 key_retired 1 key_id reason
 model_called 1 failure hash usage
+order_authorized 1 order
+order_cancel_requested 1 order_id status why
+order_cancelled 1 order_id why
+order_checked 1 actions book market_time order_id price_problems? quotes seen_prices? verdict
+order_expired 1 order_id why
+order_not_cancelled 1 order_id why
+order_not_submitted 1 order_id why
+order_refused 1 book order_id violations
+order_reported 1 average_price? fees_usd? filled_quantity? order_id reason? status
+order_resolved 1 average_price? fees_usd? filled_quantity? order_id reason? status why
+order_scheduled 1 not_before order order_id
+order_sent 1 attempts order_id
+order_submitted 1 broker client_id order_id quantity stop_price
+order_uncertain 1 order_id why
 planned 1 agent_version output signal_violations? usage
 positions_adopted 1 account broker positions reason
 received 1 agent_version content_hash? conversation? max_cost_usd? signal tools? traceparent via?
 rejected 1 detail reason
+release_refused 1 book violations
 reminded 1 detail
 restore_detected 1 sign uncertain
 resume_ignored 1 reason scope
@@ -73,7 +88,8 @@ webhook_revoked 1 name
 
 
 def shape_of(event):
-    fields = [name + "?" * bool(field.exclude_if) for name, field in event.model_fields.items()]
+    stored = {name: field for name, field in event.model_fields.items() if not field.exclude}
+    fields = [name + "?" * bool(field.exclude_if) for name, field in stored.items()]
     return " ".join([event.kind, str(event.version), *sorted(fields)])
 
 
@@ -95,7 +111,10 @@ def test_a_released_event_reads_as_its_class_and_is_stored_as_it_was(record):
     assert record["kind"] in EVENTS
     if not is_erased(record):
         event = EVENTS[record["kind"]].model_validate(record["detail"])
-        assert json.loads(to_json(event.as_detail())) == record["detail"]
+        stored = json.loads(to_json(event.as_detail()))
+        if "order" in stored:  # a message, which gains keys under a `schema_version` of its own
+            stored["order"] = {key: stored["order"][key] for key in record["detail"]["order"]}
+        assert stored == record["detail"]
 
 
 def test_a_later_version_stores_its_number():

@@ -12,8 +12,9 @@ from ordergate_ledger.orders.resolutions import Resolution, as_report
 def said(status, quantity=None, price=None, booked=0):
     order = SimpleNamespace(
         order_id="A" * 20,
-        is_stop=False,
-        message=SimpleNamespace(quantity=Decimal(10), reference_price=Decimal(130)),
+        message=SimpleNamespace(
+            quantity=Decimal(10), reference_price=Decimal(130), stop_price=None
+        ),
         filled_quantity=Decimal(booked),
         average_price=Decimal(129) if booked else None,
     )

@@ -9,7 +9,7 @@ import pytest
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.symbols import asset_class_of
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.brokers.alpaca import PAPER_URL, Alpaca
 from ordergate_gateway.brokers.base import NotSent
 from ordergate_runtime.config.settings import Settings

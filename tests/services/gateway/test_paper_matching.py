@@ -6,7 +6,7 @@ import pytest
 from ordergate_contracts.messages.quotes import MarketQuote, Quote
 from ordergate_contracts.values import to_time
 from ordergate_domain.instruments.instrument import Instruments
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.brokers.paper_matching import Terms, match
 from ordergate_gateway.brokers.paper_prices import Prices, read_prices
 from ordergate_ledger.book.paper_book import PaperOrder

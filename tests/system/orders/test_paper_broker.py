@@ -5,7 +5,7 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 from ordergate_contracts.config.accounts import AccountDefinition
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.brokers.paper import PaperBroker
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Ledger

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from ordergate_ledger.orders.intents import NEVER_ARRIVED
+from ordergate_domain.orders.order import NEVER_ARRIVED
 from tests.support.stack import action, all_but, signal, until
 
 

@@ -42,7 +42,8 @@ async def recorded(stack, kind):
 
 
 async def statuses(stack):
-    sql = "SELECT signal_id, orders.status FROM orders JOIN runs ON id = run_id WHERE NOT is_stop"
+    sql = """SELECT signal_id, orders.status FROM orders JOIN runs ON id = run_id
+             WHERE parent_id IS NULL"""
     return {row["signal_id"]: row["status"] for row in await stack.sql(sql)}
 
 

@@ -6,6 +6,7 @@ from the orders alone.
 """
 
 import asyncio
+import math
 import random
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -37,8 +38,9 @@ from ordergate_ledger.halts import halts
 from ordergate_ledger.orders import dispatch, orders, reports
 from ordergate_ledger.runs import runs
 from ordergate_market.sources.bus.bus_quotes import BusQuotes
-from ordergate_orchestrator.release.authorize import Judged, settle
+from ordergate_orchestrator.release.authorize import Candidate, authorize
 from ordergate_portfolio import books
+from ordergate_portfolio.checks import Check
 from ordergate_runtime.config.loading import bundled_folder, load_config
 from ordergate_runtime.config.settings import Settings
 from ordergate_runtime.lifecycle.clock import MarketClock
@@ -127,9 +129,8 @@ class Machine(RuleBasedStateMachine):
             received = receive(Signal.read(signal(*actions)), "bus", AGENT, await tx.now())
             run, _ = await runs.accept(tx, received, 300)
         proposal = run.as_proposal(actions, seen.book, seen.quotes, {}, NOW)
-        judged = Judged(
-            run, proposal, ENGINE.judge(proposal), seen.valuation, AGENT.active, ACCOUNT
-        )
+        check = Check(proposal, ENGINE.judge(proposal), seen.valuation, judged_at=math.inf)
+        judged = Candidate(run, check, AGENT.active, ACCOUNT)
         return judged, list(self.halts)
 
     @precondition(lambda self: self.judged)
@@ -139,7 +140,7 @@ class Machine(RuleBasedStateMachine):
         batch = [self.judged.pop(pick % len(self.judged)) for _ in picks]
         results = self.wait(self._release([judged for judged, _ in batch]))
         for (judged, halts_then), (run, released) in zip(batch, results, strict=True):
-            self._note(judged.verdict, halts_then, run, released)
+            self._note(judged.check.verdict, halts_then, run, released)
 
     def _note(self, verdict, halts_then, run, released):
         refused = [
@@ -161,7 +162,7 @@ class Machine(RuleBasedStateMachine):
 
     async def _release(self, batch):
         async with self.ledger.transaction() as tx:
-            await settle(tx, batch, SETTINGS)
+            await authorize(tx, batch, SETTINGS)
             await dispatch.confirm(tx, await dispatch.begin_attempts(tx, "stream", 9))
             ids = [each.run.id for each in batch]
             settled, released = await runs.find_all(tx, ids), await orders.of_runs(tx, ids)

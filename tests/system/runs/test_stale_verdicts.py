@@ -10,7 +10,7 @@ from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs import runs
 from ordergate_orchestrator.release import authorize
 from ordergate_orchestrator.release import gate as gate_module
-from ordergate_orchestrator.release.order_factory import OrderFactory
+from ordergate_orchestrator.release.release_batch import Authorization
 from ordergate_runtime.concurrency.batches import Batches
 from tests.support.stack import action, signal, until
 
@@ -23,14 +23,14 @@ def blocks(run):
 
 
 @pytest.fixture
-def settled_together(monkeypatch):
+def checked_together(monkeypatch):
     """Call it with a number: that many verdicts are all given before any is acted on."""
 
     def gather(count):
         judged, all_judged, do = [], asyncio.Event(), Batches.do
 
         async def in_company(batches, item, lane=None):
-            if isinstance(item, gate_module.Judged):
+            if isinstance(item, authorize.Candidate):
                 judged.append(item)
                 if len(judged) == count:
                     all_judged.set()
@@ -43,20 +43,20 @@ def settled_together(monkeypatch):
 
 
 @pytest.fixture
-def before_settling(monkeypatch):
+def before_authorizing(monkeypatch):
     """Call it with what happens to the first verdict on its way. Gives the verdicts so far."""
 
     def interpose(change):
-        seen, settle = [], gate_module.settle
+        seen, original = [], gate_module.authorize
 
         async def changed(tx, batch, settings):
             if not seen:
                 batch = [await change(*batch)]
-            settled = await settle(tx, batch, settings)
+            runs_after = await original(tx, batch, settings)
             seen.extend(batch)
-            return settled
+            return runs_after
 
-        monkeypatch.setattr(gate_module, "settle", changed)
+        monkeypatch.setattr(gate_module, "authorize", changed)
         return seen
 
     return interpose
@@ -69,11 +69,11 @@ async def from_the_feed(stack, *actions):
     return sorted(ended, key=lambda run: run["ended_at"])
 
 
-async def test_liquidations_that_race_leave_no_short(stack, settled_together):
+async def test_liquidations_that_race_leave_no_short(stack, checked_together):
     stack.set_account(positions={"AAPL": 60})
     await stack.start(DECIDING)
     await stack.invoke(dry_run=True)  # an account that is known to be small needs no turns
-    settled_together(3)
+    checked_together(3)
 
     ended = await from_the_feed(stack, *[SELL_ALL] * 3)
 
@@ -96,22 +96,22 @@ async def test_an_approval_that_outlives_its_position_opens_no_short(stack, sale
     assert len(await stack.orders()) == 1
 
 
-async def test_a_sale_that_would_now_open_a_position_is_judged_as_such(stack, settled_together):
+async def test_a_sale_that_would_now_open_a_position_is_judged_as_such(stack, checked_together):
     stack.set_account(positions={"AAPL": 60})
     await stack.start(DECIDING)
-    settled_together(2)
+    checked_together(2)
 
     ended = await from_the_feed(stack, *[action(60, "SELL", description="On margin")] * 2)
 
     assert [blocks(run) for run in ended] == [[], ["no_leveraged_action_without_hedge"]]
 
 
-async def test_a_verdict_that_has_waited_too_long_is_asked_for_again(stack, before_settling):
+async def test_a_verdict_that_has_waited_too_long_is_asked_for_again(stack, before_authorizing):
     async def age_it(judged):
-        return replace(judged, judged_at=judged.judged_at - 6)
+        return replace(judged, check=replace(judged.check, judged_at=judged.check.judged_at - 6))
 
     await stack.start(DECIDING)
-    seen = before_settling(age_it)
+    seen = before_authorizing(age_it)
 
     run = await stack.invoke()
 
@@ -129,15 +129,15 @@ async def test_a_release_makes_way_for_a_halt_and_then_goes_on(stack, monkeypatc
     assert (is_halt_ahead, len(await stack.orders())) == ([], 1)
 
 
-async def test_a_run_that_another_replica_has_just_held_is_not_released(stack, before_settling):
+async def test_a_run_that_another_replica_has_just_held_is_not_released(stack, before_authorizing):
     async def hold_it(judged):
         async with Ledger(stack.postgres_url) as ledger, ledger.transaction() as tx:
             run = await runs.lock(tx, judged.run.id)
-            approvals.request(tx, run, judged.verdict, await tx.now(), timeout_minutes=30)
+            approvals.request(tx, run, judged.check.verdict, await tx.now(), timeout_minutes=30)
         return judged
 
     await stack.start(DECIDING)
-    seen = before_settling(hold_it)
+    seen = before_authorizing(hold_it)
 
     run_id = await stack.accept(signal())
     await until(lambda: seen)
@@ -147,17 +147,17 @@ async def test_a_run_that_another_replica_has_just_held_is_not_released(stack, b
     assert (await stack.get(f"/runs/{run_id}"))["status"] == "awaiting_approval"
 
 
-async def test_a_run_that_trips_a_bug_spoils_no_other(stack, settled_together, monkeypatch):
-    release = OrderFactory.release
+async def test_a_run_that_trips_a_bug_spoils_no_other(stack, checked_together, monkeypatch):
+    release = Authorization.order
 
-    def buggy(authority, order, *more):
+    def buggy(under, order, *more):
         if order.quantity == 13:
             raise ZeroDivisionError
-        return release(authority, order, *more)
+        return release(under, order, *more)
 
-    monkeypatch.setattr(OrderFactory, "release", buggy)
+    monkeypatch.setattr(Authorization, "order", buggy)
     await stack.start(DECIDING)
-    settled_together(3)
+    checked_together(3)
 
     for quantity in (12, 13, 14):
         await stack.publish("signals.in", signal(action(quantity)))

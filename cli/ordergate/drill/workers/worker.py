@@ -17,9 +17,10 @@ import uvloop
 from ordergate.drill.workers.points import Triggers
 from ordergate.hosting.host import Host
 from ordergate_contracts.subjects import Subject
+from ordergate_domain.events.base import Event
 from ordergate_gateway.brokers.alpaca import Alpaca
 from ordergate_ledger.db.database import Ledger, Transaction
-from ordergate_ledger.orders import dispatch
+from ordergate_orchestrator.release.order_relay import OrderRelay
 from ordergate_runtime.bus.client import Bus, Handler
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.config.settings import Settings
@@ -57,8 +58,8 @@ class _Patches:
     def install(self) -> None:
         self._wrap_transactions()
         self._wrap_bus()
-        # The relay's attempt is one statement, which commits by itself.
-        self._wrap_call(dispatch, "begin_attempts", "commit:order_attempted")
+        # The relay's attempt records no event to name its commit by.
+        self._wrap_call(OrderRelay, "_note_attempts", "commit:order_attempted")
         self._wrap_call(Alpaca, "submit", "broker:submit")
         self._wrap_call(Alpaca, "cancel", "broker:cancel")
 
@@ -90,11 +91,9 @@ class _Patches:
         transaction, record = Ledger.transaction, Transaction.record
         recorded: WeakKeyDictionary[Transaction, set[str]] = WeakKeyDictionary()
 
-        def recording(
-            tx: Transaction, run_id: Any, kind: str, /, *args: Any, **detail: Any
-        ) -> None:
-            recorded.setdefault(tx, set()).add(getattr(kind, "kind", kind))
-            record(tx, run_id, kind, *args, **detail)
+        def recording(tx: Transaction, run_id: Any, event: Event, /, *args: Any) -> None:
+            recorded.setdefault(tx, set()).add(event.kind)
+            record(tx, run_id, event, *args)
 
         @asynccontextmanager
         async def wrapped(*args: Any, **kwargs: Any) -> AsyncIterator[Transaction]:

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal, localcontext
 
-from ordergate_contracts.messages.actions import Action, PositionEffect, Side
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.terms import PositionEffect, Side
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number
 from ordergate_domain.book.fills import Cost

@@ -8,13 +8,14 @@ from ordergate_domain.events import (
     confirmations,
     halts,
     identity,
+    orders,
     runs,
 )
 from ordergate_domain.events.base import Event
 
 EVENTS: dict[str, type[Event]] = {
     each.kind: each
-    for module in (accounts, alerts, approvals, audit, confirmations, halts, identity, runs)
+    for module in (accounts, alerts, approvals, audit, confirmations, halts, identity, orders, runs)
     for each in vars(module).values()
     if isinstance(each, type) and issubclass(each, Event) and hasattr(each, "kind")
 }

@@ -7,7 +7,8 @@ from typing import Any
 
 from ordergate_contracts.codes import Code
 from ordergate_contracts.config.accounts import Limits
-from ordergate_contracts.messages.actions import Action, Side
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import cents, plain, usd
 from ordergate_domain.book.exposure import Book, Holding, Marks, in_turn

@@ -10,7 +10,6 @@ from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.approvals import ApprovalStatus, Requested
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.models import Model
-from ordergate_contracts.states import move
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.values import Time
 from ordergate_domain.approvals.amendments import Amendment, changes
@@ -130,7 +129,7 @@ def _ask(tx: Transaction, run: Run, verdict: Verdict, terms: dict[str, Any]) -> 
         run,
         status="awaiting_approval",
         verdict=verdict,
-        action_state=move(run.action_state, "pending_approval"),
+        action_state="pending_approval",
         shown_verdict=verdict,
         seen_prices=run.seen_prices or prices,
     )

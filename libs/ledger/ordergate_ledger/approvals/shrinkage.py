@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ordergate_contracts.messages.actions import Action, Side
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import Model
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import plain
@@ -14,11 +15,11 @@ _SINCE_ASKED = """
     SELECT run_id, book->'holdings' AS holdings, (
         SELECT coalesce(json_agg(json_build_array(symbol, side)), '[]') FROM (
             SELECT symbol, side FROM orders
-            WHERE account = book->>'account' AND released_at > asked.at AND NOT is_stop
+            WHERE account = book->>'account' AND released_at > asked.at AND parent_id IS NULL
               AND opening_quantity < quantity AND (ended_at IS NULL OR filled_quantity > 0)
             UNION
             SELECT symbol, side FROM orders
-            WHERE account = book->>'account' AND ended_at > asked.at AND is_stop
+            WHERE account = book->>'account' AND ended_at > asked.at AND parent_id IS NOT NULL
               AND filled_quantity > 0) AS exits) AS exits
     FROM (
         SELECT DISTINCT ON (run_id) run_id, at, detail->'book' AS book FROM events

@@ -48,7 +48,7 @@ async def free_runs(session: Session, run_ids: list[str], cutoff: datetime) -> l
     """Those that ended in time, and that nothing waits on. A stop may rest for months."""
     rows = await session.rows(
         f"""SELECT id FROM runs WHERE id = ANY(%(ids)s) AND ended_at <= %(cutoff)s
-              AND NOT EXISTS (SELECT FROM orders WHERE run_id = runs.id AND NOT is_stop
+              AND NOT EXISTS (SELECT FROM orders WHERE run_id = runs.id AND parent_id IS NULL
                                                    AND orders.{WORKING})
               AND NOT EXISTS (SELECT FROM confirmations WHERE run_id = runs.id
                                                           AND confirmations.status = 'pending')""",

@@ -23,7 +23,7 @@ from ordergate_ledger.db.database import Ledger, Session, Transaction
 _BOOK = """
     WITH working AS (
         SELECT symbol, side, quantity - filled_quantity AS unfilled, unit_value_usd AS unit
-        FROM orders WHERE account = %(name)s AND NOT is_stop
+        FROM orders WHERE account = %(name)s AND parent_id IS NULL
           AND status IN ('scheduled', 'queued', 'sent', 'accepted', 'partially_filled', 'uncertain')
           AND NOT (status = 'scheduled' AND run_id = %(run)s)
     ), parts AS (
@@ -76,7 +76,7 @@ _BOOK = """
 _RECENT = """
     SELECT symbol, side, quantity,
            extract(epoch FROM statement_timestamp() - max(released_at))::float AS age_seconds
-    FROM orders WHERE account = %(name)s AND NOT is_stop
+    FROM orders WHERE account = %(name)s AND parent_id IS NULL
       AND released_at > statement_timestamp() - make_interval(secs => %(window)s)
       AND (status NOT IN ('cancelled', 'rejected', 'expired') OR filled_quantity > 0)
       AND (%(run)s = '' OR run_id <> %(run)s AND status <> 'scheduled')

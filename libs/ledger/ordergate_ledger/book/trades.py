@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time
 from ordergate_ledger.db.database import Session

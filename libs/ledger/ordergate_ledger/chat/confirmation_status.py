@@ -8,12 +8,12 @@ from ordergate_contracts.messages.violations import blocking, decisive
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import grouped, to_decimal, usd
 from ordergate_domain.audit.free_text import ORDER_TOOL
+from ordergate_domain.orders.order import Order
 from ordergate_domain.wording.card_words import order_terms
 from ordergate_domain.wording.run_words import REASONS
 from ordergate_ledger.audit import events
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.orders import orders
-from ordergate_ledger.orders.orders import Order
 from ordergate_ledger.runs import runs
 from ordergate_ledger.runs.runs import Run
 
@@ -106,7 +106,7 @@ def _through_the_gate(
         story.append(f"An approver changed it, with {changes}.")
         terms = order_terms(*now.order_terms(), now.target, now.limit_price, now.stop_loss)
         summary = f"{terms}, about {usd(run.shown_verdict.notional_usd)}"
-    order = next((order for order in released if not order.is_stop), None)
+    order = next((order for order in released if not order.parent_id), None)
     state, line = _of_order(order) if order else _of_run(run)
     detail = run.detail if run.reason else None
     if state == "awaiting_approval" and run.shown_verdict:

@@ -129,15 +129,9 @@ class Transaction(Session):
         """Change a row that is locked, or new."""
         self._writes.update(table, key, columns)
 
-    def record(
-        self, run_id: str | None, kind: str | Event, actor: str = SYSTEM, **detail: Any
-    ) -> None:
-        if isinstance(kind, Event):
-            stored: object = kind.as_detail()
-            kind = kind.kind
-        else:
-            stored = detail
-        self._events.append({"run_id": run_id, "kind": kind, "actor": actor, "detail": stored})
+    def record(self, run_id: str | None, event: Event, actor: str = SYSTEM) -> None:
+        row = {"run_id": run_id, "kind": event.kind, "actor": actor, "detail": event.as_detail()}
+        self._events.append(row)
 
     def queue(
         self,

@@ -1,8 +1,9 @@
 """The runs that a halt ended and the orders that it was to cancel: the first few, and a count."""
 
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.db.paging import of_agents
-from ordergate_ledger.orders.orders import WORKING, Order
+from ordergate_ledger.orders.orders import WORKING
 from ordergate_ledger.runs.runs import Run, find_all
 
 

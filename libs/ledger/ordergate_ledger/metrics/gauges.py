@@ -23,7 +23,7 @@ _SEALED = """coalesce((SELECT first_seq + length(digests) / 32 - 1 FROM seals
                        ORDER BY first_seq DESC LIMIT 1), 0)"""
 _PENDING = "FROM approvals WHERE status = 'pending'"
 _UNSENT = """FROM orders WHERE published_at IS NULL AND status IN ('queued', 'sent')
-             AND cancel_requested_at IS NULL AND NOT is_stop"""
+             AND cancel_requested_at IS NULL AND parent_id IS NULL"""
 _DOUBTS = f"""
     SELECT coalesce((SELECT max(at) FROM events
                      WHERE run_id = orders.run_id AND kind IN ('order_uncertain', 'order_reported')

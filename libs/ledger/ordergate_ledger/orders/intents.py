@@ -10,12 +10,13 @@ from psycopg.types.json import Json
 from ordergate_contracts.messages.orders import ENDED, OrderReport, ReportStatus
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.events.orders import OrderNotSubmitted, OrderSubmitted
+from ordergate_domain.orders.order import NEVER_ARRIVED, Order
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_ledger.db.database import Session, Transaction
-from ordergate_ledger.orders.orders import WORKING, Order, kept_reason
+from ordergate_ledger.orders.orders import WORKING, kept_reason
 
 _COLUMNS = "intents.*, extract(epoch FROM clock_timestamp() - stored_at)::float AS age_seconds"
-NEVER_ARRIVED = "it was looked up, and never reached the broker"
 
 
 class Intent(Model):
@@ -34,10 +35,6 @@ class Intent(Model):
     # Of a live one: whether its order is to be cancelled, and whether the ledger has ended it.
     is_unwanted: bool = False
     is_settled: bool = False
-
-    @property
-    def is_stop(self) -> bool:
-        return self.ticket.order_type == "stop"
 
     @property
     def unfilled(self) -> Decimal:
@@ -66,8 +63,9 @@ async def store(
     )
     if not row:
         return None
-    terms = ticket.model_dump(mode="json", include={"client_id", "quantity", "stop_price"})
-    tx.record(order.run_id, "order_submitted", "gateway", order_id=order_id, broker=broker, **terms)
+    tx.record(
+        order.run_id, OrderSubmitted(order_id=order_id, broker=broker, **dict(ticket)), "gateway"
+    )
     return Intent.model_validate(row)
 
 
@@ -75,8 +73,8 @@ async def withdraw(tx: Transaction, intent: Intent, run_id: str, why: str) -> No
     """For an intent that certainly did not reach the broker, so that it can be tried again."""
     sql = "DELETE FROM intents WHERE client_id = %(id)s AND state = 'sending'"
     if await tx.execute(sql, id=intent.client_id):
-        why = kept_reason(why) or ""
-        tx.record(run_id, "order_not_submitted", "gateway", order_id=intent.order_id, why=why)
+        event = OrderNotSubmitted(order_id=intent.order_id, why=kept_reason(why) or "")
+        tx.record(run_id, event, "gateway")
 
 
 async def of_orders(session: Session, order_ids: list[str]) -> dict[str, list[Intent]]:
@@ -90,10 +88,15 @@ async def of_orders(session: Session, order_ids: list[str]) -> dict[str, list[In
     return found
 
 
+async def being_sent(session: Session, order_ids: list[str]) -> set[str]:
+    sql = "SELECT client_id FROM intents WHERE client_id = ANY(%(ids)s) AND state = 'sending'"
+    return {row["client_id"] for row in await session.rows(sql, ids=order_ids)}
+
+
 async def live(session: Session, account: str, broker: str) -> list[Intent]:
     rows = await session.rows(
         f"""SELECT {_COLUMNS}, EXISTS (
-                SELECT FROM orders WHERE orders.order_id = intents.order_id AND NOT is_stop
+                SELECT FROM orders WHERE orders.order_id = intents.order_id AND parent_id IS NULL
                   AND (cancel_requested_at IS NOT NULL OR NOT orders.{WORKING})) AS is_unwanted,
                 EXISTS (SELECT FROM orders WHERE orders.order_id = intents.order_id
                           AND NOT orders.{WORKING}) AS is_settled
@@ -150,7 +153,7 @@ async def update(tx: Transaction, intent: Intent, seen: OrderReport) -> None:
     )
 
 
-async def doubted(session: Session, account: str) -> set[str]:
+async def uncertain_orders(session: Session, account: str) -> set[str]:
     rows = await session.rows(
         "SELECT order_id FROM orders WHERE status = 'uncertain' AND account = %(a)s", a=account
     )
@@ -161,7 +164,7 @@ async def never_stored(session: Session, account: str, limit: int) -> list[Order
     """Orders that were the gateway's to send, that it has not sent, and that now must not be."""
     rows = await session.rows(
         f"""SELECT orders.* FROM orders JOIN broker_accounts USING (account)
-            WHERE account = %(account)s AND {WORKING} AND attempts > 0 AND NOT is_stop
+            WHERE account = %(account)s AND {WORKING} AND attempts > 0 AND parent_id IS NULL
               AND (status = 'uncertain' OR cancel_requested_at IS NOT NULL) AND released_at >= since
               AND NOT EXISTS (SELECT FROM intents WHERE client_id = orders.order_id)
             LIMIT %(limit)s""",

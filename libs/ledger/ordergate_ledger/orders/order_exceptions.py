@@ -1,9 +1,10 @@
 """Orders that a person should hear of. The ledger alone says so, whichever OMS has them."""
 
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.notifications import notifications
 from ordergate_ledger.notifications.notifications import ExceptionKind, OrderNews
-from ordergate_ledger.orders.orders import WORKING, Order
+from ordergate_ledger.orders.orders import WORKING
 
 _CONDITIONS: dict[ExceptionKind, str] = {
     "uncertain": "status = 'uncertain'",

@@ -2,9 +2,10 @@
 
 from ordergate_contracts.models import Model
 from ordergate_domain.audit.free_text import ORDER_TOOL
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.db.paging import Page, of_agents, read_page
-from ordergate_ledger.orders.orders import WORKING, Order
+from ordergate_ledger.orders.orders import WORKING
 
 
 class HaltedOrders(Model):

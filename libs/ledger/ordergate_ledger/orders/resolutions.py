@@ -10,10 +10,12 @@ from ordergate_contracts.messages.orders import ENDED, OrderReport
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import NotNegative, Positive, plain
+from ordergate_domain.events.orders import OrderResolved
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders import cancels, intents, orders, reports
-from ordergate_ledger.orders.orders import Order, kept_reason
+from ordergate_ledger.orders.orders import kept_reason
 
 GivenReason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
 
@@ -43,13 +45,12 @@ async def resolve(tx: Transaction, known: Order, found: Resolution, actor: str) 
         for intent in (await intents.of_orders(tx, [order.order_id]))[order.order_id]:
             if (intent.state, intent.status) == ("placed", "uncertain"):
                 raise BadInput("cannot be working, as the broker has lost it", ("status",))
-    said = report.model_dump(mode="json", exclude={"reason"}, exclude_none=True)
-    tx.record(order.run_id, "order_resolved", actor, why=kept_reason(found.reason), **said)
+    said = dict(report) | {"reason": None, "why": kept_reason(found.reason)}
+    tx.record(order.run_id, OrderResolved(**said), actor)
     await reports.apply_report(tx, order, report, actor)
     if found.status in ("cancelled", "rejected"):
         # Its exposure is free from here on, so it must not be alive anywhere.
-        where = dict(order) | {"account": order.message.account}
-        cancels.ask_oms(tx, where, f"resolved as {found.status}")
+        cancels.ask_oms(tx, order, f"resolved as {found.status}")
 
 
 def as_report(order: Order, found: Resolution, actor: str) -> OrderReport:
@@ -89,7 +90,7 @@ def _filled(order: Order, found: Resolution) -> Decimal:
 
 def _price(order: Order, filled: Decimal, price: Decimal | None) -> Decimal | None:
     terms = order.message
-    expected = (terms.stop_loss if order.is_stop else None) or terms.reference_price
+    expected = terms.stop_price or terms.reference_price
     if filled == order.filled_quantity:
         if price in (None, order.average_price):
             return order.average_price

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
-from psycopg.types.json import Json
-
-from ordergate_contracts.messages.actions import Side
-from ordergate_contracts.messages.orders import OrderReport
+from ordergate_contracts.messages.orders import ApprovedAction, OrderReport
 from ordergate_contracts.values import Number, cents
+from ordergate_domain.orders.order import Order, Resized
 from ordergate_ledger.db.database import Session, Transaction
-from ordergate_ledger.orders import intents, orders, reports
+from ordergate_ledger.orders import create, intents, orders, reports
 from ordergate_ledger.orders.intents import Intent
-from ordergate_ledger.orders.orders import WORKING, Order
+from ordergate_ledger.orders.orders import WORKING
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,9 @@ class Stop:
     is_unwanted: bool
     placements: list[Intent]  # oldest first; only the last can be live
 
-    @property
-    def side(self) -> Side:
-        return "sell" if self.parent.message.side == "buy" else "buy"
+    @cached_property
+    def terms(self) -> ApprovedAction:
+        return self.parent.message.protective_stop()
 
     @property
     def filled(self) -> Decimal:
@@ -83,7 +82,7 @@ async def are_at_rest(session: Session, account: str, symbol: str) -> bool:
                     HAVING sum(covered) > CASE side WHEN 'buy' THEN quantity ELSE -quantity END
                     UNION ALL
                     SELECT FROM orders WHERE account = %(account)s AND {WORKING}
-                      AND symbol = %(symbol)s AND attempts > 0 AND NOT is_stop)""",
+                      AND symbol = %(symbol)s AND attempts > 0 AND parent_id IS NULL)""",
             account=account,
             symbol=symbol,
         )
@@ -117,13 +116,9 @@ async def of_symbol(session: Session, account: str, symbol: str) -> list[Stop]:
 
 async def orders_in(session: Session, account: str, symbol: str) -> list[Order]:
     """The other orders that have left and can still trade, oldest first."""
-    rows = await session.rows(
-        f"""SELECT * FROM orders WHERE account = %(account)s AND {WORKING} AND symbol = %(symbol)s
-              AND attempts > 0 AND NOT is_stop ORDER BY seq""",
-        account=account,
-        symbol=symbol,
-    )
-    return [Order.model_validate(row) for row in rows]
+    condition = f"""account = %(account)s AND {WORKING} AND symbol = %(symbol)s
+        AND attempts > 0 AND parent_id IS NULL ORDER BY seq"""
+    return await orders.where(session, condition, account=account, symbol=symbol)
 
 
 async def give_up(tx: Transaction, stop: Stop, quantity: Decimal) -> None:
@@ -144,8 +139,8 @@ async def show(tx: Transaction, known: Order, placements: list[Intent], actor: s
     value = sum(
         (each.filled_quantity * (each.average_price or 0) for each in placements), Decimal(0)
     )
-    if not known.is_stop:
-        await reports.add_stop(tx, known, stop_id)
+    if not known.parent_id:
+        await create.add_stop(tx, known)
     shown = await orders.lock(tx, stop_id)
     quantity = max(filled + last.unfilled, shown.filled_quantity)
     terms = {
@@ -154,15 +149,7 @@ async def show(tx: Transaction, known: Order, placements: list[Intent], actor: s
         "time_in_force": last.ticket.time_in_force,
     }
     reason = f"the broker refused it: {last.reason}" if last.status == "rejected" else last.reason
-    await tx.execute(
-        f"""UPDATE orders SET message = %(message)s, quantity = greatest(quantity, %(quantity)s),
-                reason = CASE WHEN {WORKING} THEN %(reason)s ELSE reason END
-            WHERE order_id = %(id)s""",
-        id=stop_id,
-        message=Json(shown.message.model_copy(update=terms)),
-        quantity=quantity,
-        reason=reason,
-    )
+    orders.apply(tx, shown, Resized(shown.message.model_copy(update=terms), reason))
     # Between two placements it is still a working stop, so only `finish` ends it unfilled.
     report = OrderReport(
         order_id=stop_id,

@@ -10,7 +10,7 @@ import structlog
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.approvals import Wake
 from ordergate_contracts.messages.verdicts import Verdict
-from ordergate_contracts.states import LIVE, RunStatus, ending, move
+from ordergate_contracts.states import LIVE, RunStatus, ending
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.users import SYSTEM
 from ordergate_domain.events.runs import STOPPED_AS, RunCompleted
@@ -23,7 +23,8 @@ log = structlog.get_logger()
 
 
 def complete(tx: Transaction, run: Run, verdict: Verdict, detail: str, now: datetime) -> Run:
-    state = run.action_state if run.dry_run else move(run.action_state, "authorized")
+    _require_live(run)
+    state = run.action_state if run.dry_run else "authorized"
     tx.record(run.id, RunCompleted(detail=detail))
     tx.afterwards(partial(_tell_of_end, run, "completed", None, detail))
     return runs.update(
@@ -67,10 +68,9 @@ def _end(
     logged: bool,
 ) -> dict[str, Any]:
     """End a live run without orders, and settle the request that it was waiting on."""
-    if run.status not in LIVE:
-        raise RuntimeError(f"{run.id} has already ended")
+    _require_live(run)
     status = ending(reason)
-    state = move(run.action_state, "denied" if status in ("blocked", "rejected") else "cancelled")
+    state = "denied" if status in ("blocked", "rejected") else "cancelled"
     if run.status == "awaiting_approval":
         settled = status if status in ("rejected", "expired") else "cancelled"
         decided = {"decided_by": actor, "decided_at": now, "reason": detail}
@@ -81,6 +81,11 @@ def _end(
     ended = {"status": status, "reason": reason, "detail": detail, "action_state": state}
     tx.update("runs", {"id": run.id}, **ended, ended_at=now)
     return ended | {"ended_at": now}
+
+
+def _require_live(run: RunHead) -> None:
+    if run.status not in LIVE:
+        raise RuntimeError(f"{run.id} has already ended")
 
 
 def _tell_of_end(

@@ -9,9 +9,10 @@ from ordergate_api.mcp.answers import answer_about
 from ordergate_api.mcp.lookups import screened
 from ordergate_api.mcp.offers import Caller, Offer
 from ordergate_api.operations import run_operations
-from ordergate_contracts.messages.actions import Side, Verb
+from ordergate_contracts.messages.actions import Verb
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.signals import Mandate, Signal
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.messages.tools import ToolResult
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Identifier, Name

@@ -13,12 +13,13 @@ from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.users import includes
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import accounts, adjustments, reconciliations
 from ordergate_ledger.book.adjustments import Adoption
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.orders import cancels, orders, resolutions
-from ordergate_ledger.orders.orders import Order, kept_reason
+from ordergate_ledger.orders.orders import kept_reason
 from ordergate_ledger.orders.resolutions import GivenReason, Resolution
 from ordergate_market.quoting import quotes_for
 

@@ -5,13 +5,15 @@ from typing import Any, Generic, TypeVar
 from ordergate_api.views import visibility
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.actions import Action
-from ordergate_contracts.messages.orders import STATE_OF, ApprovedAction, OrderStatus
+from ordergate_contracts.messages.orders import ApprovedAction, OrderStatus
 from ordergate_contracts.messages.trajectory import Step
 from ordergate_contracts.messages.usage import Usage
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.models import Model
 from ordergate_contracts.states import ActionState, RunStatus
 from ordergate_contracts.values import Number, Time
+from ordergate_domain.orders.order import Order
+from ordergate_domain.orders.transitions import ACTION_STATE
 from ordergate_ledger.approvals import approvals
 from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.audit import events
@@ -21,7 +23,6 @@ from ordergate_ledger.book.reconciliations import Reconciliation
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.orders import orders
-from ordergate_ledger.orders.orders import Order
 from ordergate_ledger.runs.runs import Run
 
 T = TypeVar("T")
@@ -43,7 +44,7 @@ class OrderView(ApprovedAction):
     filled_quantity: Number
     average_price: Number | None
     fees_usd: Number
-    not_before: Time | None
+    parent_id: str | None
     cancel_requested_at: Time | None
     cancel_reason: str | None  # why that was first asked for
     ended_at: Time | None
@@ -106,7 +107,7 @@ class ApprovalView(Approval):
 
 def order_view(order: Order) -> OrderView:
     return OrderView.model_validate(
-        dict(order) | dict(order.message) | {"state": STATE_OF[order.status]}
+        dict(order.message) | dict(order) | {"state": ACTION_STATE[order.status]}
     )
 
 
@@ -151,7 +152,7 @@ def _run_view(
 ) -> RunView:
     run = visibility.run_for(user, run)
     verdict = run.verdict
-    by_action = {order.message.action_id: order for order in released if not order.is_stop}
+    by_action = {order.message.action_id: order for order in released if not order.parent_id}
     final_output = None
     if run.output is not None or run.ended_at:
         approved = [order.message.as_json() for order in by_action.values()]
@@ -181,7 +182,7 @@ def _run_view(
 
 def _action_view(run: Run, action: Action, order: Order | None) -> ActionView:
     if order:
-        return ActionView(**dict(action), state=STATE_OF[order.status], order_id=order.order_id)
+        return ActionView(**dict(action), state=ACTION_STATE[order.status], order_id=order.order_id)
     # A HOLD that was authorised has nothing left to do.
     state = "succeeded" if run.action_state == "authorized" else run.action_state
     return ActionView(**dict(action), state=state)

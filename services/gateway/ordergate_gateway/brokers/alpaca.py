@@ -13,7 +13,7 @@ from pydantic import SecretStr, TypeAdapter
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.orders import OrderReport
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.brokers.alpaca_terms import (
     AlpacaOrder,
     AlpacaPosition,

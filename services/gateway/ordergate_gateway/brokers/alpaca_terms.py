@@ -8,7 +8,7 @@ from ordergate_contracts.messages.orders import OrderReport, ReportStatus
 from ordergate_contracts.models import Model
 from ordergate_contracts.symbols import canonical
 from ordergate_contracts.values import NotNegative, Number, plain
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.ticket import Ticket
 
 _ENDED: dict[str, tuple[ReportStatus, str | None]] = {
     "filled": ("filled", None),

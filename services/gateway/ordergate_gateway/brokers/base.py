@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Protocol
 
 from ordergate_contracts.messages.orders import OrderReport
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_runtime.lifecycle.transient_errors import TransientError
 
 

@@ -12,7 +12,7 @@ from typing import Self
 
 from ordergate_contracts.messages.orders import OrderReport
 from ordergate_domain.calendar.hours import trading_hours
-from ordergate_domain.orders.tickets import Ticket
+from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.brokers.paper_matching import Terms, match
 from ordergate_gateway.brokers.paper_prices import Prices, read_prices
 from ordergate_ledger.book import paper_book

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_EVEN, Decimal
 
-from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.orders import ReportStatus
 from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import cents, to_step
 from ordergate_domain.book.fills import Fill, is_foreign_pair
 from ordergate_domain.instruments.instrument import Instrument

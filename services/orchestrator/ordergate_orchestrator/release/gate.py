@@ -5,16 +5,15 @@ from collections.abc import Callable
 from typing import Any
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.verdicts import Verdict
-from ordergate_contracts.subjects import Subject
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs import runs
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.quoting import trades_everything
 from ordergate_market.sources.base import MarketSource
 from ordergate_orchestrator.intake import Arrival
-from ordergate_orchestrator.release.authorize import HaltAhead, Judged, settle
-from ordergate_portfolio.books import Books, Snapshot
+from ordergate_orchestrator.release.authorize import Candidate, HaltAhead, authorize
+from ordergate_portfolio.books import Books
+from ordergate_portfolio.checks import Checker
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.concurrency.fair_share import FairShare
 from ordergate_runtime.concurrency.lanes import Lane
@@ -23,8 +22,7 @@ from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span, traceparent
 
-_VERDICT_TIMEOUT_SECONDS = 5
-# Few enough that the last of them is answered and settled long before that.
+# Few enough that the last of them is answered and released long before its verdict is too old.
 _CHECKS_AT_ONCE = 32
 _ACTIONS_TO_A_PLACE = 3
 
@@ -40,16 +38,15 @@ class Gate:
     ) -> None:
         self._process = process
         self._ledger = ledger
-        self._market = market
         self._books = books
         self._on_release = on_release
         self._checks = FairShare(_CHECKS_AT_ONCE)
         self._runs = Batches(self._read_runs)
-        self._snapshots = Batches(self._snapshot)
-        self._settling = Batches(
-            self._settle,
-            key=lambda judged: judged.run.id,
-            weight=lambda judged: max(len(judged.verdict.actions), 1),
+        self._checker = Checker(process, market, books)
+        self._authorizing = Batches(
+            self._authorize,
+            key=lambda candidate: candidate.run.id,
+            weight=lambda candidate: max(len(candidate.check.verdict.actions), 1),
         )
 
     async def read(self, run_id: str) -> Run:
@@ -71,46 +68,35 @@ class Gate:
 
     async def _check_now(self, run: Run, actions: list[Any], arrival: Arrival | None) -> Run:
         with span("orchestrator.gate", run_id=run.id):
-            config, clock = self._process.config.current, self._market.clock
-            definition = config.definition(run.agent, run.agent_version)
+            config = self._process.config.current
+            agent = config.definition(run.agent, run.agent_version)
             account = config.account(run.account)
-            snapshot = await self._snapshots.do((run.account, actions), lane=run.account)
-            book, quotes, valuation = snapshot.book, snapshot.quotes, snapshot.valuation
-            await yield_to_halts()
-            proposal = run.as_proposal(actions, book, quotes, self._market.problems(), clock.now())
-            asking = self._process.bus.request(
-                Subject.PROPOSALS, proposal, Verdict, _VERDICT_TIMEOUT_SECONDS
-            )
+            checking = self._checker.check(run, actions)
             if arrival:
                 # Looked for meanwhile, as a repeat would spoil the commit of its whole batch.
-                verdict, first = await asyncio.gather(asking, self._runs.do(run.id))
+                check, first = await asyncio.gather(checking, self._runs.do(run.id))
                 if first:
                     raise TransientError("the ledger has this signal")
             else:
-                verdict = await asking
-            judged = Judged(
-                run, proposal, verdict, valuation, definition, account, traceparent(), arrival
-            )
-            if not (settled := await self._settling.do(judged, (run.account, valuation.day))):
+                check = await checking
+            candidate = Candidate(run, check, agent, account, traceparent(), arrival)
+            decided = await self._authorizing.do(candidate, (run.account, check.valuation.day))
+            if not decided:
                 raise TransientError("the run or its account moved on while it was being checked")
-        return settled
+        return decided
 
     async def _read_runs(self, run_ids: list[str]) -> list[Run | None]:
         async with self._ledger.session() as session:
             found = await runs.find_all(session, run_ids)
         return [found.get(each) for each in run_ids]
 
-    async def _snapshot(self, askers: list[tuple[str, list[Any]]]) -> list[Snapshot]:
-        account, proposals = askers[0][0], [actions for _, actions in askers]
-        return await self._books.for_proposals(self._process.config.current, account, proposals)
-
-    async def _settle(self, batch: list[Judged]) -> list[Run | None]:
+    async def _authorize(self, batch: list[Candidate]) -> list[Run | None]:
         try:
             async with self._ledger.transaction() as tx:
-                settled = await settle(tx, batch, self._process.settings)
+                decided = await authorize(tx, batch, self._process.settings)
         except HaltAhead:
             await yield_to_halts()
-            return await self._settle(batch)
-        if any(run and run.status == "completed" for run in settled):
+            return await self._authorize(batch)
+        if any(run and run.status == "completed" for run in decided):
             self._on_release()
-        return settled
+        return decided

@@ -5,11 +5,11 @@ import time
 
 from ordergate_contracts.messages.orders import subjects_for
 from ordergate_contracts.signatures import SIGNATURE_HEADER
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.db.database import Ledger, Session
 from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.halts import halts
 from ordergate_ledger.orders import dispatch
-from ordergate_ledger.orders.dispatch import Attempt
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
@@ -18,6 +18,8 @@ from ordergate_runtime.signing import Signer
 _BATCH = 100
 _START_WITHIN_SECONDS = 3  # Postgres takes the halt lock from a worker that is silent for four
 _LOOK_SECONDS = 0.4
+# A frozen worker loses its locks on orders as soon as it loses the halt lock.
+_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '4s'"
 
 
 class OrderRelay:
@@ -56,7 +58,7 @@ class OrderRelay:
         # halt lock is held by a transaction on a second connection.
         async with self._ledger.transaction() as guard:
             await halts.hold(guard)
-            attempts = await dispatch.begin_attempts(session, stream_id, _BATCH, repeats=repeats)
+            attempts = await self._note_attempts(session, stream_id, repeats=repeats)
             if time.monotonic() > latest:
                 raise TransientError("this worker stalled, and may have lost the halt lock")
             errors = await asyncio.gather(*map(self._publish, attempts), return_exceptions=True)
@@ -66,8 +68,15 @@ class OrderRelay:
             raise failure
         return len(sent)
 
-    async def _publish(self, order: Attempt) -> None:
+    async def _note_attempts(
+        self, session: Session, stream_id: str, *, repeats: bool
+    ) -> list[Order]:
+        async with self._ledger.transaction(session, begin=_BEGIN) as tx:
+            return await dispatch.begin_attempts(tx, stream_id, _BATCH, repeats=repeats)
+
+    async def _publish(self, order: Order) -> None:
         with span("orchestrator.publish", order.traceparent, order.run_id, order_id=order.order_id):
-            subject, body = subjects_for(order.account)[0], order.body.encode()
+            subject, _ = subjects_for(order.message.account)
+            body = order.message.model_dump_json().encode()
             headers = {SIGNATURE_HEADER: self._signer.sign(body)}
             await self._process.bus.publish(subject, body, order.order_id, headers)

@@ -6,14 +6,14 @@ from pydantic import Field
 
 from ordergate_contracts.config.accounts import PAPER_ACCOUNT
 from ordergate_contracts.errors import quoted
-from ordergate_contracts.messages.orders import STATE_OF
+from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Identifier, grouped
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.orders import cancels, orders
-from ordergate_ledger.orders.orders import Order
 from ordergate_tools.base import Change, Scope, tool
 
 
@@ -30,7 +30,7 @@ async def _own_working(session: Session, user: str, order_id: str) -> Order:
         user,
     ):
         raise Problem("not_found", f"{user} has no paper order {quoted(order_id)}")
-    if STATE_OF[order.status] not in ("authorized", "executing", "uncertain"):
+    if order.status in ENDED:
         raise Problem("already_ended", f"the order {order_id} is already {order.status}")
     return order
 
@@ -43,7 +43,7 @@ async def cancel_paper_order(scope: Scope, asked: Arguments) -> Change:
     async with scope.ledger.session() as session:
         order = await _own_working(session, scope.user, asked.order_id)
     terms = order.message
-    what = "protective stop" if order.is_stop else "order"
+    what = "protective stop" if order.parent_id else "order"
     limit = f" at limit {grouped(terms.limit_price)}" if terms.limit_price else ""
     filled = f", of which {grouped(order.filled_quantity)} filled" if order.filled_quantity else ""
     return Change(

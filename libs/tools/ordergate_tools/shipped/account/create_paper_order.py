@@ -8,11 +8,12 @@ from pydantic import Field
 
 from ordergate_contracts.config.accounts import PAPER_ACCOUNT
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.actions import Action, Side
+from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.halts import LiftedHalt
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.signals import Mandate, Signal
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import plain
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import trades
 from ordergate_ledger.orders import orders
-from ordergate_ledger.orders.orders import Order
 from ordergate_tools import portfolio
 from ordergate_tools.base import Scope, tool
 from ordergate_tools.results import footer, usd_text

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, Positive

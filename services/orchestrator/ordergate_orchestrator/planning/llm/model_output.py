@@ -10,7 +10,8 @@ from jsonschema.protocols import Validator
 
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.json_text import parse_json
-from ordergate_contracts.messages.actions import Side, Verb
+from ordergate_contracts.messages.actions import Verb
+from ordergate_contracts.messages.terms import Side
 from ordergate_runtime.config.schema_checks import check
 
 _ACTION = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.actions import Side
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import plain
 from ordergate_orchestrator.planning.context import Priced
 

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Name, Positive, grouped, iso, plain

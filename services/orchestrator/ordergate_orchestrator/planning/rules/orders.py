@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
-from ordergate_contracts.messages.actions import Side, Verb
+from ordergate_contracts.messages.actions import Verb
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import cents, grouped, plain
 from ordergate_domain.book.exposure import Holding
 from ordergate_orchestrator.planning.context import PlanningContext, Priced

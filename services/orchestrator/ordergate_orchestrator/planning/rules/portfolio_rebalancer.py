@@ -8,8 +8,9 @@ from pydantic import AfterValidator, Field
 
 from ordergate_contracts.config.accounts import by_symbol
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.actions import MAX_ACTIONS, Side
+from ordergate_contracts.messages.actions import MAX_ACTIONS
 from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import NotNegative, cents, plain, to_step, usd
 from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules import orders

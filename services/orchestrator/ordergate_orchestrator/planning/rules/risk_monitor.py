@@ -8,8 +8,8 @@ from decimal import Decimal
 from typing import Any
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.actions import Side
 from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Positive, cents, plain, usd
 from ordergate_orchestrator.planning.context import PlanningContext, Priced

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.actions import Side, Verb
+from ordergate_contracts.messages.actions import Verb
 from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Amount, NotNegative, Positive, grouped, usd

@@ -1,0 +1,130 @@
+"""What happens to an order. `Order.apply` says what each of these does to it."""
+
+from typing import Any
+
+from pydantic import Field
+
+from ordergate_contracts.messages.orders import ApprovedAction, OrderStatus, ReportStatus
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import Violation
+from ordergate_contracts.values import Number, Time
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.events.base import ABSENT, Brief, Event
+
+
+class ReleaseRefused(Event):
+    """A proposal passed guardrails, and then broke a limit or a halt under the account's lock."""
+
+    kind = "release_refused"
+    violations: list[Violation]
+    book: Book
+
+
+class OrderRefused(ReleaseRefused):
+    """The same for a scheduled order, at its time."""
+
+    kind = "order_refused"
+    order_id: str
+
+
+class OrderScheduled(Event):
+    kind = "order_scheduled"
+    order: ApprovedAction
+    order_id: str
+    not_before: Time
+
+
+class OrderChecked(Event):
+    """The verdict on a scheduled order at its time, and what it rested on."""
+
+    kind = "order_checked"
+    order_id: str
+    verdict: Verdict
+    actions: list[Any]
+    book: Brief
+    quotes: dict[str, Brief]
+    market_time: Time
+    price_problems: dict[str, str] | None = ABSENT
+    seen_prices: dict[str, Number] | None = ABSENT
+
+
+class OrderAuthorized(Event):
+    kind = "order_authorized"
+    order: ApprovedAction
+
+
+class OrderSent(Event):
+    """The stream has it."""
+
+    kind = "order_sent"
+    order_id: str
+    attempts: int
+
+
+class OrderSubmitted(Event):
+    """The gateway is about to give it to a broker."""
+
+    kind = "order_submitted"
+    order_id: str
+    broker: str
+    client_id: str
+    quantity: Number
+    stop_price: Number | None
+
+
+class OrderReported(Event):
+    """An execution report. Its figures are totals so far."""
+
+    kind = "order_reported"
+    order_id: str
+    status: ReportStatus
+    filled_quantity: Number | None = ABSENT
+    average_price: Number | None = ABSENT
+    fees_usd: Number | None = ABSENT
+    reason: str | None = ABSENT
+
+
+class OrderResolved(OrderReported):
+    """A person has said what became of an uncertain order. It is then reported as such."""
+
+    kind = "order_resolved"
+    why: str | None
+
+
+class _Explained(Event):
+    order_id: str
+    why: str
+
+
+class OrderNotSubmitted(_Explained):
+    kind = "order_not_submitted"
+
+
+class OrderExpired(_Explained):
+    """Before it was sent."""
+
+    kind = "order_expired"
+
+
+class OrderUncertain(_Explained):
+    kind = "order_uncertain"
+
+
+class OrderCancelled(_Explained):
+    """Before it was sent."""
+
+    kind = "order_cancelled"
+    # If somebody asked for it: `why`, with their own words, which the record has elsewhere.
+    request: str | None = Field(None, exclude=True)
+
+
+class OrderCancelRequested(_Explained):
+    """Whoever has the order is asked to cancel it."""
+
+    kind = "order_cancel_requested"
+    status: OrderStatus
+    request: str | None = Field(None, exclude=True)
+
+
+class OrderNotCancelled(_Explained):
+    kind = "order_not_cancelled"

@@ -1,0 +1,194 @@
+"""An order, and what each event does to it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Self
+
+from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.messages.orders import ENDED, ApprovedAction, OrderStatus
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number, Time, cents, plain
+from ordergate_domain.book.fills import Fill, is_foreign_pair
+from ordergate_domain.events.orders import (
+    OrderAuthorized,
+    OrderCancelled,
+    OrderCancelRequested,
+    OrderExpired,
+    OrderNotCancelled,
+    OrderReported,
+    OrderSent,
+    OrderUncertain,
+)
+from ordergate_domain.orders.transitions import TRANSITIONS, Trigger
+
+NEVER_ARRIVED = "it was looked up, and never reached the broker"
+
+
+@dataclass(frozen=True)
+class SendAttempted:
+    """The relay is about to publish it. The record has only the outcome."""
+
+    number: int
+    stream_id: str
+
+
+@dataclass(frozen=True)
+class Resized:
+    """A child order has been placed again. The record has that as `order_submitted`."""
+
+    message: ApprovedAction
+    reason: str | None
+
+
+OrderEvent = (
+    OrderAuthorized
+    | SendAttempted
+    | OrderSent
+    | OrderReported
+    | Resized
+    | OrderCancelRequested
+    | OrderNotCancelled
+    | OrderCancelled
+    | OrderExpired
+    | OrderUncertain
+)
+
+
+class OrderState(Model):
+    """What events change, apart from the message."""
+
+    status: OrderStatus
+    reason: str | None = None
+    attempts: int = 0
+    attempted_at: Time | None = None
+    stream_id: str | None = None  # of the stream that had the first attempt
+    published_at: Time | None = None  # None until it has certainly left
+    cancel_requested_at: Time | None = None
+    cancel_reason: str | None = None
+    ended_at: Time | None = None
+    filled_quantity: Number = Decimal(0)
+    average_price: Number | None = None
+    fees_usd: Number = Decimal(0)
+
+
+class Order(OrderState):
+    order_id: str
+    run_id: str
+    parent_id: str | None = None  # of a protective stop: the order whose position it protects
+    message: ApprovedAction
+    point_value_usd: Number
+    opening_quantity: Number  # the part that did not reduce a position at release
+    assume_fill: bool = False
+    not_before: Time | None = None  # when it was due to leave, on the market clock
+    traceparent: str | None = None
+
+    @property
+    def unfilled(self) -> Decimal:
+        return self.message.quantity - self.filled_quantity
+
+    def apply(self, event: OrderEvent, now: datetime) -> Self:
+        """The order after an event, or this very object if the event is late or says nothing new.
+
+        Raises BadInput for a report that cannot be true.
+        """
+        match event:
+            case OrderAuthorized():
+                fresh = {"message": event.order, "attempted_at": None, "reason": None}
+                return self._move("release", now, **fresh)
+            case SendAttempted() if event.number > self.attempts:
+                attempt = {"attempts": event.number, "stream_id": event.stream_id}
+                return self._move("send", now, **attempt, attempted_at=now)
+            case OrderSent() if self.attempts:
+                return self._with(published_at=self.published_at or now)
+            case OrderReported():
+                return self._reported(event, now)
+            case Resized():
+                reason = self.reason if self.status in ENDED else event.reason
+                return self._with(message=event.message, reason=reason)
+            case OrderCancelRequested() if self.attempts and self.status not in ENDED:
+                asked = self._with(**self._cancel_request(event.request or event.why, now))
+                if self.published_at:
+                    return asked
+                # The cancel may overtake the order, which may or may not be on the stream.
+                return asked._with(reason=event.why)._move("uncertain", now)
+            case OrderNotCancelled() if event.why != self.reason:
+                return self._with(reason=event.why)
+            case OrderCancelled():
+                asked_for = self._cancel_request(event.request, now) if event.request else {}
+                return self._move("cancel_unsent", now, reason=event.why, **asked_for)
+            case OrderExpired():
+                return self._move("expire_unsent", now, reason=event.why)
+            case OrderUncertain():
+                # As attempted, so that the relay leaves it alone and no halt calls it unsent.
+                attempts = max(self.attempts, 1)
+                return self._move("uncertain", now, reason=event.why, attempts=attempts)
+        return self
+
+    def cancellation(self, why: str, request: str) -> OrderCancelled | OrderCancelRequested:
+        """An order that was never attempted is cancelled for certain."""
+        if not self.attempts:
+            return OrderCancelled(order_id=self.order_id, why=why, request=request)
+        status = self.status if self.published_at else "uncertain"
+        return OrderCancelRequested(order_id=self.order_id, why=why, status=status, request=request)
+
+    def fill_since(self, earlier: "Order") -> Fill | None:
+        """What has traded in between, worked out from the totals."""
+        terms, more = self.message, self.filled_quantity - earlier.filled_quantity
+        if not more or not self.average_price:
+            return None
+        paid_before = earlier.filled_quantity * (earlier.average_price or 0)
+        price = (self.filled_quantity * self.average_price - paid_before) / more
+        point_usd = self.point_value_usd
+        if terms.symbol == f"USD/{terms.currency}":
+            # Its own price is the exchange rate, so it cannot be nothing, whatever was reported.
+            price = price if price > 0 else self.average_price
+            point_usd = point_usd * terms.reference_price / price
+        foreign = is_foreign_pair(terms.asset_class, terms.currency)
+        return Fill(more if terms.side == "buy" else -more, price, point_usd, foreign)
+
+    def check_report(self, report: OrderReported) -> None:
+        if not self.attempts:
+            raise BadInput(f"{quoted(report.order_id)} was never sent", ("order_id",))
+        if (filled := report.filled_quantity or Decimal(0)) > (whole := self.message.quantity):
+            fault = f"{plain(filled)} is more than the order's {plain(whole)}"
+            raise BadInput(fault, ("filled_quantity",))
+
+    def _reported(self, report: OrderReported, now: datetime) -> Self:
+        """A report's figures are totals, so the largest ones are the latest."""
+        self.check_report(report)
+        filled = max(self.filled_quantity, report.filled_quantity or Decimal(0))
+        fees_usd = max(self.fees_usd, cents(report.fees_usd or Decimal(0)))
+        trigger: Trigger = report.status
+        if filled == self.message.quantity:
+            trigger = "filled"
+        elif filled and trigger == "accepted":
+            trigger = "partially_filled"
+        moved = self._move(trigger, now)
+        is_same = (filled, fees_usd) == (self.filled_quantity, self.fees_usd)
+        if moved is self and is_same and self.published_at:
+            return self
+        still_true = None if self.reason == NEVER_ARRIVED else self.reason
+        return moved._with(
+            filled_quantity=filled,
+            average_price=(report if filled > self.filled_quantity else self).average_price,
+            fees_usd=fees_usd,
+            reason=report.reason if moved.status == report.status else still_true,
+            # A report proves that the order arrived, whatever became of the publish.
+            published_at=self.published_at or now,
+        )
+
+    def _cancel_request(self, request: str, now: datetime) -> dict[str, Any]:
+        """The first request is the one that is kept."""
+        return {
+            "cancel_requested_at": self.cancel_requested_at or now,
+            "cancel_reason": self.cancel_reason or request,
+        }
+
+    def _move(self, trigger: Trigger, now: datetime, **changes: Any) -> Self:
+        if not (status := TRANSITIONS[self.status].get(trigger)):
+            return self
+        return self._with(status=status, ended_at=now if status in ENDED else None, **changes)
+
+    def _with(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)

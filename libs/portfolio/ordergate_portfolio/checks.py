@@ -1,0 +1,71 @@
+"""Asks guardrails for a verdict on a run's actions, with the account and its prices as they are."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.subjects import Subject
+from ordergate_domain.book.exposure import Book, in_turn
+from ordergate_domain.risk.proposals import Proposal
+from ordergate_ledger.runs.runs import Run
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books, Snapshot
+from ordergate_portfolio.valuation import Valuation
+from ordergate_runtime.concurrency.batches import Batches
+from ordergate_runtime.concurrency.pacing import yield_to_halts
+from ordergate_runtime.lifecycle.process import Process
+
+# Prices and policies move on while a verdict waits out a queue or an outage.
+_VERDICT_KEEPS_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Check:
+    proposal: Proposal
+    verdict: Verdict
+    valuation: Valuation  # that the proposal's book was brought up to date from
+    judged_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_recent(self) -> bool:
+        return time.monotonic() < self.judged_at + _VERDICT_KEEPS_SECONDS
+
+    def symbols(self) -> set[str]:
+        """Those that its limits are worked out on, one by one."""
+        return {*self.proposal.book.holdings, *(action.target for action in self.verdict.actions)}
+
+    def fits(self, book: Book) -> bool:
+        """Whether each order that was judged as one that reduces a position still does."""
+        judged, now = (
+            in_turn(self.verdict.actions, each.holdings) for each in (self.proposal.book, book)
+        )
+        return not any(
+            before.effect(*order.order_terms()) == "close" != after.effect(*order.order_terms())
+            for (order, before), (_, after) in zip(judged, now, strict=True)
+        )
+
+
+class Checker:
+    def __init__(
+        self, process: Process, market: MarketSource, books: Books, timeout_seconds: float = 5
+    ) -> None:
+        self._process = process
+        self._market = market
+        self._books = books
+        self._timeout_seconds = timeout_seconds
+        self._snapshots = Batches(self._read_snapshots)
+
+    async def check(self, run: Run, actions: list[Any], snapshot: Snapshot | None = None) -> Check:
+        """Checks that come together share one read of their account, unless they bring one."""
+        snapshot = snapshot or await self._snapshots.do((run.account, actions), lane=run.account)
+        await yield_to_halts()
+        problems, now = self._market.problems(), self._market.clock.now()
+        proposal = run.as_proposal(actions, snapshot.book, snapshot.quotes, problems, now)
+        bus = self._process.bus
+        verdict = await bus.request(Subject.PROPOSALS, proposal, Verdict, self._timeout_seconds)
+        return Check(proposal, verdict, snapshot.valuation)
+
+    async def _read_snapshots(self, wanted: list[tuple[str, list[Any]]]) -> list[Snapshot]:
+        account, proposals = wanted[0][0], [actions for _, actions in wanted]
+        return await self._books.for_proposals(self._process.config.current, account, proposals)

@@ -1,0 +1,143 @@
+"""An account under its lock: what its limits say now, and the orders that are released into it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Self
+
+from ordergate_contracts.config.accounts import AccountDefinition
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.orders import ApprovedAction
+from ordergate_contracts.messages.signals import derived_id
+from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.values import iso
+from ordergate_domain.book.exposure import Book, Holding, Marks, in_turn
+from ordergate_ledger.book import accounts, valuations
+from ordergate_ledger.db.database import Transaction
+from ordergate_ledger.orders.create import NewOrders
+from ordergate_ledger.orders.orders import LockedOrder
+from ordergate_ledger.runs.runs import Run
+from ordergate_portfolio.checks import Check
+from ordergate_runtime.config.settings import Settings
+
+
+@dataclass(frozen=True)
+class Authorization:
+    """What a run's orders are released under."""
+
+    run: Run
+    verdict: Verdict
+    approved_by: list[str]
+
+    def order(
+        self, action: Action, holding: Holding, now: datetime, lifetime_seconds: float
+    ) -> ApprovedAction:
+        run, terms = self.run, action.terms
+        # With the time, so that a signal id used again on a new ledger makes a new order.
+        order_id = derived_id(run.id, iso(run.received_at), action.id)
+        expires_at = now + timedelta(seconds=lifetime_seconds)
+        effect = holding.effect(terms.side, terms.quantity)
+        stop_loss = None if effect == "close" else terms.stop_loss  # it opens nothing to protect
+        return ApprovedAction.model_validate(
+            dict(action)
+            | dict(terms)
+            | {
+                "order_id": order_id,
+                "run_id": run.id,
+                "sender": run.sender,
+                "signal_id": run.signal_id,
+                "action_id": action.id,
+                "account": run.account,
+                "agent": run.agent,
+                "agent_version": run.agent_version,
+                "position_effect": effect,
+                "stop_loss": stop_loss,
+                "stop_order_id": derived_id(order_id, "stop") if stop_loss else None,
+                "fingerprint": self.verdict.fingerprint,
+                "policy_hash": self.verdict.policy_hash,
+                "approved_by": self.approved_by,
+                "released_at": now,
+                "expires_at": min(expires_at, run.expires_at or expires_at),
+            }
+        )
+
+
+@dataclass
+class ReleaseBatch:
+    """`book` follows what is released, so that each run counts against the next."""
+
+    book: Book
+    now: datetime
+    _account: AccountDefinition
+    _settings: Settings
+    _marks: Marks
+    _exits: Counter[str]  # of the last minute, by agent
+    _orders: NewOrders
+
+    @classmethod
+    async def lock(
+        cls,
+        tx: Transaction,
+        account: AccountDefinition,
+        checks: list[Check],
+        settings: Settings,
+        due_run_id: str,
+    ) -> Self:
+        """Read it afresh, as others may have released orders since guardrails saw it."""
+        last, listed = checks[-1], {symbol for each in checks for symbol in each.symbols()}
+        name, valuation = last.proposal.book.account, last.valuation
+        await accounts.lock(tx, name)
+        snapshot = await accounts.read_snapshot(
+            tx,
+            name,
+            account,
+            last.proposal.market_time,
+            part := valuation.part(listed, due_run_id),
+            actions := [action for each in checks for action in each.verdict.actions],
+            max(each.verdict.limits.duplicate_window_seconds or 0 for each in checks),
+        )
+        book = valuation.with_totals(part, snapshot.book).narrowed(listed, valuation.marks)
+        marks = {symbol: mark for each in checks for symbol, mark in each.verdict.marks.items()}
+        quotes = {symbol: q for each in checks for symbol, q in each.proposal.quotes.items()}
+        await valuations.keep(tx, book, snapshot.day, marks, quotes)
+        rates = (each.verdict.limits.max_orders_per_minute for each in checks)
+        is_busy = any(most and book.orders_last_minute + len(actions) > most for most in rates)
+        exits = await accounts.exits_last_minute(tx, name) if is_busy else Counter()
+        new_orders = NewOrders(tx, snapshot, assume_fill=account.fills == "assumed")
+        return cls(book, snapshot.read_at, account, settings, marks, exits, new_orders)
+
+    def book_for(self, run: Run, check: Check) -> Book:
+        book = self.book.narrowed(check.symbols(), self._marks)
+        return book.model_copy(update={"exits_last_minute": self._exits[run.agent]})
+
+    def release(self, under: Authorization, market_time: datetime, *, has_room: bool) -> str:
+        """Create a run's orders, and say so. Without room in this minute, only exits leave now."""
+        actions, settings = under.verdict.actions, self._settings
+        leaving = held_back = later = 0
+        for action, holding in in_turn(actions, self.book.holdings):
+            leaves_at, opening = action.leaves_at(market_time), holding.opens(*action.order_terms())
+            if leaves_at == market_time and (has_room or not opening):
+                order = under.order(action, holding, self.now, settings.order_lifetime_seconds)
+                self._orders.add(order, action, opening, None)
+                self._exits[under.run.agent] += not opening
+                leaving += 1
+            else:
+                # A scheduled order's first message is never sent. Its expiry ends the wait.
+                seconds = (leaves_at - market_time).total_seconds() + settings.max_wait_seconds
+                order = under.order(action, holding, self.now, seconds)
+                self._orders.add(order, action, opening, leaves_at)
+                held_back += leaves_at == market_time
+                later += leaves_at > market_time
+        carried_at_usd = self._account.carried_at_usd
+        self.book = self.book.with_released(actions, leaving, held_back, carried_at_usd)
+        counts = {"released": leaving, "scheduled": held_back + later}
+        done = [f"{verb} {n} order{'s' * (n > 1)}" for verb, n in counts.items() if n]
+        when = ", to leave as the account's rate allows" if held_back else ""
+        return " and ".join(done) + when or "nothing to trade"
+
+    async def release_scheduled(
+        self, under: Authorization, scheduled: LockedOrder, holding: Holding
+    ) -> None:
+        (action,) = under.verdict.actions
+        order = under.order(action, holding, self.now, self._settings.order_lifetime_seconds)
+        await self._orders.queue(scheduled, order, action, holding.opens(*action.order_terms()))
