@@ -83,7 +83,7 @@ def test_a_time_with_no_zone_is_not_read_in_the_hosts():
 
 def test_the_calendar_is_not_imported_until_it_is_needed():
     script = (
-        "import sys, ordergate_market.sources, ordergate_market.hours as hours;"
+        "import sys, ordergate_market.sources.selection, ordergate_domain.calendar.hours as hours;"
         "hours.trading_hours('equity', 'NYSE'); print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -64,8 +64,8 @@ async def test_a_typo_has_no_price(source, symbol):
 async def test_another_process_sees_the_same_history(source):
     script = """
 import asyncio, datetime
-from ordergate_contracts.instruments import Instruments
-from ordergate_market.sources import MarketClock, open_source
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_market.sources.selection import MarketClock, open_source
 clock = MarketClock(datetime.datetime.fromisoformat("2022-06-14T15:00Z"))
 print(asyncio.run(open_source("simulated", clock).daily_bars(Instruments().find("BTCUSD"), 3)))
 """

@@ -62,7 +62,7 @@ def test_a_server_that_cannot_work_is_refused_without_quoting_a_secret(change, c
 
 
 def test_neither_the_api_nor_remote_tools_import_the_sdk_at_start():
-    modules = "sys, ordergate_api.service, ordergate_tools.remote"
+    modules = "sys, ordergate_api.service, ordergate_tools.remote.tools"
     code = f"import {modules}; sys.exit('mcp' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
