@@ -68,10 +68,10 @@ PATCHES = {
     "broker lookup": [
         (
             "services/gateway/ordergate_gateway/order_tracking.py",
-            "or await broker_session.ask(broker_session.broker.find(intent.client_id)",
-            "or await broker_session.ask(broker_session.broker.submit(intent.ticket)"
+            "or await broker.ask(broker.adapter.find(intent.client_id)",
+            "or await broker.ask(broker.adapter.submit(intent.ticket)"
             " if intent.state == 'sending'"
-            " else broker_session.broker.find(intent.client_id)",
+            " else broker.adapter.find(intent.client_id)",
         )
     ],
 }

@@ -7,7 +7,7 @@ from ordergate.views.terminal import Json, dollars, number, timestamp
 from ordergate.views.verdict_view import PRICE_LABELS, price
 from ordergate_domain.audit.chain import Record, is_erased
 from ordergate_domain.audit.free_text import ERASED
-from ordergate_domain.wording.order_words import event_gist, event_title
+from ordergate_domain.wording.order_words import event_gist, event_title, qualifiers
 
 _TITLES = {
     "received": "Signal received",
@@ -35,7 +35,8 @@ def in_words(event: Record, order: Json, verdicts: list[Json]) -> dict[str, str]
 def terms_in_words(order: Json) -> str:
     limit = f"at a limit of {price(order['limit_price'])}" if order["limit_price"] else "at market"
     stop = f", with a stop at {price(order['stop_loss'])}" if order["stop_loss"] else ""
-    return f"{order['side']} {number(order['quantity'])} {order['symbol']} {limit}{stop}"
+    terms = f"{order['side']} {number(order['quantity'])} {order['symbol']} {limit}{stop}"
+    return ", ".join([terms, *qualifiers(order)])
 
 
 def price_in_words(priced: Json) -> str:

@@ -19,7 +19,7 @@ from ordergate.views.terminal import (
     unbroken,
 )
 from ordergate.views.verdict_view import price, priced_by
-from ordergate_domain.wording.order_words import broker_name, reasons
+from ordergate_domain.wording.order_words import broker_name, qualifiers, reasons
 
 _MAX_ROWS = 20
 
@@ -50,8 +50,9 @@ def orders_table(orders: list[Json]) -> Table:
 
 
 def _type(order: Json) -> str:
-    level = order["stop_loss"] if order["order_type"] == "stop" else order["limit_price"]
-    return f"{order['order_type']} {price(level)}" if level else ""
+    level = order["stop_price"] or order["limit_price"]
+    kind = [f"{order['order_type']} {price(level)}"] if level else []
+    return ", ".join([*kind, *qualifiers(order)])
 
 
 def _note(order: Json) -> str:

@@ -4,6 +4,7 @@ from rich.text import Text
 
 from ordergate.views.layout import Table
 from ordergate.views.terminal import Json, dollars, number, record_table, state, text, timestamp
+from ordergate_domain.wording.order_words import qualifiers
 
 PRICE_LABELS = {
     "alpaca": "from Alpaca",
@@ -38,6 +39,7 @@ def actions_table(actions: list[Json]) -> Table:
                 ">Limit": price(action.get("limit_price")),
                 ">Stop": price(action.get("stop_loss")),
                 "Not before (UTC)": _short_time(action.get("not_before")),
+                "Terms": ", ".join(qualifiers(action)),
                 "State": None if shared else action.get("state") and state(action["state"]),
             }
             for action in actions

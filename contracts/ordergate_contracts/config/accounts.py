@@ -44,13 +44,13 @@ Positions = Annotated[dict[str, Amount], AfterValidator(by_symbol)]
 
 
 class Limits(StrictModel):
-    """An absent limit is not applied."""
+    """An absent limit is not applied. Each title names the figure that its limit holds down."""
 
-    max_position_usd: NotNegative | None = None
-    max_gross_usd: NotNegative | None = None
-    max_daily_notional_usd: NotNegative | None = None
-    max_daily_loss_usd: Positive | None = None
-    max_orders_per_minute: int | None = Field(None, ge=0, le=10**9)
+    max_position_usd: NotNegative | None = Field(None, title="Largest position")
+    max_gross_usd: NotNegative | None = Field(None, title="Gross exposure")
+    max_daily_notional_usd: NotNegative | None = Field(None, title="New exposure today")
+    max_daily_loss_usd: Positive | None = Field(None, title="Loss today")
+    max_orders_per_minute: int | None = Field(None, ge=0, le=10**9, title="Orders this minute")
     duplicate_window_seconds: float | None = Field(None, ge=0, le=86400)
 
 

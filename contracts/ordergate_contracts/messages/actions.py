@@ -108,7 +108,7 @@ class Action(Model):
     def whole_lots(self, quantity: Decimal) -> Decimal:
         return to_step(quantity, self.lot, ROUND_DOWN) if self.lot else quantity
 
-    def order_terms(self) -> tuple[Side, Decimal]:
+    def side_and_quantity(self) -> tuple[Side, Decimal]:
         if self.side is None or self.quantity is None:
             raise ValueError(f"action {self.id} has no side or quantity")
         return self.side, self.quantity

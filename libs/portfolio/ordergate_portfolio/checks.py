@@ -41,7 +41,9 @@ class Check:
             in_turn(self.verdict.actions, each.holdings) for each in (self.proposal.book, book)
         )
         return not any(
-            before.effect(*order.order_terms()) == "close" != after.effect(*order.order_terms())
+            before.effect(*order.side_and_quantity())
+            == "close"
+            != after.effect(*order.side_and_quantity())
             for (order, before), (_, after) in zip(judged, now, strict=True)
         )
 

@@ -14,6 +14,7 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time, cents
 from ordergate_domain.book.exposure import Book, Marks
 from ordergate_domain.instruments.pricing import marks_from
+from ordergate_domain.risk.limits import LimitUse, limit_use
 from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
 from ordergate_portfolio.valuation import stale_holdings
@@ -48,12 +49,6 @@ class FilledPosition(Model):
     price_time: Time | None
     value_usd: Number | None
     unrealised_pnl_usd: Number | None
-
-
-class LimitUse(Model):
-    name: str
-    used: Number | None
-    limit: Number
 
 
 class Portfolio(Model):
@@ -161,24 +156,3 @@ def _positions(valued: Valued) -> Iterator[Position]:
             if priced and cost
             else None,
         )
-
-
-def limit_use(book: Book, limits: Limits, marks: Marks) -> list[LimitUse]:
-    nothing = Decimal(0)
-    exposures = [max(cases.values()) for cases in book.exposures_usd(marks).values()]
-    loss = book.daily_loss_usd(marks)
-    priced = not book.unpriced(marks)
-    used = {
-        "cash_usd": book.total(marks).committed_usd,
-        "max_position_usd": max(exposures, default=nothing) if priced else None,
-        "max_gross_usd": sum(exposures, nothing) if priced else None,
-        "max_daily_notional_usd": book.daily_notional_usd,
-        "max_daily_loss_usd": loss and max(loss, nothing),
-        "max_orders_per_minute": Decimal(book.orders_last_minute),
-    }
-    most = dict(limits) | {"cash_usd": book.cash_usd}
-    return [
-        LimitUse(name=name, used=figure and cents(figure), limit=most[name])
-        for name, figure in used.items()
-        if most[name] is not None
-    ]

@@ -30,7 +30,7 @@ class BrokerRouter:
         self._alpaca = _alpaca(process) if process.settings.broker == "alpaca" else None
         self._sessions: dict[str, BrokerSession] = {}
         self._unserved: dict[str, str] = {}  # each with its `fills`, which a reload may change
-        self._followers: dict[str, PeriodicTask] = {}
+        self._trackers: dict[str, PeriodicTask] = {}
         self._opening = asyncio.Lock()
 
     async def find(self, account: str) -> BrokerSession | None:
@@ -39,7 +39,7 @@ class BrokerRouter:
         return self._sessions.get(account)
 
     def wake(self, account: str | None = None) -> None:
-        for name, task in self._followers.items():
+        for name, task in self._trackers.items():
             if account in (None, name):
                 task.wake()
 
@@ -48,8 +48,8 @@ class BrokerRouter:
             for name, account in self._process.config.current.accounts.items():
                 if name in self._sessions or self._unserved.get(name) == account.fills:
                     continue
-                if broker_session := await self._open(name):
-                    self._sessions[name] = broker_session
+                if broker := await self._open(name):
+                    self._sessions[name] = broker
                 else:
                     self._unserved[name] = account.fills
 
@@ -66,27 +66,27 @@ class BrokerRouter:
         settings, account = self._process.settings, self._process.config.current.account(name)
         await accounts.open_book(self._ledger, name, account, self._market.clock.now())
         # With assumed fills the ledger has filled an order before any broker could see it.
-        broker = await self._broker(name) if account.fills == "reported" else None
+        adapter = await self._adapter(name) if account.fills == "reported" else None
         async with self._ledger.transaction() as tx:
-            if before := await intents.other_broker(tx, name, broker.name if broker else None):
+            if before := await intents.other_broker(tx, name, adapter.name if adapter else None):
                 raise BadInput(
                     f"the account {name} has working orders or stops at {before}. Start with "
                     f"ORDERGATE_BROKER={before}, `ordergate orders cancel` them, then switch"
                 )
-            if not broker:
+            if not adapter:
                 await reconciliations.leave(tx, name)
                 return None
-            await reconciliations.serve(tx, name, broker.name)
-        broker_session = BrokerSession(self._ledger, name, broker, settings.broker_timeout_seconds)
-        track = partial(order_tracking.run_once, broker_session)
-        self._followers[name] = self._process.every(
-            broker.poll_seconds, f"{name}'s orders", track, Pending.ORDERS_AT_BROKERS
+            await reconciliations.serve(tx, name, adapter.name)
+        broker = BrokerSession(self._ledger, name, adapter, settings.broker_timeout_seconds)
+        track = partial(order_tracking.run_once, broker)
+        self._trackers[name] = self._process.every(
+            adapter.poll_seconds, f"{name}'s orders", track, Pending.ORDERS_AT_BROKERS
         )
-        reconcile = partial(reconciling.run_once, broker_session)
+        reconcile = partial(reconciling.run_once, broker)
         self._process.every(settings.reconcile_seconds, f"{name}'s reconciliation", reconcile)
-        return broker_session
+        return broker
 
-    async def _broker(self, account: str) -> Broker | None:
+    async def _adapter(self, account: str) -> Broker | None:
         settings = self._process.settings
         if account == PAPER_ACCOUNT or settings.broker == "paper":
             return await PaperBroker.open(self._process, self._ledger, self._market, account)

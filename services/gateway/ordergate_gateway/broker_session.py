@@ -27,11 +27,11 @@ _LONGEST_PAUSE_SECONDS = 30
 
 class BrokerSession:
     def __init__(
-        self, ledger: Ledger, account: str, broker: Broker, timeout_seconds: float
+        self, ledger: Ledger, account: str, adapter: Broker, timeout_seconds: float
     ) -> None:
         self.ledger = ledger
         self.account = account
-        self.broker = broker
+        self.adapter = adapter
         self._timeout_seconds = timeout_seconds
         # By this age an intent's sender has had its answer or given up, or else it has died.
         self.overdue_seconds = START_WITHIN_SECONDS + timeout_seconds
@@ -49,7 +49,7 @@ class BrokerSession:
             self.is_down = True
             raise
         except TimeoutError:
-            cause = f"{self.broker.name} did not answer within {self._timeout_seconds:g} s"
+            cause = f"{self.adapter.name} did not answer within {self._timeout_seconds:g} s"
             raise TransientError(cause) from None
         self.is_down = False
         return answer
@@ -59,8 +59,8 @@ class BrokerSession:
         try:
             if time.monotonic() > checked_at + START_WITHIN_SECONDS:
                 raise NotSent("the gateway stalled after its last checks")
-            with span("gateway.submit", order_id=intent.order_id, broker=self.broker.name) as call:
-                seen = await self.ask(self.broker.submit(intent.ticket))
+            with span("gateway.submit", order_id=intent.order_id, broker=self.adapter.name) as call:
+                seen = await self.ask(self.adapter.submit(intent.ticket))
                 call.note(outcome=seen.status)
         except NotSent as error:
             async with self.ledger.transaction() as tx:
@@ -101,12 +101,12 @@ class BrokerSession:
                 await intents.update(tx, now, seen)
             elif order.status != "uncertain" or now.status != seen.status:
                 return
-            actor = "gateway" if unless_changed else self.broker.name
+            actor = "gateway" if unless_changed else self.adapter.name
             with span("gateway.report", order.traceparent, order.run_id) as current:
                 current.note(order_id=intent.order_id, outcome=seen.status)
                 if intent.ticket.stop_price:
                     placed = (await intents.of_orders(tx, [intent.order_id]))[intent.order_id]
-                    await stops.show(tx, order, placed, actor)
+                    await stops.report(tx, order, placed, actor)
                 else:
                     report = seen.model_copy(update={"order_id": intent.order_id})
                     await reports.apply_report(tx, order, report, actor)
@@ -114,7 +114,7 @@ class BrokerSession:
                         await cancels.fail(tx, order.order_id, "it filled first", actor)
 
     async def cancel(self, intent: Intent) -> None:
-        if not (seen := await self.ask(self.broker.cancel(intent.client_id))):
+        if not (seen := await self.ask(self.adapter.cancel(intent.client_id))):
             return
         await self.record(intent, seen)
         if seen.reason and seen.status not in ENDED:
@@ -122,14 +122,14 @@ class BrokerSession:
                 await accounts.lock(tx, self.account)
                 order = await orders.find(tx, intent.order_id)
                 if order and order.status not in ENDED:
-                    await cancels.fail(tx, order.order_id, seen.reason, self.broker.name)
+                    await cancels.fail(tx, order.order_id, seen.reason, self.adapter.name)
 
     async def cancel_when_due(self, intent: Intent) -> None:
         """Less and less often, or a few stuck orders would use up a broker's rate limit."""
         until, pause_seconds = self._cancel_pauses.get(intent.client_id, (0, 0))
         if time.monotonic() >= until:
             pause_seconds = min(
-                2 * pause_seconds or self.broker.poll_seconds, _LONGEST_PAUSE_SECONDS
+                2 * pause_seconds or self.adapter.poll_seconds, _LONGEST_PAUSE_SECONDS
             )
             self._cancel_pauses[intent.client_id] = time.monotonic() + pause_seconds, pause_seconds
             await self.cancel(intent)

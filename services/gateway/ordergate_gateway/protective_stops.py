@@ -28,42 +28,42 @@ _NOTHING = Decimal(0)
 
 
 @dataclass
-class _Moves:
+class _Changes:
     cancel: list[Intent] = field(default_factory=list)
     place: list[tuple[Intent, Order]] = field(default_factory=list)  # each with what it protects
     needs_position: bool = False
 
 
-async def tend(broker_session: BrokerSession, symbol: str) -> bool:
+async def align(broker: BrokerSession, symbol: str) -> bool:
     """Bring a symbol's stops into line. False while one is still larger than it should be."""
-    async with broker_session.ledger.session() as session:
-        if await stops.are_at_rest(session, broker_session.account, symbol):
+    async with broker.ledger.session() as session:
+        if await stops.are_at_rest(session, broker.account, symbol):
             return True
         # A restored ledger may show a position that is gone, and a stop on that would open one.
         if await restore_markers.awaits_review(session):
             return True
     there = None
     for _ in range(_ROUNDS):
-        async with broker_session.ledger.transaction() as tx:
-            await accounts.lock(tx, broker_session.account)
+        async with broker.ledger.transaction() as tx:
+            await accounts.lock(tx, broker.account)
             checked_at = time.monotonic()
-            moves = await _plan(tx, broker_session, symbol, there)
-        if not (moves.cancel or moves.place or moves.needs_position):
+            changes = await _plan(tx, broker, symbol, there)
+        if not (changes.cancel or changes.place or changes.needs_position):
             return True
-        for intent, order in moves.place:
+        for intent, order in changes.place:
             with span("gateway.protect", order.traceparent, order.run_id, order_id=order.order_id):
-                await broker_session.submit(intent, order.run_id, checked_at)
-        for intent in moves.cancel:
-            await broker_session.cancel(intent)
-        if moves.needs_position:
-            positions = await broker_session.ask(broker_session.broker.positions())
+                await broker.submit(intent, order.run_id, checked_at)
+        for intent in changes.cancel:
+            await broker.cancel(intent)
+        if changes.needs_position:
+            positions = await broker.ask(broker.adapter.positions())
             there = Holding(position=positions.get(symbol, _NOTHING))
-    return not moves.cancel
+    return not changes.cancel
 
 
-async def make_way(broker_session: BrokerSession, order: Order) -> None:
+async def shrink_stops_for(broker: BrokerSession, order: Order) -> None:
     """Before an order takes a position off, so that it and a stop cannot both sell the shares."""
-    if order.status not in ENDED and not await tend(broker_session, order.message.symbol):
+    if order.status not in ENDED and not await align(broker, order.message.symbol):
         raise TransientError("the broker has yet to cancel a stop on the same position")
 
 
@@ -76,44 +76,42 @@ def share_out(room: Decimal, claims: list[Decimal]) -> list[Decimal]:
 
 
 async def _plan(
-    tx: Transaction, broker_session: BrokerSession, symbol: str, there: Holding | None
-) -> _Moves:
+    tx: Transaction, broker: BrokerSession, symbol: str, there: Holding | None
+) -> _Changes:
     """`there` is the broker's own position, once it has been asked for."""
-    every = await stops.of_symbol(tx, broker_session.account, symbol)
-    holding = Holding(
-        position=(await accounts.positions(tx, broker_session.account)).get(symbol, _NOTHING)
-    )
-    working = await stops.orders_in(tx, broker_session.account, symbol)
-    moves = _Moves()
+    every = await stops.of_symbol(tx, broker.account, symbol)
+    holding = Holding(position=(await accounts.positions(tx, broker.account)).get(symbol, _NOTHING))
+    working = await stops.orders_in(tx, broker.account, symbol)
+    changes = _Changes()
     sides: tuple[Side, ...] = ("buy", "sell")
     for side in sides:
         these = [stop for stop in every if stop.terms.side == side]
-        rivals = [order for order in working if order.message.side == side]
+        same_side = [order for order in working if order.message.side == side]
         held = holding.against(side)
         # The oldest shares are sold first, so the oldest stops are the first to shrink.
         kept = share_out(held, [_NOTHING if s.is_unwanted else s.remaining for s in these])
-        leaving = sum(order.unfilled for order in rivals if _displaces(order, these))
+        leaving = sum(order.unfilled for order in same_side if _displaces(order, these))
         sizes = share_out(held - leaving, kept)
         for stop, keeps, wanted in zip(these, kept, sizes, strict=True):
             if keeps < stop.remaining:
                 await stops.give_up(tx, stop, stop.remaining - keeps)
             if stop.live and stop.live.unfilled != wanted:
-                moves.cancel.append(stop.live)
-            elif not stop.live and wanted and _may_try(stop, wanted):
+                changes.cancel.append(stop.live)
+            elif not stop.live and wanted and _may_retry(stop, wanted):
                 # Whoever ended the last one at the broker may have closed the position too.
                 if stop.placements and (not there or there.against(side) < sum(sizes)):
-                    moves.needs_position = not there
+                    changes.needs_position = not there
                     continue
                 ticket = _ticket(stop, wanted)
                 if intent := await intents.store(
-                    tx, stop.parent, stop.id, broker_session.broker.name, ticket
+                    tx, stop.parent, stop.id, broker.adapter.name, ticket
                 ):
-                    moves.place.append((intent, stop.parent))
+                    changes.place.append((intent, stop.parent))
             elif not stop.live and not keeps and stop.parent.status in ENDED:
                 await stops.finish(tx, stop)
         if fired := [stop for stop in these if stop.filled]:
-            await _cancel_outdated(tx, fired, rivals, held)
-    return moves
+            await _cancel_outdated(tx, fired, same_side, held)
+    return changes
 
 
 def _displaces(order: Order, these: list[Stop]) -> bool:
@@ -132,10 +130,10 @@ def _displaces(order: Order, these: list[Stop]) -> bool:
 
 
 async def _cancel_outdated(
-    tx: Transaction, fired: list[Stop], rivals: list[Order], held: Decimal
+    tx: Transaction, fired: list[Stop], same_side: list[Order], held: Decimal
 ) -> None:
     """Once a stop has traded, its own order must not buy more, nor another sell what is gone."""
-    closing = [order for order in rivals if order.message.position_effect != "open"]
+    closing = [order for order in same_side if order.message.position_effect != "open"]
     shares = share_out(held, [order.unfilled for order in closing])
     outdated = [stop.parent for stop in fired] + [
         order for order, share in zip(closing, shares, strict=True) if share < order.unfilled
@@ -144,7 +142,7 @@ async def _cancel_outdated(
     await cancels.request(tx, ids, "a stop has closed the position", "gateway")
 
 
-def _may_try(stop: Stop, quantity: Decimal) -> bool:
+def _may_retry(stop: Stop, quantity: Decimal) -> bool:
     """After each refusal of this size, wait twice as long."""
     same = (each for each in stop.placements if each.ticket.quantity == quantity)
     refusals = sum(each.status == "rejected" for each in same)

@@ -24,50 +24,50 @@ from ordergate_runtime.lifecycle.transient_errors import describe
 _NOTHING = Decimal(0)
 
 
-async def run_once(broker_session: BrokerSession) -> None:
+async def run_once(broker: BrokerSession) -> None:
     try:
-        breaks = await _compare(broker_session)
+        breaks = await _compare(broker)
     except Exception as error:
-        async with broker_session.ledger.session() as session:
-            await reconciliations.fail(session, broker_session.account, describe(error))
+        async with broker.ledger.session() as session:
+            await reconciliations.fail(session, broker.account, describe(error))
         raise
     if breaks:
-        await _restrain(broker_session, breaks)
-    async with broker_session.ledger.transaction() as tx:
-        if new := await reconciliations.store(tx, broker_session.account, breaks):
+        await _make_reduce_only(broker, breaks)
+    async with broker.ledger.transaction() as tx:
+        if new := await reconciliations.store(tx, broker.account, breaks):
             messages = [each.message for each in new]
-            news = BreakNews(kind="break", account=broker_session.account, messages=messages)
+            news = BreakNews(kind="break", account=broker.account, messages=messages)
             notifications.queue(tx, news)
 
 
-async def _restrain(broker_session: BrokerSession, breaks: list[Break]) -> None:
-    scope = Scope(account=broker_session.account)
-    async with broker_session.ledger.session() as session:
+async def _make_reduce_only(broker: BrokerSession, breaks: list[Break]) -> None:
+    scope = Scope(account=broker.account)
+    async with broker.ledger.session() as session:
         in_force = (await halts.state(session)).halts
     if any(halt.scope == scope and halt.mode == "reduce_only" for halt in in_force):
         return
     more = f", and {len(breaks) - 1} more" if breaks[1:] else ""
-    reason = f"it does not reconcile with {broker_session.broker.name}: {breaks[0].message}{more}"
+    reason = f"it does not reconcile with {broker.adapter.name}: {breaks[0].message}{more}"
     await halts.trip(
-        broker_session.ledger, Halt(halted=True, reason=reason, scope=scope, mode="reduce_only")
+        broker.ledger, Halt(halted=True, reason=reason, scope=scope, mode="reduce_only")
     )
 
 
-async def _compare(broker_session: BrokerSession) -> list[Break]:
-    async with broker_session.ledger.session() as session:
-        began = await session.now() - timedelta(seconds=broker_session.broker.lag_seconds)
-    theirs = await broker_session.ask(broker_session.broker.positions())
+async def _compare(broker: BrokerSession) -> list[Break]:
+    async with broker.ledger.session() as session:
+        began = await session.now() - timedelta(seconds=broker.adapter.lag_seconds)
+    theirs = await broker.ask(broker.adapter.positions())
     # After this, the ledger has every fill that those positions can have counted.
-    open_there = await order_tracking.catch_up(broker_session)
-    async with broker_session.ledger.snapshot() as session:
-        ours = await accounts.positions(session, broker_session.account)
-        live = await intents.live(session, broker_session.account, broker_session.broker.name)
-        stirring = await intents.recently_active(session, broker_session.account, began)
-        unprotected = await _missing_stops(session, broker_session.account, stirring)
-        before = await reconciliations.last_breaks(session, broker_session.account)
-    known = {intent.client_id for intent in (*live, *stirring)}
+    open_there = await order_tracking.catch_up(broker)
+    async with broker.ledger.snapshot() as session:
+        ours = await accounts.positions(session, broker.account)
+        live = await intents.live(session, broker.account, broker.adapter.name)
+        active = await intents.recently_active(session, broker.account, began)
+        unprotected = await _missing_stops(session, broker.account, active)
+        before = await reconciliations.last_breaks(session, broker.account)
+    known = {intent.client_id for intent in (*live, *active)}
     return [
-        *position_breaks(ours, theirs, stirring, {each.subject for each in before}),
+        *position_breaks(ours, theirs, active, {each.subject for each in before}),
         *(
             Break(
                 kind="unknown_order",
@@ -93,7 +93,7 @@ async def _compare(broker_session: BrokerSession) -> list[Break]:
 def position_breaks(
     ours: Mapping[str, Decimal],
     theirs: Mapping[str, Decimal],
-    stirring: Sequence[Intent],
+    active: Sequence[Intent],
     broken: Collection[str],
 ) -> Iterator[Break]:
     """The two books are read at different moments, so what traded between them is allowed for.
@@ -101,7 +101,7 @@ def position_breaks(
     Not so in a symbol that is already broken, or trading in it would seem to mend it.
     """
     slack: dict[str, Decimal] = defaultdict(Decimal)
-    for intent in stirring:
+    for intent in active:
         most = intent.ticket.quantity if intent.state == "sending" else intent.filled_quantity
         slack[intent.ticket.symbol] += most
     for symbol in sorted(ours.keys() | theirs.keys()):
@@ -111,9 +111,9 @@ def position_breaks(
             yield Break(kind="position", subject=symbol, message=message, ours=here, theirs=there)
 
 
-async def _missing_stops(session: Session, account: str, stirring: Sequence[Intent]) -> list[Break]:
+async def _missing_stops(session: Session, account: str, active: Sequence[Intent]) -> list[Break]:
     # A broker may refuse a stop while its order is open, and take it a moment after.
-    just_ended = {intent.client_id for intent in stirring}
+    just_ended = {intent.client_id for intent in active}
     return [
         Break(
             kind="missing_stop",

@@ -14,7 +14,7 @@ from ordergate_domain.book.exposure import Holding
 from ordergate_domain.orders.order import Order
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.broker_session import BrokerSession
-from ordergate_gateway.protective_stops import make_way
+from ordergate_gateway.protective_stops import shrink_stops_for
 from ordergate_ledger.audit import keys
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Ledger, Transaction
@@ -39,14 +39,14 @@ async def authentic(ledger: Ledger, delivery: Delivery) -> Order:
     return order
 
 
-async def send(broker_session: BrokerSession, order: Order) -> None:
+async def send(broker: BrokerSession, order: Order) -> None:
     # Raised only after the checks, so that an order that cannot go still expires or is cancelled.
-    obstacle = await _prepare(broker_session, order)
-    async with broker_session.ledger.transaction() as tx:
+    obstacle = await _prepare(broker, order)
+    async with broker.ledger.transaction() as tx:
         # A halt either comes first and is seen here, or finds the intent and names it as in doubt.
         await halts.hold(tx)
         checked_at = time.monotonic()
-        await accounts.lock(tx, broker_session.account)
+        await accounts.lock(tx, broker.account)
         if not (waiting := await _unsent(tx, order)):
             return
         if refusal := await _refusal(tx, waiting):
@@ -58,13 +58,13 @@ async def send(broker_session: BrokerSession, order: Order) -> None:
             tx,
             order,
             order.order_id,
-            broker_session.broker.name,
+            broker.adapter.name,
             Ticket.of(order.message, order.point_value_usd),
         )
         if order.message.stop_order_id:
             await stops.watch(tx, order)
     if intent:
-        await broker_session.submit(intent, order.run_id, checked_at)
+        await broker.submit(intent, order.run_id, checked_at)
 
 
 async def decline(ledger: Ledger, order: Order, status: ReportStatus, why: str) -> None:
@@ -75,12 +75,12 @@ async def decline(ledger: Ledger, order: Order, status: ReportStatus, why: str) 
             await _end(tx, waiting, status, why)
 
 
-async def _prepare(broker_session: BrokerSession, order: Order) -> TransientError | None:
+async def _prepare(broker: BrokerSession, order: Order) -> TransientError | None:
     try:
-        if broker_session.is_down:
-            await broker_session.ask(broker_session.broker.find(order.order_id))
+        if broker.is_down:
+            await broker.ask(broker.adapter.find(order.order_id))
         if order.message.position_effect != "open" and order.message.trades_at_once:
-            await make_way(broker_session, order)
+            await shrink_stops_for(broker, order)
     except TransientError as obstacle:
         return obstacle
     return None

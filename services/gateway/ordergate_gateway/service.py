@@ -32,8 +32,8 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
             raise TransientError("a halt has been heard, and is not yet in the ledger")
         parent = delivery.traceparent or order.traceparent
         with span("gateway.send", parent, order.run_id, order_id=order.order_id, account=account):
-            if broker_session := await router.find(account):
-                await send(broker_session, order)
+            if broker := await router.find(account):
+                await send(broker, order)
                 if order.message.stop_order_id or order.message.position_effect != "open":
                     router.wake(account)
             elif (

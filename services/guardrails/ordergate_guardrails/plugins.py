@@ -117,7 +117,7 @@ def _orders(subject: Output) -> Iterator[custom.Order]:
         action = order.action
         # Without these figures, the order has already blocked the proposal.
         if order.price and action.notional_usd is not None:
-            side, quantity = action.order_terms()
+            side, quantity = action.side_and_quantity()
             yield custom.Order(
                 action_id=action.id,
                 symbol=action.target,

@@ -68,7 +68,7 @@ def _parent(whole: Resolution, total: Decimal) -> Action:
     if not matches:
         found = "no order is for that quantity"
         if len(orders) == 1:
-            found = f"the order is for {plain(orders[0].order_terms()[1])}"
+            found = f"the order is for {plain(orders[0].side_and_quantity()[1])}"
         raise BadInput(f"they sum to {plain(total)}, but {found}", ("slices",))
     parent = matches[0]
     for other in orders:
@@ -85,7 +85,7 @@ def _parent(whole: Resolution, total: Decimal) -> Action:
 
 
 def _children(parent: Action, parts: list[_Slice]) -> list[dict[str, Any]]:
-    _, total = parent.order_terms()
+    _, total = parent.side_and_quantity()
     children = []
     for number, part in enumerate(parts, 1):
         terms = {

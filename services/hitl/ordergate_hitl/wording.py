@@ -15,7 +15,7 @@ from ordergate_contracts.values import plain, usd
 from ordergate_domain.audit.free_text import PRIVATE, blanked, in_verdict
 from ordergate_domain.orders.order import Order
 from ordergate_domain.wording.field_words import for_people
-from ordergate_domain.wording.order_words import why
+from ordergate_domain.wording.order_words import qualifiers, why
 from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.notifications.notifications import (
     AlertNews,
@@ -160,7 +160,7 @@ def _message(title: str, lines: Iterable[str], link: str, tone: Tone) -> Message
 
 
 def _order(action: Action) -> str:
-    side, quantity = action.order_terms()
+    side, quantity = action.side_and_quantity()
     verb = action.action if action.action.lower() == side else f"{action.action} ({side})"
     return f"{verb} {_quantity(quantity)} {action.target}"
 
@@ -181,7 +181,8 @@ def _terms(orders: list[Action]) -> list[str]:
         limit = f"limit {plain(action.limit_price)}" if action.limit_price else "at market"
         stop = f", stop {plain(action.stop_loss)}" if action.stop_loss else ""
         value = f", {usd(action.notional_usd)}" if action.notional_usd and len(orders) > 1 else ""
-        lines.append(f"{_order(action)} {limit}{stop}{value}")
+        more = "".join(f", {each}" for each in qualifiers(dict(action)))
+        lines.append(f"{_order(action)} {limit}{stop}{more}{value}")
     return [*lines, _more(len(orders) - _MAX_ORDERS, "order"), _schedule(orders)]
 
 

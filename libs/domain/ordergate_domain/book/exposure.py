@@ -214,7 +214,7 @@ class Book(Model):
         """The book once these orders have been released, and before any has filled."""
         holdings, daily_usd, count = dict(self.holdings), self.daily_notional_usd, 0
         for action, before in in_turn(actions, self.holdings):
-            side, quantity = action.order_terms()
+            side, quantity = action.side_and_quantity()
             unit_usd, key = action.unit_value_usd or _NOTHING, f"working_{side}s_usd"
             holding = holdings.get(action.target, before)
             worth = {key: getattr(holding, key) + quantity * unit_usd}
@@ -243,7 +243,7 @@ class Book(Model):
         after = self.after(actions)
         holdings, recent = dict(after.holdings), list(self.recent_orders)
         for action, _ in in_turn(actions, {}):
-            symbol, (side, quantity) = action.target, action.order_terms()
+            symbol, (side, quantity) = action.target, action.side_and_quantity()
             recent.append(RecentOrder(symbol=symbol, side=side, quantity=quantity, age_seconds=0))
             if symbol not in self.holdings:
                 carried = {"carried_at_usd": carried_at_usd.get(symbol)}

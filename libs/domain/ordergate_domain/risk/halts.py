@@ -24,7 +24,7 @@ def check_halts(
 ) -> Iterator[Violation]:
     """The orders that a halt stops for their symbol, or because they do not only reduce."""
     for action, holding in in_turn(actions, holdings):
-        side, quantity = action.order_terms()
+        side, quantity = action.side_and_quantity()
         left = holding.reducible(side)
         for halt in halts:
             is_full = halt.mode == "halt"

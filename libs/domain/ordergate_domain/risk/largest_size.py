@@ -9,11 +9,6 @@ from ordergate_contracts.codes import Code
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.violations import Severity, Violation, strictness
 
-_OF_SIZE = (
-    *(Code.MAX_NOTIONAL, Code.MAX_QUANTITY, Code.MAX_PCT_ADV, Code.INSUFFICIENT_CASH),
-    *(Code.MAX_POSITION, Code.MAX_GROSS, Code.MAX_DAILY_NOTIONAL, Code.MAX_DAILY_LOSS),
-)
-
 
 @dataclass
 class Room:
@@ -47,13 +42,18 @@ def rooms(actions: Sequence[Action], most: dict[str, Decimal]) -> dict[str, Room
     return found
 
 
+def _is_of_size(violation: Violation) -> bool:
+    own_words = (Code.NOT_REDUCING, Code.CUSTOM)
+    return violation.max_quantity is not None and violation.code not in own_words
+
+
 def with_advice(violations: Sequence[Violation], actions: Sequence[Action]) -> list[Violation]:
     """Each size violation ends with what would pass every check, not just its own."""
-    severities = {each.severity for each in violations if each.code in _OF_SIZE}
+    severities = {each.severity for each in violations if _is_of_size(each)}
     found = {severity: rooms(actions, cuts(violations, severity)) for severity in severities}
     advised = []
     for each in violations:
-        if each.code in _OF_SIZE and (room := found[each.severity].get(each.action_id or "")):
+        if _is_of_size(each) and (room := found[each.severity].get(each.action_id or "")):
             advice = f"at most {room.passes.normalize():,f} would pass here"
             if room.actions > 1:
                 advice += f", of the {room.asked.normalize():,f} in all"

@@ -10,7 +10,8 @@ from ordergate_contracts.config.accounts import Limits
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.messages.violations import Violation
-from ordergate_contracts.values import cents, plain, usd
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number, cents, plain, usd
 from ordergate_domain.book.exposure import Book, Holding, Marks, in_turn
 from ordergate_domain.risk.largest_size import cuts, with_advice
 
@@ -36,7 +37,7 @@ def over_limits(
     orders = list(in_turn(actions, book.holdings))
     violations = list(_not_reducing(orders, book))
     violations += _duplicates([order for order, _ in orders], book, limits)
-    if any(holding.effect(*order.order_terms()) != "close" for order, holding in orders):
+    if any(holding.effect(*order.side_and_quantity()) != "close" for order, holding in orders):
         violations += _unpriced(book, limits, marks)
         usage, most = _Usage(book, limits, marks), cuts([*found, *violations])
         for order, _ in orders:
@@ -57,7 +58,7 @@ def _refusal(code: Code, message: str, order: Action | None, **figures: Any) -> 
 
 def _not_reducing(orders: list[tuple[Action, Holding]], book: Book) -> Iterator[Violation]:
     for order, holding in orders:
-        side, quantity = order.order_terms()
+        side, quantity = order.side_and_quantity()
         left = holding.reducible(side)
         if (order.reduce_only or order.action in ("CLOSE", "COVER")) and quantity > left:
             in_all = book.holdings.get(order.target, Holding()).reducible(side)
@@ -75,7 +76,7 @@ def _duplicates(orders: list[Action], book: Book, limits: Limits) -> Iterator[Vi
     window = limits.duplicate_window_seconds or 0
     recent = {(o.symbol, o.side, o.quantity) for o in book.recent_orders if o.age_seconds < window}
     for order in orders:
-        side, quantity = order.order_terms()
+        side, quantity = order.side_and_quantity()
         if (order.target, side, quantity) in recent:
             message = (
                 f"another run released an order to {side} {plain(quantity)} {order.target} "
@@ -122,7 +123,7 @@ class _Usage:
         self._loss_usd = book.daily_loss_usd(marks) or _NOTHING
 
     def take(self, order: Action, most: Decimal | None) -> Iterator[Violation]:
-        side, quantity = order.order_terms()
+        side, quantity = order.side_and_quantity()
         if not (unit_usd := order.unit_value_usd):
             return  # valuation has blocked it
         holding = self._holdings.get(order.target, Holding())
@@ -183,3 +184,30 @@ class _Usage:
 
     def _cases(self, symbol: str) -> dict[Side, Decimal]:
         return self._exposures.setdefault(symbol, {"buy": _NOTHING, "sell": _NOTHING})
+
+
+class LimitUse(Model):
+    name: str
+    used: Number | None
+    limit: Number
+
+
+def limit_use(book: Book, limits: Limits, marks: Marks) -> list[LimitUse]:
+    """How much of each limit is in use, for people to see."""
+    exposures = [max(cases.values()) for cases in book.exposures_usd(marks).values()]
+    loss = book.daily_loss_usd(marks)
+    priced = not book.unpriced(marks)
+    used = {
+        "cash_usd": book.total(marks).committed_usd,
+        "max_position_usd": max(exposures, default=_NOTHING) if priced else None,
+        "max_gross_usd": sum(exposures, _NOTHING) if priced else None,
+        "max_daily_notional_usd": book.daily_notional_usd,
+        "max_daily_loss_usd": loss and max(loss, _NOTHING),
+        "max_orders_per_minute": Decimal(book.orders_last_minute),
+    }
+    most = dict(limits) | {"cash_usd": book.cash_usd}
+    return [
+        LimitUse(name=name, used=figure and cents(figure), limit=most[name])
+        for name, figure in used.items()
+        if most[name] is not None
+    ]

@@ -21,12 +21,14 @@ def check_rate(
     if (most := limits.max_orders_per_minute) is None:
         return []
     orders = list(in_turn(actions, book.holdings))
-    if any(holding.opens(*order.order_terms()) for order, holding in orders):
+    if any(holding.opens(*order.side_and_quantity()) for order, holding in orders):
         counted = [order for order, _ in orders]
         used, what = book.orders_last_minute + book.orders_due, "orders"
     else:
         # A position can be closed only once, so no loop is made of such orders.
-        counted = [o for o, held in orders if o.quantity != held.reducible(o.order_terms()[0])]
+        counted = [
+            o for o, held in orders if o.quantity != held.reducible(o.side_and_quantity()[0])
+        ]
         used, what = book.exits_last_minute, "exits by this agent"
     if (count := _busiest_minute(counted, 0 if may_wait else used, now)) <= most:
         return []

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from ordergate_contracts.messages.terms import OrderTerms
 from ordergate_domain.wording.field_words import for_people
 from ordergate_domain.wording.run_words import REASONS
 
@@ -10,6 +11,10 @@ Json = dict[str, Any]
 
 BROKERS = {"paper": "Paper broker", "alpaca": "Alpaca paper", "none": "Your own OMS"}
 
+_IN_COLUMNS = {
+    *("symbol", "side", "quantity", "order_type", "time_in_force", "not_before"),
+    *("limit_price", "stop_price", "stop_loss"),
+}
 _TITLES = {
     "order_authorized": "Order authorised",
     "order_checked": "Checked again at its time",
@@ -21,6 +26,16 @@ _TITLES = {
     "order_not_cancelled": "Could not be cancelled",
     "order_resolved": "Resolved by a person",
 }
+
+
+def qualifiers(terms: Json) -> list[str]:
+    """The terms of an action or an order that have no column of their own, so none is unseen."""
+    given = {name: terms.get(name) for name in OrderTerms.model_fields if name not in _IN_COLUMNS}
+    return [
+        name.replace("_", "-") if value is True else f"{name.replace('_', ' ')} {value}"
+        for name, value in given.items()
+        if value
+    ]
 
 
 def event_title(kind: str, detail: Json) -> str:

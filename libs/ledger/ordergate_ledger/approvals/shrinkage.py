@@ -36,7 +36,7 @@ class Shrinkage(Model):
         """One for each order that opens more of a position than an approver may have seen."""
         turns = zip(in_turn(actions, self.holdings), in_turn(actions, now), strict=True)
         for (order, before), (_, after) in turns:
-            side, quantity = order.order_terms()
+            side, quantity = order.side_and_quantity()
             least = 0 if (order.target, side) in self.exits else before.opens(side, quantity)
             if (opens := after.opens(side, quantity)) > least:
                 yield (

@@ -104,7 +104,7 @@ def _through_the_gate(
         now = run.shown_verdict.actions[0]
         changes = _edits(card.arguments, now.as_json()) or "new terms"
         story.append(f"An approver changed it, with {changes}.")
-        terms = order_terms(*now.order_terms(), now.target, now.limit_price, now.stop_loss)
+        terms = order_terms(*now.side_and_quantity(), now.target, now.limit_price, now.stop_loss)
         summary = f"{terms}, about {usd(run.shown_verdict.notional_usd)}"
     order = next((order for order in released if not order.parent_id), None)
     state, line = _of_order(order) if order else _of_run(run)

@@ -34,7 +34,7 @@ class Intent(Model):
     age_seconds: float
     # Of a live one: whether its order is to be cancelled, and whether the ledger has ended it.
     is_unwanted: bool = False
-    is_settled: bool = False
+    has_ended: bool = False
 
     @property
     def unfilled(self) -> Decimal:
@@ -99,7 +99,7 @@ async def live(session: Session, account: str, broker: str) -> list[Intent]:
                 SELECT FROM orders WHERE orders.order_id = intents.order_id AND parent_id IS NULL
                   AND (cancel_requested_at IS NOT NULL OR NOT orders.{WORKING})) AS is_unwanted,
                 EXISTS (SELECT FROM orders WHERE orders.order_id = intents.order_id
-                          AND NOT orders.{WORKING}) AS is_settled
+                          AND NOT orders.{WORKING}) AS has_ended
             FROM intents WHERE account = %(account)s AND broker = %(broker)s AND state <> 'ended'
             ORDER BY stored_at""",
         account=account,
@@ -137,7 +137,7 @@ async def given_up_since(
 async def update(tx: Transaction, intent: Intent, seen: OrderReport) -> None:
     ended = intent.state == "ended" or seen.status in ENDED
     # One that was given up is found again by its reason, which it keeps while it is open there.
-    is_straggling = intent.reason == NEVER_ARRIVED and seen.status not in ENDED
+    is_late = intent.reason == NEVER_ARRIVED and seen.status not in ENDED
     await tx.execute(
         """UPDATE intents SET state = %(state)s, status = %(status)s, filled_quantity = %(filled)s,
                average_price = %(price)s, fees_usd = %(fees)s, reason = %(reason)s,
@@ -149,7 +149,7 @@ async def update(tx: Transaction, intent: Intent, seen: OrderReport) -> None:
         filled=seen.filled_quantity or 0,
         price=seen.average_price,
         fees=seen.fees_usd or intent.fees_usd,
-        reason=NEVER_ARRIVED if is_straggling else kept_reason(seen.reason),
+        reason=NEVER_ARRIVED if is_late else kept_reason(seen.reason),
     )
 
 

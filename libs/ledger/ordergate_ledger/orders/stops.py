@@ -66,9 +66,9 @@ async def are_at_rest(session: Session, account: str, symbol: str) -> bool:
             f"""WITH these AS (
                     SELECT side, filled_quantity - given_up AS covered, (
                         SELECT (ticket ->> 'quantity')::numeric
-                        FROM intents JOIN orders AS shown USING (order_id)
+                        FROM intents JOIN orders AS child USING (order_id)
                         WHERE order_id = stops.stop_order_id AND state = 'placed'
-                          AND shown.status = 'accepted' AND shown.cancel_requested_at IS NULL
+                          AND child.status = 'accepted' AND child.cancel_requested_at IS NULL
                     ) AS placed
                     FROM stops JOIN orders USING (order_id)
                     WHERE stops.account = %(account)s AND symbol = %(symbol)s
@@ -129,7 +129,7 @@ async def give_up(tx: Transaction, stop: Stop, quantity: Decimal) -> None:
     )
 
 
-async def show(tx: Transaction, known: Order, placements: list[Intent], actor: str) -> None:
+async def report(tx: Transaction, known: Order, placements: list[Intent], actor: str) -> None:
     """Report a stop under its own id, however many times it has been placed.
 
     `known` is the stop, or its parent if this is the first report.
@@ -141,17 +141,17 @@ async def show(tx: Transaction, known: Order, placements: list[Intent], actor: s
     )
     if not known.parent_id:
         await create.add_stop(tx, known)
-    shown = await orders.lock(tx, stop_id)
-    quantity = max(filled + last.unfilled, shown.filled_quantity)
+    child = await orders.lock(tx, stop_id)
+    quantity = max(filled + last.unfilled, child.filled_quantity)
     terms = {
         "quantity": quantity,
-        "notional_usd": cents(quantity * (last.ticket.stop_price or 0) * shown.point_value_usd),
+        "notional_usd": cents(quantity * (last.ticket.stop_price or 0) * child.point_value_usd),
         "time_in_force": last.ticket.time_in_force,
     }
     reason = f"the broker refused it: {last.reason}" if last.status == "rejected" else last.reason
-    orders.apply(tx, shown, Resized(shown.message.model_copy(update=terms), reason))
+    orders.apply(tx, child, Resized(child.message.model_copy(update=terms), reason))
     # Between two placements it is still a working stop, so only `finish` ends it unfilled.
-    report = OrderReport(
+    totals = OrderReport(
         order_id=stop_id,
         status="uncertain" if last.status == "uncertain" else "accepted",
         filled_quantity=filled,
@@ -159,12 +159,12 @@ async def show(tx: Transaction, known: Order, placements: list[Intent], actor: s
         fees_usd=sum((each.fees_usd for each in placements), Decimal(0)),
         reason=reason,
     )
-    await reports.apply_report(tx, shown, report, actor)
+    await reports.apply_report(tx, child, totals, actor)
 
 
 async def finish(tx: Transaction, stop: Stop) -> None:
     await tx.execute("DELETE FROM stops WHERE stop_order_id = %(id)s", id=stop.id)
     if any(each.status for each in stop.placements):
         why = "it was asked for" if stop.is_unwanted else "its position is closed"
-        report = OrderReport(order_id=stop.id, status="cancelled", reason=why)
-        await reports.apply_report(tx, stop.parent, report, "gateway")
+        ended = OrderReport(order_id=stop.id, status="cancelled", reason=why)
+        await reports.apply_report(tx, stop.parent, ended, "gateway")

@@ -7,6 +7,7 @@ from decimal import Decimal
 from ordergate_api.context import Context
 from ordergate_contracts.messages.actions import Action
 from ordergate_domain.book.exposure import Book, Holding, Marks
+from ordergate_domain.risk.limits import limit_use
 from ordergate_tools import portfolio
 
 _MAX_SYMBOLS = 4
@@ -41,9 +42,7 @@ async def impact_of(context: Context, account: str, actions: Sequence[Action]) -
     before, after, at_last = (_exposures(stage, marks) for stage in stages)
     traded = {action.target for action in actions} & after.keys()
     changes = []
-    for was, now, then in zip(
-        *(portfolio.limit_use(s, limits, marks) for s in stages), strict=True
-    ):
+    for was, now, then in zip(*(limit_use(s, limits, marks) for s in stages), strict=True):
         if was.name != "max_position_usd":
             lower = _if_lower(then.used, now.used) if was.name == "max_gross_usd" else None
             changes.append(Change(was.name, was.used, now.used, was.limit, None, lower))

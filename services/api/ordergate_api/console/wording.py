@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from ordergate_api.views.run_views import OrderView, RunView
 from ordergate_contracts.codes import Code
+from ordergate_contracts.config.accounts import Limits
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.values import Amount, grouped, plain, to_time, usd
 from ordergate_domain.wording.field_words import for_people
@@ -21,6 +22,7 @@ from ordergate_domain.wording.order_words import (
     event_gist,
     event_title,
     halt_outcome,
+    qualifiers,
     reasons,
 )
 from ordergate_domain.wording.run_words import (
@@ -48,14 +50,8 @@ _TONES = {
     "busy": "running authorized executing scheduled queued sent submitted accepted "
     "partially_filled",
 }
-_LIMITS = {
-    "cash_usd": "Cash committed",
-    "max_position_usd": "Largest position",
-    "max_gross_usd": "Gross exposure",
-    "max_daily_notional_usd": "New exposure today",
-    "max_daily_loss_usd": "Loss today",
-    "max_orders_per_minute": "Orders this minute",
-}
+_LIMITS = {name: field.title or name for name, field in Limits.model_fields.items()}
+_LIMITS["cash_usd"] = "Cash committed"
 _PLANNERS = {"rules": "the rules planner, not a model", "external": "the sender's own agent"}
 
 
@@ -214,6 +210,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     )
 } | {
     "digits": lambda value: "" if value is None else plain(value),
+    "qualifiers": lambda terms: qualifiers(dict(terms)),
     "limit_name": lambda name: _LIMITS.get(name, name),
     "reason": lambda code: REASONS.get(code) or words(code),
     "reasons": lambda order: reasons(order.reason, order.cancel_reason),

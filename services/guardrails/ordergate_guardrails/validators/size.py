@@ -63,7 +63,7 @@ class PositionSizeLimit(OutputValidator):
         used_usd = used = _NOTHING
         for order in orders:
             action = order.action
-            side, quantity = action.order_terms()
+            side, quantity = action.side_and_quantity()
             fits = min(quantity, self._room(order, used, used_usd))
             used += fits
             used_usd += _worth_usd(order, fits)
@@ -87,7 +87,7 @@ class PositionSizeLimit(OutputValidator):
                 yield Finding(Code.MAX_PCT_ADV, message, action.id, share_pct, cap_pct, fits)
 
     def _room(self, order: Order, used: Decimal, used_usd: Decimal) -> Decimal:
-        _, room = order.action.order_terms()
+        _, room = order.action.side_and_quantity()
         if self.max_quantity is not None:
             room = min(room, self.max_quantity - used)
         if self.max_pct_adv is not None and (adv := self._adv(order)):

@@ -115,7 +115,10 @@ class ReleaseBatch:
         actions, settings = under.verdict.actions, self._settings
         leaving = held_back = later = 0
         for action, holding in in_turn(actions, self.book.holdings):
-            leaves_at, opening = action.leaves_at(market_time), holding.opens(*action.order_terms())
+            leaves_at, opening = (
+                action.leaves_at(market_time),
+                holding.opens(*action.side_and_quantity()),
+            )
             if leaves_at == market_time and (has_room or not opening):
                 order = under.order(action, holding, self.now, settings.order_lifetime_seconds)
                 self._orders.add(order, action, opening, None)
@@ -140,4 +143,6 @@ class ReleaseBatch:
     ) -> None:
         (action,) = under.verdict.actions
         order = under.order(action, holding, self.now, self._settings.order_lifetime_seconds)
-        await self._orders.queue(scheduled, order, action, holding.opens(*action.order_terms()))
+        await self._orders.queue(
+            scheduled, order, action, holding.opens(*action.side_and_quantity())
+        )
