@@ -7,20 +7,24 @@ from fastapi import FastAPI
 from ordergate_api.console.app import add_console
 from ordergate_api.context import NO_TELEMETRY, Context
 from ordergate_api.http.problems import as_json, handle_errors, watching_effects
+from ordergate_api.http.requests import document_bodies
 from ordergate_api.integrations import asyncapi
 from ordergate_api.mcp import route as mcp
 from ordergate_api.routes import (
+    alerts,
     approvals,
     audit,
-    automation,
-    book,
     chat,
+    chat_stream,
     checks,
     confirmations,
     control,
     definitions,
+    n8n,
+    orders,
     runs,
     users,
+    webhooks,
 )
 
 
@@ -40,16 +44,20 @@ def create_app(context: Context) -> FastAPI:
         runs,
         approvals,
         control,
-        book,
+        orders,
         checks,
         audit,
         definitions,
         users,
         chat,
+        chat_stream,
         confirmations,
-        automation,
+        alerts,
+        n8n,
+        webhooks,
         mcp,
     ):
+        document_bodies(routes.router)
         app.include_router(routes.router)
     app.add_api_route("/asyncapi.json", asyncapi.document, include_in_schema=False)
     add_console(app, context)

@@ -11,9 +11,9 @@ import pytest
 
 from ordergate.main import main
 from ordergate.stack.process import claim_port
-from ordergate_api.integrations.n8n import Task
 from ordergate_api.integrations.tradingview import read_alert
-from ordergate_api.routes import automation
+from ordergate_api.routes import webhooks
+from ordergate_api.routes.n8n import Task
 from ordergate_contracts.errors import BadInput
 from tests.support.paths import CHECKOUT
 from tests.support.stack import action, signal, until
@@ -26,7 +26,7 @@ SECRET = "og_" + "s" * 43
 
 @pytest.fixture(autouse=True)
 def no_hurry(monkeypatch):
-    monkeypatch.setattr(automation, "ANSWER_SECONDS", 60)
+    monkeypatch.setattr(webhooks, "ANSWER_SECONDS", 60)
 
 
 @pytest.fixture
@@ -266,9 +266,9 @@ async def test_a_resend_gets_the_first_answer_from_any_replica(stack, monkeypatc
     async with await psycopg.AsyncConnection.connect(stack.postgres_url) as blocker:
         await blocker.execute("SELECT FROM webhooks FOR UPDATE")
         with monkeypatch.context() as hurried:
-            hurried.setattr(automation, "ANSWER_SECONDS", 0.01)
+            hurried.setattr(webhooks, "ANSWER_SECONDS", 0.01)
             assert await send(url, order(2)) == (503, "outcome_unknown")
-    await until(lambda: not automation._under_way)
+    await until(lambda: not webhooks._under_way)
     await stack.resume()
     assert {await send(replica, order(n)) for n in (1, 2)} == {(409, "halted")}
     assert len(await stack.sql("SELECT id FROM runs")) == 3

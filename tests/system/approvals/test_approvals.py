@@ -253,7 +253,7 @@ async def test_a_forged_or_repeated_wake_releases_nothing(gate):
 @pytest.fixture
 async def replicated(stack, monkeypatch):
     # On a busy machine, sixty decisions at once take longer than one may.
-    monkeypatch.setattr("ordergate_api.operations.approval_operations._VALID_SECONDS", WAIT_SECONDS)
+    monkeypatch.setattr("ordergate_api.routes.approvals._VALID_SECONDS", WAIT_SECONDS)
     await stack.start(all_but("gateway"))
     await stack.start(["orchestrator", "hitl", "sla"])
     return stack

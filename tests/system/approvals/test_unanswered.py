@@ -4,7 +4,6 @@ import psutil
 import pytest
 
 from ordergate.client import AsyncClient, Unavailable
-from ordergate_api.operations import approval_operations, run_operations
 from ordergate_contracts.subjects import Subject
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.lifecycle.transient_errors import TransientError
@@ -28,7 +27,9 @@ def outcome(response):
 
 
 async def test_a_decision_that_failed_while_nats_stalled_never_counts(fragile, monkeypatch):
-    monkeypatch.setattr(approval_operations, "_VALID_SECONDS", 600)  # so that no clock saves it
+    monkeypatch.setattr(
+        "ordergate_api.routes.approvals._VALID_SECONDS", 600
+    )  # so that no clock saves it
     await fragile.start()
     run = await fragile.hold()
     server = psutil.Process(fragile.servers.nats.pid)
@@ -98,7 +99,7 @@ async def test_a_command_whose_result_cannot_be_read_is_not_said_to_have_failed(
     await stack.start(["api"])
     run_id = await stack.accept(signal(action()))
     with monkeypatch.context() as patch:
-        patch.setattr(run_operations, "read", away)
+        patch.setattr("ordergate_api.routes.runs.run_record", away)
 
         assert outcome(await stack.post(f"/runs/{run_id}/cancel")) == (503, "outcome_unknown")
         read = await stack.http.get(f"/runs/{run_id}", headers=stack.headers("trader"))

@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter
 
-from ordergate_api.operations import confirmation_operations
 from ordergate_contracts.codes import Reason
 from ordergate_ledger.chat import watchlists
 from ordergate_ledger.runs import endings
@@ -103,7 +102,7 @@ async def test_one_of_confirm_decline_and_expiry_wins(stack, monkeypatch):
         assert answer.status_code == 409
         assert answer.json()["detail"] == "it has expired: it was not confirmed in time"
 
-        monkeypatch.setattr(confirmation_operations, "RUN_WAIT_SECONDS", 0)
+        monkeypatch.setattr("ordergate_api.routes.confirmations.RUN_WAIT_SECONDS", 0)
         unfinished = await ask.new_run(status="running")
         card, unanswered = [
             await ask.card(ORDER, unfinished, **BUY | {"quantity": n}) for n in (1, 2)

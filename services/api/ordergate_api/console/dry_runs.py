@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ordergate_api.context import Context
-from ordergate_api.operations import run_operations
+from ordergate_api.routes.runs import accept_signal, find_run
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.signals import run_id_for
 from ordergate_contracts.users import includes
@@ -22,7 +22,7 @@ class NextStep:
 async def next_step(context: Context, user: User, run_id: str) -> NextStep | None:
     """None unless it is a dry run that has ended, of a signal that this user sent directly."""
     async with context.ledger.session() as session:
-        run = await run_operations.find(session, user, run_id)
+        run = await find_run(session, user, run_id)
         is_own = run.sender == user.name and includes(user.role, "trader") and not run.mandate.via
         if not (run.dry_run and run.ended_at and is_own) or run.erased_at:
             return None
@@ -39,7 +39,7 @@ async def run_for_real(context: Context, user: User, run_id: str) -> str:
         raise Problem("bad_input", step.obstacle)
     changes = {"id": _real_id(step.dry_run), "dry_run": False}
     signal = step.dry_run.signal.model_copy(update=changes)
-    return await run_operations.send(context, user, signal, None)
+    return await accept_signal(context, user, signal, None)
 
 
 def _real_id(dry_run: Run) -> str:

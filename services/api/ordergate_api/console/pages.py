@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ordergate_api.console import wording
 from ordergate_api.console.prose import prose
 from ordergate_api.console.visits import Visit
-from ordergate_api.operations import control_operations
+from ordergate_api.routes.control import read_status
 from ordergate_api.views import visibility
 from ordergate_domain.wording.card_words import read_summary
 from ordergate_ledger.chat import conversations
@@ -29,7 +29,7 @@ _TEMPLATES.filters |= wording.FILTERS | {"prose": prose, "read_summary": read_su
 
 async def render(visit: Visit, screen: str, **values: Any) -> HTMLResponse:
     """A screen inside the frame that is always in sight."""
-    status = await control_operations.status(visit.context, visit.user)
+    status = await read_status(visit.context, visit.user)
     config = visibility.config_for(visit.context, visit.user)
     async with visit.context.ledger.session() as session:
         values["cards_waiting"] = await conversations.cards_waiting(session, visit.user.name)

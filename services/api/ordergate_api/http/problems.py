@@ -1,6 +1,7 @@
 """Every error as `application/problem+json`, with a code."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
@@ -54,6 +55,15 @@ def handle_errors(app: FastAPI, respond: Respond) -> None:
         Exception,
     ):
         app.add_exception_handler(kind, respond)
+
+
+@contextmanager
+def as_not_found() -> Iterator[None]:
+    """A name in the URL that the configuration lacks is a 404."""
+    try:
+        yield
+    except BadInput as fault:
+        raise Problem("not_found", str(fault)) from None
 
 
 def watching_effects(app: ASGIApp) -> ASGIApp:

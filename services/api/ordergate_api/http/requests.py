@@ -1,10 +1,11 @@
 """Reads a request: who sent it, its body, and which page it wants."""
 
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, get_args
 
-from fastapi import Depends, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.dependencies.models import Dependant
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic.json_schema import JsonSchemaMode
 
@@ -17,6 +18,7 @@ from ordergate_contracts.users import Role, includes
 from ordergate_ledger.db.paging import Page
 from ordergate_ledger.identity.users import User
 
+_M = TypeVar("_M", bound=Model)
 _BEARER = HTTPBearer(auto_error=False, description="A token from `ordergate users add`.")
 
 
@@ -85,6 +87,28 @@ async def read_body(request: Request) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise BadInput("the body must be a JSON object")
     return data
+
+
+async def _read_model(request: Request) -> Model | None:
+    model = _body_model(request.scope["route"])
+    return model.read(await read_body(request)) if model else None
+
+
+_BODY = Depends(_read_model)
+# A parameter that is read by `read_body`. It goes after the user's, who is then checked first.
+Body = Annotated[_M, _BODY]
+
+
+def _body_model(route: APIRoute) -> type[Model] | None:
+    hints = map(get_args, route.endpoint.__annotations__.values())
+    return next((hint[0] for hint in hints if _BODY in hint), None)
+
+
+def document_bodies(router: APIRouter) -> None:
+    """FastAPI knows only of the bodies that it reads itself."""
+    for route in router.routes:
+        if isinstance(route, APIRoute) and (model := _body_model(route)):
+            route.openapi_extra = documented_body(model)
 
 
 def _refuse_unknown_parameters(request: Request) -> None:

@@ -1,1 +1,1 @@
-"""The formats of TradingView, n8n and AsyncAPI."""
+"""The formats of TradingView and AsyncAPI."""

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from ordergate_api.mcp.offers import Caller, Offer
-from ordergate_api.operations.run_operations import find_agent
+from ordergate_api.routes.definitions import find_agent
 from ordergate_contracts.messages.tools import TOOLS, ToolResult
 from ordergate_tools.base import Tool
 from ordergate_tools.catalog import find_tool

@@ -8,7 +8,7 @@ from pydantic import Field
 from ordergate_api.mcp.answers import answer_about
 from ordergate_api.mcp.lookups import screened
 from ordergate_api.mcp.offers import Caller, Offer
-from ordergate_api.operations import run_operations
+from ordergate_api.routes.runs import accept_signal, outcome_within, run_record, wait_for_run
 from ordergate_contracts.messages.actions import Verb
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.signals import Mandate, Signal
@@ -55,10 +55,10 @@ async def _propose(caller: Caller, arguments: object) -> dict[str, Any]:
 
 async def _get_run(caller: Caller, arguments: object) -> dict[str, Any]:
     run_id = _Lookup.read(arguments).run_id
-    run = await run_operations.read(caller.context, caller.user, run_id)
+    run = await run_record(caller.context, caller.user, run_id)
     if run.status == "running":
-        await run_operations.wait(caller.context, run_id, WAIT_SECONDS)
-        run = await run_operations.read(caller.context, caller.user, run_id)
+        await wait_for_run(caller.context, run_id, WAIT_SECONDS)
+        run = await run_record(caller.context, caller.user, run_id)
     if run.sender == caller.user.name:
         return answer_about(run)
     # Someone else chose its ids and targets.
@@ -80,19 +80,16 @@ def _signal(caller: Caller, asked: _Check, signal_id: str, *, dry_run: bool) -> 
 
 
 async def _send(caller: Caller, signal: Signal) -> str:
-    return await run_operations.send(
+    return await accept_signal(
         caller.context, caller.user, signal, caller.traceparent, Mandate(via="mcp")
     )
 
 
 async def _outcome(caller: Caller, run_id: str) -> dict[str, Any]:
-    await run_operations.wait(caller.context, run_id, WAIT_SECONDS)
-    try:
-        return answer_about(await run_operations.read(caller.context, caller.user, run_id))
-    except RETRYABLE:
-        # It was accepted and may yet trade, so an error would invite a second one.
-        advice = "It was taken. Do not send it again; call get_run for the outcome."
-        return {"run_id": run_id, "status": "running", "next": advice}
+    if run := await outcome_within(caller.context, caller.user, run_id, WAIT_SECONDS):
+        return answer_about(run)
+    advice = "It was taken. Do not send it again; call get_run for the outcome."
+    return {"run_id": run_id, "status": "running", "next": advice}
 
 
 def _text(description: str, **more: Any) -> dict[str, Any]:

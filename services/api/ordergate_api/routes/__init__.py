@@ -1,1 +1,1 @@
-"""The REST routes. Each only reads its request and calls an operation."""
+"""The REST routes, one module for each subject. The console and MCP call the same functions."""

@@ -4,11 +4,12 @@ import asyncio
 import json
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import Field, StrictBool
 
-from ordergate_api.http.requests import Admin, Using, Viewer, documented_body, read_body
-from ordergate_api.operations import order_operations, run_operations
+from ordergate_api.http.requests import Admin, Body, Using, Viewer
+from ordergate_api.routes.orders import find_with_stop
+from ordergate_api.routes.runs import find_run
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput, quoted
@@ -69,12 +70,12 @@ async def _subject(
     session: Session, user: User, run_id: str | None, order_id: str | None
 ) -> tuple[str | None, list[str]]:
     if order_id is not None:
-        order = await order_operations.find_with_stop(session, user, order_id)
+        order = await find_with_stop(session, user, order_id)
         ids = [order_id, *filter(None, [order.message.stop_order_id])]
         # A halt's event also names the orders of other agents.
         return order.run_id, ids if user.agents is None else []
     if run_id is not None:
-        await run_operations.find(session, user, run_id)
+        await find_run(session, user, run_id)
     return run_id, []
 
 
@@ -85,10 +86,9 @@ async def list_keys(context: Using, _: Viewer) -> Listing[Key]:
         return Listing(items=await keys.every(session))
 
 
-@router.post("/keys/{key_id}/retire", openapi_extra=documented_body(Retirement))
-async def retire_key(key_id: str, request: Request, context: Using, admin: Admin) -> Key:
+@router.post("/keys/{key_id}/retire")
+async def retire_key(key_id: str, context: Using, admin: Admin, asked: Body[Retirement]) -> Key:
     """For good. Without `force`, it is refused while that would stop orders or seals."""
-    asked = Retirement.read(await read_body(request))
     async with context.ledger.transaction() as tx:
         key = await _find_key(tx, key_id)
         if not (key.retired_at or asked.force):

@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter
 
+from ordergate_api.context import Context
+from ordergate_api.http.problems import as_not_found
 from ordergate_api.http.requests import Using, Viewer
-from ordergate_api.operations.run_operations import find_agent
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import Listing
 from ordergate_contracts.config.agents import AgentDefinition, AgentVersion
 from ordergate_contracts.config.policies import PolicyDefinition
-from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import Model
+from ordergate_ledger.identity.users import User
 from ordergate_runtime.config.examples import read_examples
 from ordergate_runtime.config.registry import Agent
 
@@ -72,10 +72,18 @@ async def list_policies(context: Using, user: Viewer) -> Listing[PolicyView]:
 
 @router.get("/policies/{name}")
 async def read_policy(name: str, context: Using, user: Viewer) -> PolicyView:
-    try:
-        return _policy_view(visibility.config_for(context, user).policy(name))
-    except BadInput as fault:
-        raise Problem("not_found", str(fault)) from None
+    return _policy_view(find_policy(context, name, user))
+
+
+def find_agent(context: Context, name: str, reader: User | None = None) -> Agent:
+    config = visibility.config_for(context, reader) if reader else context.process.config.current
+    with as_not_found():
+        return config.agent(name)
+
+
+def find_policy(context: Context, name: str, reader: User) -> PolicyDefinition:
+    with as_not_found():
+        return visibility.config_for(context, reader).policy(name)
 
 
 def _agent_view(agent: Agent) -> AgentView:

@@ -2,9 +2,15 @@
 
 import secrets
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 
-from ordergate_api.http.requests import Admin, Paging, Using, Viewer, documented_body, read_body
+from ordergate_api.http.requests import (
+    Admin,
+    Body,
+    Paging,
+    Using,
+    Viewer,
+)
 from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.refusals import Problem
@@ -42,10 +48,9 @@ async def list_users(context: Using, _: Admin, page: Paging) -> Listing[User]:
     return Listing(items=[User.model_validate(row) for row in rows], next=cursor)
 
 
-@router.post("/users", status_code=201, openapi_extra=documented_body(NewUser))
-async def add_user(request: Request, context: Using, admin: Admin) -> AddedUser:
+@router.post("/users", status_code=201)
+async def add_user(context: Using, admin: Admin, wanted: Body[NewUser]) -> AddedUser:
     """The token is in this answer and nowhere else: only its hash is kept."""
-    wanted = NewUser.read(await read_body(request))
     for name in wanted.agents or []:
         try:
             context.process.config.current.agent(name)

@@ -8,8 +8,7 @@ from ordergate_api.console.pages import go_to, render_alone
 from ordergate_api.console.screens.chat import chat_screen
 from ordergate_api.console.visits import Trading
 from ordergate_api.http.requests import Paging
-from ordergate_api.operations import alert_operations
-from ordergate_api.operations.alert_operations import Terms
+from ordergate_api.routes.alerts import Terms, change_alert, check_alert, delete_alerts, read_alert
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.values import Name
@@ -33,7 +32,7 @@ async def listing(visit: Trading, page: Paging) -> Response:
 
 @router.post("/delete")
 async def delete(visit: Trading, shown: Shown) -> Response:
-    await alert_operations.delete(visit.context, visit.user, shown)
+    await delete_alerts(visit.context, visit.user, shown)
     return go_to("/console/alerts")
 
 
@@ -47,12 +46,12 @@ async def dismiss(visit: Trading, shown: Shown) -> Response:
 @router.get("/{alert_id}")
 async def edit(visit: Trading, alert_id: Name) -> Response:
     try:
-        alert = await alert_operations.read(visit.context, visit.user, alert_id)
+        alert = await read_alert(visit.context, visit.user, alert_id)
     except Problem as gone:
         return await chat_screen(visit, "alert_edit", alert=None, gone=str(gone))
     terms = Terms(condition=alert.condition, threshold=alert.threshold)
     try:
-        summary = await alert_operations.check(visit.context, visit.user, alert.id, terms)
+        summary = await check_alert(visit.context, visit.user, alert.id, terms)
     except (BadInput, TransientError):  # it cannot be read just now, which the list says
         summary = f"Alert once when {alert.when}"
     return await chat_screen(visit, "alert_edit", alert=alert, summary=summary)
@@ -60,14 +59,14 @@ async def edit(visit: Trading, alert_id: Name) -> Response:
 
 @router.post("/{alert_id}/check")
 async def check(visit: Trading, alert_id: Name) -> Response:
-    summary = await alert_operations.check(visit.context, visit.user, alert_id, _terms(visit))
+    summary = await check_alert(visit.context, visit.user, alert_id, _terms(visit))
     return render_alone("chat_summary", summary=summary)
 
 
 @router.post("/{alert_id}")
 async def change(visit: Trading, alert_id: Name) -> Response:
     seen = visit.form.text("seen")
-    await alert_operations.change(visit.context, visit.user, alert_id, _terms(visit), seen)
+    await change_alert(visit.context, visit.user, alert_id, _terms(visit), seen)
     return go_to("/console/alerts")
 
 

@@ -13,7 +13,8 @@ from ordergate_api.console.prices import live_prices
 from ordergate_api.console.visits import Approving, Form, Viewing, Visit
 from ordergate_api.console.wording import largest_first
 from ordergate_api.context import Context
-from ordergate_api.operations import approval_operations, run_operations
+from ordergate_api.routes.approvals import check_decision, decide, read_approval, soonest_approvals
+from ordergate_api.routes.runs import run_record, wait_for_run
 from ordergate_api.views import halt_views
 from ordergate_api.views.run_views import ApprovalView
 from ordergate_contracts.errors import BadInput
@@ -34,10 +35,10 @@ _MAX_CHARTS = 6
 @router.get("/{approval_id}")
 async def show(visit: Viewing, approval_id: str | None = None, stopped: bool = False) -> Response:
     context = visit.context
-    queue = await approval_operations.soonest(context, visit.user, _MAX_QUEUE)
+    queue = await soonest_approvals(context, visit.user, _MAX_QUEUE)
     chosen = next(iter(queue), None)
     if approval_id:
-        chosen = await approval_operations.read(context, visit.user, approval_id)
+        chosen = await read_approval(context, visit.user, approval_id)
     detail: dict[str, Any] = {}
     if stopped or not chosen:
         detail["stoppages"] = await halt_views.in_force(context, visit.user)
@@ -46,7 +47,7 @@ async def show(visit: Viewing, approval_id: str | None = None, stopped: bool = F
         detail = await _figures(visit, chosen, chosen.actions)
         detail["others"] = [each for each in queue if each.id != chosen.id]
         if chosen.status != "pending":
-            detail["run"] = await run_operations.read(context, visit.user, chosen.run_id)
+            detail["run"] = await run_record(context, visit.user, chosen.run_id)
     opened = approval_id is not None or not chosen
     return await render(visit, "approvals", queue=queue, request=chosen, opened=opened, **detail)
 
@@ -54,9 +55,9 @@ async def show(visit: Viewing, approval_id: str | None = None, stopped: bool = F
 @router.post("/{approval_id}/check")
 async def check(visit: Approving, approval_id: str) -> Response:
     """The parts of the page that an edit, or the market, changes."""
-    request = await approval_operations.read(visit.context, visit.user, approval_id)
+    request = await read_approval(visit.context, visit.user, approval_id)
     decision = _approval(visit.form, request)
-    verdict = await approval_operations.check(visit.context, visit.user, approval_id, decision)
+    verdict = await check_decision(visit.context, visit.user, approval_id, decision)
     is_whole = len(verdict.actions) == len(decision.action_ids or request.actions)
     if not is_whole or any(a.makes_order and a.notional_usd is None for a in verdict.actions):
         # Its total leaves out what could not be valued, so the last whole figures stay.
@@ -70,7 +71,7 @@ async def check(visit: Approving, approval_id: str) -> Response:
 
 @router.post("/{approval_id}/approve")
 async def approve(visit: Approving, approval_id: str) -> Response:
-    request = await approval_operations.read(visit.context, visit.user, approval_id)
+    request = await read_approval(visit.context, visit.user, approval_id)
     decision = _approval(visit.form, request, expects=visit.form.text("expects") or None)
     try:
         return await _decide(visit, approval_id, decision)
@@ -79,7 +80,7 @@ async def approve(visit: Approving, approval_id: str) -> Response:
             raise
         # Without the script an edit has no preview, so this is where its effect is told.
         terms = _approval(visit.form, request)
-        verdict = await approval_operations.check(visit.context, visit.user, approval_id, terms)
+        verdict = await check_decision(visit.context, visit.user, approval_id, terms)
         said = {"verdict": verdict, "why": str(problem)}
         return render_alone("would_release", 409, visit=visit, request=request, **said)
 
@@ -93,9 +94,9 @@ async def reject(visit: Approving, approval_id: str) -> Response:
 
 
 async def _decide(visit: Visit, approval_id: str, decision: Decision) -> Response:
-    decided = await approval_operations.decide(visit.context, visit.user, approval_id, decision)
+    decided = await decide(visit.context, visit.user, approval_id, decision)
     # Stay on it. Were the next request shown here, a double click would approve that one too.
-    await run_operations.wait(visit.context, decided.run_id, seconds=1)
+    await wait_for_run(visit.context, decided.run_id, seconds=1)
     return go_to(f"/console/approvals/{decided.id}")
 
 

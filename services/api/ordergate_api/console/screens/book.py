@@ -4,8 +4,7 @@ from fastapi import APIRouter, Response
 
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Administering, Approving, Form, Trading, Viewing
-from ordergate_api.operations import order_operations
-from ordergate_api.operations.order_operations import Cancellation
+from ordergate_api.routes.orders import Cancellation, adopt_positions, cancel_order, resolve_order
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import order_view
 from ordergate_ledger.book.adjustments import Adoption
@@ -43,21 +42,21 @@ async def show(visit: Viewing, account: str = "") -> Response:
 async def resolve(visit: Approving, order_id: str) -> Response:
     given = _given(visit.form, "status", "reason")
     given |= {name: visit.form.number(name) for name in _given(visit.form, *_FIGURES)}
-    await order_operations.resolve(visit.context, visit.user, order_id, Resolution.read(given))
+    await resolve_order(visit.context, visit.user, order_id, Resolution.read(given))
     return go_to(visit.form.text("back"))
 
 
 @router.post("/orders/{order_id}/cancel")
 async def cancel(visit: Trading, order_id: str) -> Response:
     asked = Cancellation.read(_given(visit.form, "reason"))
-    await order_operations.cancel(visit.context, visit.user, order_id, asked)
+    await cancel_order(visit.context, visit.user, order_id, asked)
     return go_to(visit.form.text("back"))
 
 
 @router.post("/accounts/{account}/adopt/{fingerprint}")
 async def adopt(visit: Administering, account: str, fingerprint: str) -> Response:
     asked = Adoption.read(_given(visit.form, "reason") | {"fingerprint": fingerprint})
-    await order_operations.adopt(visit.context, visit.user, account, asked)
+    await adopt_positions(visit.context, visit.user, account, asked)
     return go_to(visit.form.text("back"))
 
 

@@ -13,13 +13,25 @@ from ordergate_api.console.pages import go_to, render, render_alone
 from ordergate_api.console.prose import as_html
 from ordergate_api.console.visits import Trading, Visit
 from ordergate_api.http.requests import Paging
-from ordergate_api.operations import (
-    chat_operations,
-    chat_stream,
-    confirmation_operations,
-    run_operations,
+from ordergate_api.routes.chat import (
+    MAX_MESSAGE_CHARS,
+    Message,
+    Opening,
+    conversation_id_for,
+    list_conversations,
+    read_conversation,
+    read_turn,
+    send_message,
+    start_conversation,
 )
-from ordergate_api.operations.chat_operations import MAX_MESSAGE_CHARS, Message, Opening
+from ordergate_api.routes.chat_stream import follow
+from ordergate_api.routes.confirmations import (
+    ConfirmationDecision,
+    ConfirmationEdits,
+    check_confirmation,
+    decide_confirmation,
+)
+from ordergate_api.routes.runs import stop_run
 from ordergate_api.views.chat_views import Turn, card_views
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.trajectory import Draft
@@ -41,20 +53,20 @@ async def begin(visit: Trading, agent: str = "assistant") -> Response:
     examples = read_examples(chosen) if chosen else []
     openers = [each.signal["input"] for each in examples if each.signal.get("input")]
     values = {"agents": agents, "agent": chosen, "openers": openers}
-    begins = chat_operations.conversation_id_for(visit.user, first_id := uuid4().hex)
+    begins = conversation_id_for(visit.user, first_id := uuid4().hex)
     return await chat_screen(visit, "chat_start", id=first_id, begins=begins, **values)
 
 
 @router.post("")
 async def start(visit: Trading) -> Response:
     opening = Opening.read(_typed(visit) | {"agent": visit.form.text("agent")})
-    turn = await chat_operations.start(visit.context, visit.user, opening)
+    turn = await start_conversation(visit.context, visit.user, opening)
     return go_to(f"/console/chat/{turn.conversation}")
 
 
 @router.get("/all")
 async def every_conversation(visit: Trading, page: Paging) -> Response:
-    listing = await chat_operations.listing(visit.context, visit.user, page)
+    listing = await list_conversations(visit.context, visit.user, page)
     return await chat_screen(visit, "chat_all", listing=listing)
 
 
@@ -69,26 +81,17 @@ async def cards(visit: Trading, page: Paging) -> Response:
 @router.post("/cards/{card_id}/check")
 async def check(visit: Trading, card_id: str) -> Response:
     with _by_label():
-        summary = await confirmation_operations.check(
-            visit.context, visit.user, card_id, _edits(visit)
-        )
-    return render_alone("chat_summary", summary=summary)
+        edits = ConfirmationEdits(edits=_edits(visit))
+        checked = await check_confirmation(visit.context, visit.user, card_id, edits)
+    return render_alone("chat_summary", summary=checked.summary)
 
 
 @router.post("/cards/{card_id}")
 async def decide(visit: Trading, card_id: str) -> Response:
-    outcome = visit.form.text("outcome")
-    if outcome not in ("confirm", "decline"):
-        raise BadInput("must be confirm or decline", ("outcome",))
     with _by_label():
-        card = await confirmation_operations.decide(
-            visit.context,
-            visit.user,
-            card_id,
-            "confirm" if outcome == "confirm" else "decline",
-            _edits(visit),
-            visit.form.text("seen"),
-        )
+        given = {name: visit.form.text(name) for name in ("outcome", "seen")}
+        decision = ConfirmationDecision.read(given | {"edits": _edits(visit)})
+        card = await decide_confirmation(visit.context, visit.user, card_id, decision)
     return go_to(f"/console/chat/{card.conversation or 'cards'}")
 
 
@@ -108,19 +111,19 @@ def _by_label() -> Iterator[None]:
 
 @router.get("/{conversation_id}")
 async def show(visit: Trading, conversation_id: str, before: str | None = None) -> Response:
-    transcript = await chat_operations.read(visit.context, visit.user, conversation_id, before)
+    transcript = await read_conversation(visit.context, visit.user, conversation_id, before)
     return await chat_screen(visit, "chat_thread", transcript=transcript, is_latest=not before)
 
 
 @router.post("/{conversation_id}")
 async def say(visit: Trading, conversation_id: str) -> Response:
     message = Message.read(_typed(visit))
-    await chat_operations.send(visit.context, visit.user, conversation_id, message)
+    await send_message(visit.context, visit.user, conversation_id, message)
     return go_to(f"/console/chat/{conversation_id}")
 
 
 async def _turn(visit: Trading, conversation_id: str, turn_id: str) -> Turn:
-    return await chat_operations.read_turn(visit.context, visit.user, conversation_id, turn_id)
+    return await read_turn(visit.context, visit.user, conversation_id, turn_id)
 
 
 OwnTurn = Annotated[Turn, Depends(_turn)]
@@ -129,15 +132,15 @@ OwnTurn = Annotated[Turn, Depends(_turn)]
 @router.post("/{conversation_id}/{turn_id}/stop")
 async def stop(visit: Trading, turn: OwnTurn) -> Response:
     if turn.status == "running":
-        await run_operations.cancel(visit.context, visit.user, turn.id)
+        await stop_run(visit.context, visit.user, turn.id)
     return go_to(f"/console/chat/{turn.conversation}")
 
 
 @router.get("/{conversation_id}/{turn_id}/stream", response_class=EventSourceResponse)
 async def stream(visit: Trading, turn: OwnTurn) -> AsyncIterator[ServerSentEvent]:
     """Drafts as HTML. Anything else only tells the page to fetch itself again."""
-    async with aclosing(chat_stream.follow(visit.context, visit.user, turn)) as happenings:
-        async for each in happenings:
+    async with aclosing(follow(visit.context, visit.user, turn)) as events:
+        async for each in events:
             if isinstance(draft := each.data, Draft):
                 html = await asyncio.to_thread(as_html, draft.text)
                 shown = {"step": draft.step, "html": str(html), "reasoning": draft.reasoning}
@@ -151,7 +154,7 @@ def _typed(visit: Visit) -> dict[str, str]:
 
 
 async def chat_screen(visit: Visit, template: str, **values: Any) -> Response:
-    listing = await chat_operations.listing(visit.context, visit.user, Page(_LISTED))
+    listing = await list_conversations(visit.context, visit.user, Page(_LISTED))
     # The id is made with the form, so that sending it twice makes one turn.
     values = {"id": uuid4().hex, "max_chars": MAX_MESSAGE_CHARS} | values
     return await render(visit, template, conversations=listing, **values)

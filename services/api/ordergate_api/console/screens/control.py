@@ -5,11 +5,12 @@ from fastapi.responses import JSONResponse
 
 from ordergate_api.console.pages import go_to
 from ordergate_api.console.visits import Administering, Approving, Form, Viewing
-from ordergate_api.operations import control_operations
+from ordergate_api.routes.control import impose_halt
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.halts import Halt
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_ledger.audit import events
+from ordergate_ledger.halts import halts
 
 router = APIRouter()
 
@@ -24,7 +25,7 @@ async def pulse(visit: Viewing) -> Response:
 
 @router.post("/halt")
 async def halt(visit: Approving) -> Response:
-    answer = await control_operations.halt(visit.context, visit.user, _read_halt(visit.form))
+    answer = await impose_halt(visit.context, visit.user, _read_halt(visit.form))
     if answer.warning:
         raise Problem("bad_input", answer.warning, done=True)
     return go_to(visit.form.text("back"))
@@ -33,7 +34,7 @@ async def halt(visit: Approving) -> Response:
 @router.post("/resume")
 async def resume(visit: Administering) -> Response:
     asked = Halt.read({"halted": False, "halt_id": visit.form.text("halt_id")})
-    await control_operations.resume(visit.context, visit.user, asked)
+    await halts.change(visit.context.ledger, asked, visit.user.name)
     return go_to(visit.form.text("back"))
 
 

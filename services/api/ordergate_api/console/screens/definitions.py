@@ -8,11 +8,9 @@ from fastapi import APIRouter, Response
 from ordergate_api.console.pages import render
 from ordergate_api.console.validator_words import headline, in_words
 from ordergate_api.console.visits import Viewing
-from ordergate_api.operations.run_operations import find_agent
+from ordergate_api.routes.definitions import find_agent, find_policy
 from ordergate_api.views import visibility
 from ordergate_contracts.config.agents import AgentDefinition
-from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.refusals import Problem
 from ordergate_domain.wording.agent_words import means_of
 from ordergate_runtime.config.registry import Agent
 
@@ -30,10 +28,7 @@ async def show_agent(visit: Viewing, name: str = "") -> Response:
 
 @router.get("/policies/{name}")
 async def show_policy(visit: Viewing, name: str) -> Response:
-    try:
-        policy = visibility.config_for(visit.context, visit.user).policy(name)
-    except BadInput as fault:
-        raise Problem("not_found", str(fault)) from None
+    policy = find_policy(visit.context, name, visit.user)
     return await render(
         visit, "policy", policy=policy, headline=headline(policy), in_words=in_words
     )

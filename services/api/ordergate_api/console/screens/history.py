@@ -10,7 +10,8 @@ from fastapi import APIRouter, Response
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Viewing
 from ordergate_api.http.requests import Paging
-from ordergate_api.operations import order_operations, run_operations
+from ordergate_api.routes.orders import read_order
+from ordergate_api.routes.runs import search_runs
 from ordergate_api.views.run_views import Listing, RunView
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.refusals import Problem
@@ -35,18 +36,18 @@ async def show(visit: Viewing, page: Paging, shown: str = "") -> Response:
         if find.startswith(("run_", "apr_")) and find[4:].isalnum():
             return go_to(f"/console/{'runs' if find.startswith('run_') else 'approvals'}/{find}")
         with suppress(Problem):
-            order = await order_operations.read(context, user, find)
+            order = await read_order(context, user, find)
             return go_to(f"/console/runs/{order.run_id}")
     listing, fault = Listing[RunView](items=[]), None
     try:
-        listing = await run_operations.history(context, user, page, _search(filters))
+        listing = await search_runs(context, user, page, _search(filters))
     except BadInput as error:
         fault = error.cause
     listed = [run.id for run in listing.items]
     in_sight = shown.split(",")[: page.limit] if shown else listed
     left = []
     if ids := [each for each in in_sight if each not in listed]:
-        left = (await run_operations.history(context, user, Page(len(ids)), Search(ids=ids))).items
+        left = (await search_runs(context, user, Page(len(ids)), Search(ids=ids))).items
     return await render(
         visit,
         "history",

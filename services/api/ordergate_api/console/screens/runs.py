@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from ordergate_api.console import dry_runs
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Trading, Viewing, Visit
-from ordergate_api.operations import run_operations
+from ordergate_api.routes.runs import run_record, stop_run
 from ordergate_api.views.chat_views import Card, card_views
 from ordergate_api.views.run_views import RunRecord
 from ordergate_domain.wording.run_words import step_titles
@@ -30,7 +30,7 @@ class _Entry:
 
 @router.get("/{run_id}")
 async def timeline(visit: Viewing, run_id: str) -> Response:
-    run = await run_operations.read(visit.context, visit.user, run_id)
+    run = await run_record(visit.context, visit.user, run_id)
     next_step = await dry_runs.next_step(visit.context, visit.user, run_id) if run.dry_run else None
     values = {"entries": _entries(run), "next_step": next_step, "cards": await _cards(visit, run)}
     return await render(visit, "run", run=run, **values)
@@ -64,7 +64,7 @@ def _entries(run: RunRecord) -> list[_Entry]:
 
 @router.post("/{run_id}/cancel")
 async def cancel(visit: Trading, run_id: str) -> Response:
-    await run_operations.cancel(visit.context, visit.user, run_id)
+    await stop_run(visit.context, visit.user, run_id)
     return go_to(f"/console/runs/{run_id}")
 
 

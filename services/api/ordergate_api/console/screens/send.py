@@ -10,7 +10,8 @@ from fastapi import APIRouter, Response
 from ordergate_api.console import attachments
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Form, Trading, Visit
-from ordergate_api.operations import run_operations
+from ordergate_api.routes.definitions import find_agent
+from ordergate_api.routes.runs import accept_signal
 from ordergate_api.views import visibility
 from ordergate_contracts.errors import BadInput, FieldPath
 from ordergate_contracts.json_text import parse_json
@@ -42,7 +43,7 @@ async def show(
         raise Problem("not_found", "there is no agent that you may address")
     earlier = await _sent(visit, sent) if sent else None
     name = earlier.agent if earlier else agent or agents[0].name
-    chosen = run_operations.find_agent(visit.context, name, visit.user)
+    chosen = find_agent(visit.context, name, visit.user)
     examples = read_examples(chosen)
     if earlier:
         signal, example = earlier.signal.as_json(), 0
@@ -67,7 +68,7 @@ async def show(
 @router.post("")
 async def send(visit: Trading) -> Response:
     form = visit.form
-    agent = run_operations.find_agent(visit.context, form.text("agent"))
+    agent = find_agent(visit.context, form.text("agent"))
     key = _content_key(agent)
     content = _typed(form, key)
     if upload := form.file("file"):
@@ -89,7 +90,7 @@ async def send(visit: Trading) -> Response:
     # Through the reader of every other signal, so that the same limits hold.
     checked = Signal.read(parse_json(json.dumps(signal, ensure_ascii=False)))
     try:
-        run_id = await run_operations.send(visit.context, visit.user, checked, None)
+        run_id = await accept_signal(visit.context, visit.user, checked, None)
     except Problem as problem:
         if problem.code != "signal_id_reused":
             raise

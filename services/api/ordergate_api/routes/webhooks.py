@@ -1,4 +1,4 @@
-"""Adding and revoking webhooks, and taking their messages."""
+"""Adding and revoking webhooks, and taking TradingView's messages."""
 
 import asyncio
 import hmac
@@ -6,18 +6,28 @@ import secrets
 from contextlib import suppress
 from datetime import datetime
 
+from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse
+
 from ordergate_api.context import Context
+from ordergate_api.http.problems import describe_problem
+from ordergate_api.http.requests import (
+    Body,
+    Paging,
+    Trader,
+    Using,
+    read_bytes,
+)
 from ordergate_api.integrations.tradingview import read_alert
-from ordergate_api.operations.run_operations import find_agent
+from ordergate_api.routes.definitions import find_agent
 from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.json_text import storable
+from ordergate_contracts.json_text import MAX_BYTES, storable
 from ordergate_contracts.messages.refusals import Problem, Refusal
 from ordergate_contracts.messages.signals import Mandate, Received
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.values import Name
 from ordergate_ledger.db.database import Transaction
-from ordergate_ledger.db.paging import Page
 from ordergate_ledger.identity import rights, webhooks
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.identity.webhooks import Receipt, Webhook
@@ -26,6 +36,19 @@ from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
 from ordergate_runtime.privacy.ingress import receive
 from ordergate_runtime.privacy.masking import mask_text
+
+router = APIRouter(tags=["automation"])
+
+# TradingView hangs up after three seconds, and resends only what was answered with a 5xx.
+ANSWER_SECONDS = 2.0
+
+_ALERT_BODY = {
+    "required": True,
+    "content": {
+        "text/plain": {"schema": {"type": "string"}},
+        "application/json": {"schema": {"type": "object"}},
+    },
+}
 
 _UNKNOWN = "this webhook is unknown or has been revoked"
 
@@ -48,7 +71,12 @@ class Taken(Model):
     repeat: bool
 
 
-async def add(context: Context, user: User, wanted: NewWebhook) -> AddedWebhook:
+_under_way: set[asyncio.Task[Taken]] = set()
+
+
+@router.post("/webhooks", status_code=201)
+async def add_webhook(context: Using, user: Trader, wanted: Body[NewWebhook]) -> AddedWebhook:
+    """The URL holds the secret, and is in this answer alone: only a hash is kept."""
     agent = find_agent(context, wanted.agent)
     if mask_text(wanted.name)[1]:
         raise BadInput("must not hold a secret or personal data", ("name",))
@@ -63,13 +91,17 @@ async def add(context: Context, user: User, wanted: NewWebhook) -> AddedWebhook:
     return AddedWebhook(**dict(webhook), url=url)
 
 
-async def listed(context: Context, user: User, page: Page) -> Listing[Webhook]:
+@router.get("/webhooks")
+async def list_webhooks(context: Using, user: Trader, page: Paging) -> Listing[Webhook]:
+    """Your own, or everyone's for an admin."""
     async with context.ledger.session() as session:
         items, cursor = await webhooks.listed(session, page, _only_of(user))
     return Listing(items=items, next=cursor)
 
 
-async def revoke(context: Context, user: User, name: str) -> RevokedWebhook:
+@router.post("/webhooks/{name}/revoke")
+async def revoke_webhook(context: Using, user: Trader, name: str) -> RevokedWebhook:
+    """End a webhook, and cancel those of its runs that have not ended."""
     async with context.ledger.transaction() as tx:
         revoked = await webhooks.revoke(tx, name, _only_of(user), user.name)
     if not revoked:
@@ -82,7 +114,41 @@ def _only_of(user: User) -> str | None:
     return None if user.role == "admin" else user.name
 
 
-async def take(context: Context, secret: str, body: bytes) -> Taken:
+@router.post(
+    # As a path, so that a stray slash is not redirected to a URL that repeats the secret.
+    "/tradingview/{secret:path}",
+    status_code=202,
+    response_model=Taken,
+    openapi_extra={"requestBody": _ALERT_BODY},
+)
+async def take_alert(secret: str, request: Request, context: Using) -> JSONResponse:
+    """A TradingView alert's message. 202 once it is durable; 409 during a halt."""
+    if request.url.query:
+        raise BadInput('this route takes no parameters; "dry_run": true goes in a JSON body')
+    body = await read_bytes(request, MAX_BYTES)
+    # Left to finish if it is late, so that the resend finds its run or its refusal.
+    taking = asyncio.create_task(_authenticate_and_take(context, secret.rstrip("/"), body))
+    _under_way.add(taking)
+    taking.add_done_callback(_forget)
+    if not (await asyncio.wait([taking], timeout=ANSWER_SECONDS))[0]:
+        detail = "the ledger did not answer in time, and may yet take it; send the same body again"
+        raise Problem("outcome_unknown", detail)
+    try:
+        return JSONResponse(taking.result().as_json(), 202)
+    except Problem as problem:
+        if problem.code != "halted":
+            raise
+        answer = describe_problem(problem) | {"status": 409, "title": "Conflict"}
+        return JSONResponse(answer, 409, media_type="application/problem+json")
+
+
+def _forget(task: asyncio.Task[Taken]) -> None:
+    _under_way.discard(task)
+    if not task.cancelled():
+        task.exception()
+
+
+async def _authenticate_and_take(context: Context, secret: str, body: bytes) -> Taken:
     """Make a message durable as a signal. A resend gets the first answer, even a refusal."""
     async with context.ledger.session() as session:
         webhook = await webhooks.authenticate(session, secret)

@@ -1,45 +1,91 @@
-"""What a person does about an order, or about a break with the broker."""
+"""Orders, positions and cash, and what a person does about them."""
 
-from ordergate_api.context import Context
+from fastapi import APIRouter, Response
+
+from ordergate_api.http.problems import as_not_found
+from ordergate_api.http.requests import Admin, Approver, Body, Paging, Trader, Using, Viewer
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import (
+    Listing,
     OrderView,
     ReconciliationView,
     order_view,
     reconciliation_view,
 )
-from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.messages.orders import ENDED
+from ordergate_contracts.errors import quoted
+from ordergate_contracts.messages.orders import ENDED, OrderStatus
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import StrictModel
+from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.users import includes
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import accounts, adjustments, reconciliations
 from ordergate_ledger.book.adjustments import Adoption
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.identity.users import User
-from ordergate_ledger.orders import cancels, orders, resolutions
+from ordergate_ledger.orders import cancels, order_lists, orders, resolutions
 from ordergate_ledger.orders.orders import kept_reason
 from ordergate_ledger.orders.resolutions import GivenReason, Resolution
 from ordergate_market.quoting import quotes_for
+from ordergate_tools import portfolio
+from ordergate_tools.portfolio import Portfolio
+
+router = APIRouter(tags=["book"])
 
 
 class Cancellation(StrictModel):
     reason: GivenReason | None = None
 
 
-async def read(context: Context, user: User, order_id: str) -> OrderView:
+@router.get("/orders")
+async def list_orders(
+    context: Using,
+    user: Viewer,
+    page: Paging,
+    status: OrderStatus | None = None,
+    working: bool | None = None,
+    run_id: str | None = None,
+    account: str | None = None,
+    symbol: Symbol | None = None,
+) -> Listing[OrderView]:
+    async with context.ledger.session() as session:
+        found, cursor = await order_lists.page_of(
+            session,
+            page,
+            user.agents,
+            working,
+            status=status,
+            run_id=run_id,
+            account=account,
+            symbol=symbol,
+        )
+    return Listing(items=[order_view(order) for order in found], next=cursor)
+
+
+@router.get("/orders/{order_id}")
+async def read_order(context: Using, user: Viewer, order_id: str) -> OrderView:
     async with context.ledger.session() as session:
         return order_view(await _find(session, user, order_id))
 
 
-async def resolve(context: Context, user: User, order_id: str, found: Resolution) -> OrderView:
+@router.post("/orders/{order_id}/resolve")
+async def resolve_order(
+    context: Using, user: Approver, order_id: str, found: Body[Resolution]
+) -> OrderView:
+    """Settle an uncertain order with what you found. 409 once it is no longer uncertain."""
     async with context.ledger.transaction() as tx:
         await resolutions.resolve(tx, await _find(tx, user, order_id), found, user.name)
         return order_view(await _find(tx, user, order_id))
 
 
-async def cancel(context: Context, user: User, order_id: str, asked: Cancellation) -> OrderView:
+@router.post("/orders/{order_id}/cancel")
+async def cancel_order(
+    context: Using, user: Trader, order_id: str, asked: Body[Cancellation]
+) -> OrderView:
+    """Cancel your own order or stop or, as an approver, anybody's.
+
+    One that has left is working until the OMS says otherwise.
+    """
     reason = ": ".join(filter(None, [f"cancelled by {user.name}", kept_reason(asked.reason)]))
     async with context.ledger.transaction() as tx:
         order = await orders.lock(tx, (await _find(tx, user, order_id)).order_id)
@@ -52,12 +98,14 @@ async def cancel(context: Context, user: User, order_id: str, asked: Cancellatio
         return order_view(await _find(tx, user, order_id))
 
 
-async def adopt(context: Context, user: User, account: str, asked: Adoption) -> ReconciliationView:
+@router.post("/reconciliations/{account}/adopt")
+async def adopt_positions(
+    context: Using, user: Admin, account: str, asked: Body[Adoption]
+) -> ReconciliationView:
+    """Take the broker's positions, as `/control/status` showed them. 409 if they have changed."""
     config, ledger, clock = context.process.config.current, context.ledger, context.market.clock
-    try:
+    with as_not_found():
         definition = config.account(account)
-    except BadInput as fault:
-        raise Problem("not_found", str(fault)) from None
     async with ledger.session() as session:
         seen = await _last(session, account)
     # Prices are fetched before any lock is taken, as a source may be slow.
@@ -71,6 +119,13 @@ async def adopt(context: Context, user: User, account: str, asked: Adoption) -> 
             tx, last, definition, config.instruments, quotes, clock.now(), asked.reason, user.name
         )
         return await _last(tx, account)
+
+
+@router.get("/portfolio", response_model=Portfolio)
+async def read_portfolio(context: Using, user: Viewer, account: str = "default") -> Response:
+    config = visibility.config_for(context, user)
+    valued = await portfolio.value(context.books, context.market, config, account)
+    return Response((await valued.portfolio()).json_text, media_type="application/json")
 
 
 async def _last(session: Session, account: str) -> ReconciliationView:

@@ -3,21 +3,26 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import nats.errors
+from fastapi import APIRouter, Depends, Header
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
 from ordergate_api.context import Context
-from ordergate_api.operations import chat_operations
+from ordergate_api.http.requests import Trader, Using
+from ordergate_api.routes.chat import read_turn
 from ordergate_api.views.chat_views import Turn
 from ordergate_contracts.messages.trajectory import Draft, draft_subject
 from ordergate_contracts.models import Model
 from ordergate_ledger.identity.users import User
 from ordergate_runtime.lifecycle.transient_errors import TransientError
+
+router = APIRouter(tags=["chat"])
 
 _FRAME_SECONDS = 0.04
 _READ_EVERY_SECONDS = 0.15
@@ -25,7 +30,7 @@ _LONGEST_SECONDS = 600  # then its reader picks it up again
 
 
 @dataclass(frozen=True)
-class Happening:
+class TurnEvent:
     kind: Literal["draft", "step", "card", "end"]
     data: Model
     place: int | None = None  # of a step
@@ -36,31 +41,47 @@ class _Latest:
     draft: Draft | None = None
 
 
+@router.get(
+    "/conversations/{conversation_id}/turns/{turn_id}/stream", response_class=EventSourceResponse
+)
+async def stream_turn(
+    context: Using,
+    user: Trader,
+    # Found before the stream begins, as no refusal can be sent after.
+    turn: Annotated[Turn, Depends(read_turn)],
+    last_event_id: Annotated[int | None, Header(ge=0)] = None,
+) -> AsyncIterator[ServerSentEvent]:
+    """The events `draft`, `step`, `card` and, last, `end` with the whole turn."""
+    steps_seen = 0 if last_event_id is None else last_event_id + 1
+    async with aclosing(follow(context, user, turn, steps_seen)) as events:
+        async for each in events:
+            place = None if each.place is None else str(each.place)
+            yield ServerSentEvent(event=each.kind, raw_data=each.data.model_dump_json(), id=place)
+
+
 async def follow(
     context: Context, user: User, turn: Turn, steps_seen: int = 0
-) -> AsyncGenerator[Happening, None]:
+) -> AsyncGenerator[TurnEvent, None]:
     """Ends without `end` if this replica stops or the ledger is away."""
     cards_seen, sent = 0, None
     read_at = began_at = time.monotonic()
     async with _drafts(context, turn.id) as latest:
         while not context.stopping.is_set() and read_at < began_at + _LONGEST_SECONDS:
             for place in range(steps_seen, len(turn.steps)):
-                yield Happening("step", turn.steps[place], place)
+                yield TurnEvent("step", turn.steps[place], place)
             for card in turn.cards[cards_seen:]:
-                yield Happening("card", card)
+                yield TurnEvent("card", card)
             steps_seen, cards_seen = max(steps_seen, len(turn.steps)), len(turn.cards)
             if turn.status != "running":
-                yield Happening("end", turn)
+                yield TurnEvent("end", turn)
                 return
             # A draft of a later step waits until the steps before it have been told.
             if (draft := latest.draft) and draft is not sent and draft.step == steps_seen:
-                yield Happening("draft", sent := draft)
+                yield TurnEvent("draft", sent := draft)
             await asyncio.sleep(_FRAME_SECONDS)
             if time.monotonic() > read_at + _READ_EVERY_SECONDS:
                 try:
-                    turn = await chat_operations.read_turn(
-                        context, user, turn.conversation, turn.id
-                    )
+                    turn = await read_turn(context, user, turn.conversation, turn.id)
                 except TransientError:
                     return
                 read_at = time.monotonic()

@@ -1,18 +1,29 @@
-"""The request and the answer of `POST /agents/run`, in the shape that n8n flows use."""
+"""`POST /agents/run`, in the shape that n8n flows use."""
 
 import re
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
+from uuid import uuid4
 
+from fastapi import APIRouter, Header, Request
+from fastapi.responses import JSONResponse
 from pydantic import Field, field_validator
 
+from ordergate_api.http.requests import (
+    Body,
+    Trader,
+    Using,
+)
+from ordergate_api.routes.runs import Seconds, accept_signal, outcome_within
 from ordergate_api.views.run_views import RunRecord
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.signals import Signal
+from ordergate_contracts.messages.signals import Mandate, Signal
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Name, Number, Positive
+
+router = APIRouter(tags=["automation"])
 
 _SIGNAL_KEYS = ("input", "symbol", "proposed_actions", "dry_run", "expires_at")
 
@@ -69,3 +80,30 @@ def outcome_of(run: RunRecord) -> Outcome:
         reason=run.reason,
         detail=run.detail,
     )
+
+
+@router.post("/agents/run", response_model=Outcome)
+async def run_agent(
+    request: Request,
+    context: Using,
+    user: Trader,
+    task: Body[Task],
+    wait: Seconds = 120,
+    key: Annotated[
+        str | None,
+        Header(
+            alias="Idempotency-Key",
+            min_length=1,
+            max_length=200,
+            description="The signal's id. Sent again, it makes no second run.",
+        ),
+    ] = None,
+) -> JSONResponse:
+    """Run an agent for a workflow. 200 once it ends or awaits approval; 202 if it still runs."""
+    signal, mandate = task.as_signal(key or uuid4().hex), Mandate(max_cost_usd=task.max_cost)
+    run_id = await accept_signal(context, user, signal, request.headers.get("traceparent"), mandate)
+    run = await outcome_within(context, user, run_id, wait)
+    outcome = (
+        outcome_of(run) if run else Outcome(success=False, trajectory_id=run_id, status="running")
+    )
+    return JSONResponse(outcome.as_json(), 202 if outcome.status == "running" else 200)

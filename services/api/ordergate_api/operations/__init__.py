@@ -1,1 +1,0 @@
-"""What users can do. The REST routes, the console and MCP all call these."""
