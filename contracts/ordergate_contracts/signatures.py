@@ -29,10 +29,6 @@ def key_id_of(public_key: str) -> str:
     return hashlib.sha256(decoded(public_key)).hexdigest()[:32]
 
 
-def signing_key_id(signature: str | None) -> str:
-    return (signature or "").partition(".")[0]
-
-
 def verify(body: bytes, signature: str | None, public_keys: Mapping[str, str]) -> None:
     """Raises BadInput unless one of these keys, by id, signed exactly these bytes as an order."""
     if body.startswith(SEAL_PREFIX):

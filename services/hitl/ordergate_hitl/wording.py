@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
 from typing import Literal
 
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.users import SYSTEM
-from ordergate_contracts.values import plain, usd
+from ordergate_contracts.values import grouped, plain, usd
 from ordergate_domain.audit.free_text import PRIVATE, blanked, in_verdict
 from ordergate_domain.orders.order import Order
 from ordergate_domain.wording.field_words import for_people
@@ -40,7 +39,7 @@ _OPENINGS: dict[RequestStep, tuple[str, Tone]] = {
     "reminded": ("Still waiting", "warning"),
     "escalated": ("About to expire", "failure"),
 }
-_TROUBLES: dict[ExceptionKind, tuple[str, str, Tone]] = {
+_EXCEPTIONS: dict[ExceptionKind, tuple[str, str, Tone]] = {
     "uncertain": ("Uncertain", "Look at the OMS or the broker, then resolve it", "failure"),
     "not_cancelled": ("Not cancelled", "It can still fill. Cancel it at the broker", "failure"),
     "filled_first": ("Filled before the halt could cancel", "The fill is in the book", "warning"),
@@ -130,8 +129,8 @@ def of_break(news: BreakNews, public_url: str) -> Message:
     return _message(title, lines, f"{public_url}/console/book?account={news.account}", "failure")
 
 
-def of_orders(trouble: ExceptionKind, orders: list[Order], public_url: str) -> Message:
-    opening, advice, tone = _TROUBLES[trouble]
+def of_orders(kind: ExceptionKind, orders: list[Order], public_url: str) -> Message:
+    opening, advice, tone = _EXCEPTIONS[kind]
     lines = []
     for order in orders[:_MAX_ORDERS]:
         account, reason = order.message.account, why(order.reason)
@@ -162,16 +161,12 @@ def _message(title: str, lines: Iterable[str], link: str, tone: Tone) -> Message
 def _order(action: Action) -> str:
     side, quantity = action.side_and_quantity()
     verb = action.action if action.action.lower() == side else f"{action.action} ({side})"
-    return f"{verb} {_quantity(quantity)} {action.target}"
+    return f"{verb} {grouped(quantity)} {action.target}"
 
 
 def _released(order: Order) -> str:
     terms, stop = order.message, " (a stop)" if order.parent_id else ""
-    return f"{terms.side.upper()} {_quantity(terms.quantity)} {terms.symbol}{stop}"
-
-
-def _quantity(quantity: Decimal) -> str:
-    return f"{Decimal(plain(quantity)):,f}"
+    return f"{terms.side.upper()} {grouped(terms.quantity)} {terms.symbol}{stop}"
 
 
 def _terms(orders: list[Action]) -> list[str]:

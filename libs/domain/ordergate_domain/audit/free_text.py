@@ -60,6 +60,20 @@ def in_event(kind: object, detail: Any) -> Iterator[FieldPath]:
             yield from _present(detail, (), "summary", "arguments", "result")
 
 
+def blanked_run(run: dict[str, Any], blank: str) -> dict[str, Any]:
+    """A copy of a run's row, with a blank for the free text in its verdicts and its detail."""
+    paths = (
+        *in_violations(run, "signal_violations"),
+        *in_verdict(run, "verdict"),
+        *in_verdict(run, "shown_verdict"),
+        *in_actions(run, "dropped_actions"),
+    )
+    copy, taken = blanked(dict(run), paths, blank)
+    # A blocked run's detail is one of its violations' messages.
+    quotes_text = run["status"] == "failed" or any(text == run["detail"] for _, text in taken)
+    return dict(copy, detail=blank if quotes_text else run["detail"])
+
+
 def in_verdict(value: Any, *path: str) -> Iterator[FieldPath]:
     yield from in_actions(value, *path, "actions")
     yield from in_violations(value, *path, "violations")

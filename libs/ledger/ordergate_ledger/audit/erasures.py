@@ -2,7 +2,6 @@
 
 import json
 from datetime import datetime
-from itertools import chain
 from typing import Any
 
 from psycopg.rows import DictRow
@@ -13,10 +12,7 @@ from ordergate_domain.audit.chain import Record
 from ordergate_domain.audit.free_text import (
     ERASED,
     ORDER_TOOL,
-    blanked,
-    in_actions,
-    in_verdict,
-    in_violations,
+    blanked_run,
 )
 from ordergate_domain.events.audit import DeadLettersErased
 from ordergate_ledger.db.database import Session, Transaction
@@ -75,18 +71,7 @@ async def of_runs(tx: Transaction, run_ids: list[str]) -> None:
 
 
 def _erased_run(row: DictRow) -> dict[str, Any]:
-    run, taken = blanked(
-        dict(row),
-        chain(
-            in_violations(row, "signal_violations"),
-            in_verdict(row, "verdict"),
-            in_verdict(row, "shown_verdict"),
-            in_actions(row, "dropped_actions"),
-        ),
-    )
-    # A blocked run's detail is one of its violations' messages.
-    if run["status"] == "failed" or any(text == run["detail"] for _, text in taken):
-        run["detail"] = ERASED
+    run = blanked_run(row, ERASED)
     # Whatever else the signal gave as a target goes with its text.
     actions = [*(run["verdict"] or {}).get("actions", ()), *run["dropped_actions"]]
     named = {run["signal"].get("symbol"), *(action.get("target") for action in actions)}

@@ -81,9 +81,7 @@ async def find(session: Session, confirmation_id: str) -> Confirmation | None:
 async def listed(
     session: Session, page: Page, user: str | None, status: ConfirmationStatus | None
 ) -> tuple[list[Confirmation], str | None]:
-    # Unquoted, `user` would be the database's own.
-    table = '(SELECT *, "user" AS owner FROM confirmations) AS owned'
-    rows, cursor = await read_page(session, table, page, owner=user, status=status)
+    rows, cursor = await read_page(session, "confirmations", page, user=user, status=status)
     return [Confirmation.model_validate(row) for row in rows], cursor
 
 

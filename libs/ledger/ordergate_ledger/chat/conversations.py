@@ -38,9 +38,7 @@ async def find(session: Session, conversation_id: str) -> Conversation | None:
 
 async def of_user(session: Session, user: str, page: Page) -> tuple[list[Conversation], str | None]:
     """The one last spoken in comes first."""
-    rows, cursor = await read_page(
-        session, "conversations", page, None, {}, **{"conversations.user": user}
-    )
+    rows, cursor = await read_page(session, "conversations", page, user=user)
     return [Conversation.model_validate(row) for row in rows], cursor
 
 
@@ -89,16 +87,9 @@ async def cards_outside(
     session: Session, user: str, page: Page
 ) -> tuple[list[Confirmation], str | None]:
     """What runs outside any conversation asked of a user, newest first."""
-    rows = await session.rows(
-        """SELECT * FROM confirmations WHERE "user" = %(user)s AND conversation IS NULL
-             AND (%(before)s::bigint IS NULL OR seq < %(before)s)
-           ORDER BY seq DESC LIMIT %(limit)s""",
-        user=user,
-        before=page.before,
-        limit=page.limit + 1,
-    )
-    older = str(rows[page.limit - 1]["seq"]) if len(rows) > page.limit else None
-    return [Confirmation.model_validate(row) for row in rows[: page.limit]], older
+    table = "(SELECT * FROM confirmations WHERE conversation IS NULL) AS outside"
+    rows, cursor = await read_page(session, table, page, user=user)
+    return [Confirmation.model_validate(row) for row in rows], cursor
 
 
 def reply_of(run: Run) -> str | None:

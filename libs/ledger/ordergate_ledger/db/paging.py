@@ -35,7 +35,7 @@ async def read_page(
     `tests` has the SQL for those values that are not to equal a column.
     """
     conditions = [
-        tests.get(name, f"{name} = %({name})s")
+        tests.get(name, f'"{name}" = %({name})s')
         for name, value in equal.items()
         if value is not None
     ]

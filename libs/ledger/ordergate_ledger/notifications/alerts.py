@@ -170,8 +170,7 @@ async def dismiss(session: Session, user: str, alert_ids: list[str]) -> None:
 async def listed(
     session: Session, page: Page, user: str, status: AlertStatus | None
 ) -> tuple[list[Alert], str | None]:
-    table = '(SELECT *, "user" AS owner FROM alerts) AS owned'
-    rows, cursor = await read_page(session, table, page, owner=user, status=status)
+    rows, cursor = await read_page(session, "alerts", page, user=user, status=status)
     return [Alert.model_validate(row) for row in rows], cursor
 
 

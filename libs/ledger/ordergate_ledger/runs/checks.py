@@ -12,17 +12,14 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Time
 from ordergate_domain.book.exposure import Book
+from ordergate_domain.events.runs import SignalScreened
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_ledger.audit.events import Event
 from ordergate_ledger.db.database import Session
-from ordergate_ledger.db.paging import Page, of_agents
+from ordergate_ledger.db.paging import Page, read_page
 from ordergate_ledger.runs.runs import Run
 
-
-class Screening(Model):
-    violations: list[Violation]
-    policy_hash: str
-    market_time: Time
+_CONDITIONS = {"screened": "signal_violations IS NOT NULL", "since": "received_at >= %(since)s"}
 
 
 class ReleaseRefusal(Model):
@@ -55,11 +52,11 @@ class CheckedRun(Model):
     via: Via | None = None
     erased_at: Time | None = None  # then nothing is left to judge again
     withheld: bool = False  # it is another person's chat, so it comes without words or checks
-    screening: Screening
+    screening: SignalScreened
     checks: list[Check]  # oldest first; none if the run ended before it had a proposal
 
 
-async def read_page(
+async def page_of(
     session: Session,
     page: Page,
     agents: list[str] | None,
@@ -67,20 +64,9 @@ async def read_page(
     with_dry_runs: bool,
 ) -> tuple[list[CheckedRun], str | None]:
     """Runs that have been screened, newest first, and where the next page starts."""
-    rows = await session.rows(
-        f"""SELECT * FROM runs
-           WHERE signal_violations IS NOT NULL AND (%(dry)s OR NOT dry_run)
-             AND {of_agents(agents, "runs")}
-             AND received_at >= coalesce(%(since)s::timestamptz, '-infinity')
-             AND seq <= coalesce(%(before)s::bigint - 1, 9223372036854775807)
-           ORDER BY seq DESC LIMIT %(limit)s""",
-        agents=agents,
-        dry=with_dry_runs,
-        since=since,
-        before=page.before,
-        limit=page.limit + 1,
-    )
-    runs = [Run.model_validate(row) for row in rows[: page.limit]]
+    wanted = {"screened": True, "since": since, "dry_run": None if with_dry_runs else False}
+    rows, cursor = await read_page(session, "runs", page, agents, _CONDITIONS, **wanted)
+    runs = [Run.model_validate(row) for row in rows]
     events = defaultdict(list)
     for row in await session.rows(
         """SELECT * FROM events
@@ -90,7 +76,6 @@ async def read_page(
         ids=[run.id for run in runs],
     ):
         events[row["run_id"]].append(Event.model_validate(row))
-    cursor = str(rows[page.limit - 1]["seq"]) if len(rows) > page.limit else None
     return [_checked_run(run, events[run.id]) for run in runs], cursor
 
 

@@ -36,7 +36,7 @@ async def list_checks(
     except ValueError as error:
         raise BadInput(str(error), ("?since",)) from None
     async with context.ledger.snapshot() as session:
-        runs, cursor = await checks.read_page(session, page, user.agents, start, with_dry_runs)
+        runs, cursor = await checks.page_of(session, page, user.agents, start, with_dry_runs)
     return Listing(items=[visibility.checked_run_for(user, run) for run in runs], next=cursor)
 
 

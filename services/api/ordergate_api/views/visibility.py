@@ -9,7 +9,6 @@ checks that a replay judges again, and in dead letters.
 """
 
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 from ordergate_api.context import Context
@@ -24,10 +23,8 @@ from ordergate_domain.audit.free_text import (
     ORDER_TOOL,
     PRIVATE,
     blanked,
-    in_actions,
+    blanked_run,
     in_event,
-    in_verdict,
-    in_violations,
 )
 from ordergate_ledger.audit.events import Event
 from ordergate_ledger.identity.users import User
@@ -85,17 +82,7 @@ def run_for(user: User, run: Run) -> Run:
     """Another person's private run keeps its terms and its outcome, and loses its words."""
     if not is_withheld(user, run):
         return run
-    stored = run.as_json()
-    places = chain(
-        in_violations(stored, "signal_violations"),
-        in_verdict(stored, "verdict"),
-        in_verdict(stored, "shown_verdict"),
-        in_actions(stored, "dropped_actions"),
-    )
-    shown, taken = blanked(stored, places, PRIVATE)
-    # A blocked run's detail is one of its violations' messages.
-    if run.status == "failed" or any(text == run.detail for _, text in taken):
-        shown["detail"] = PRIVATE
+    shown = blanked_run(run.as_json(), PRIVATE)
     output: object = None if run.output is None else {}
     return Run.model_validate(
         shown | _without_signal(run) | {"output": output, "output_masked": []}
