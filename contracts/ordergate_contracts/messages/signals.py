@@ -1,4 +1,4 @@
-"""A signal, from the door to the orchestrator."""
+"""A signal, from its arrival to the orchestrator."""
 
 import base64
 from typing import Any, Literal, Self
@@ -45,7 +45,7 @@ class Signal(StrictModel):
 
 
 class Mandate(Model):
-    """How a signal came, and what that binds its run to. Its door writes this, not its sender."""
+    """How a signal came, and what that binds its run to. We write this, not its sender."""
 
     via: Via | None = None
     conversation: str | None = None
@@ -59,7 +59,7 @@ class Mandate(Model):
 
 
 class Received(Model):
-    """A signal as the door stamped it, with its personal data masked."""
+    """A signal as the ingress stamped it, with its personal data masked."""
 
     run_id: str
     sender: str

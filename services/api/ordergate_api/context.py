@@ -27,7 +27,7 @@ class Context:
     market: MarketSource
     books: Books
     toolbox: Toolbox
-    roster: LiveReplicas
+    replicas: LiveReplicas
     monitor: Monitor
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
     openings: Openings = field(default_factory=Openings)

@@ -38,7 +38,7 @@ def attach(
     books = Books(ledger, market)
     toolbox = Toolbox(process, ledger, market, books)
     context = Context(process, ledger, market, books, toolbox, LiveReplicas(process.bus), monitor)
-    monitor.report("NATS", partial(bus_metrics.replicas, context.roster))
+    monitor.report("NATS", partial(bus_metrics.replicas, context.replicas))
     process.keep_open(_serving(context, listener))
 
 
@@ -54,7 +54,7 @@ async def _serving(context: Context, listener: socket.socket) -> AsyncIterator[N
     if token := context.process.settings.admin_token:
         async with context.ledger.transaction() as tx:
             await users.ensure(tx, NewUser(name="admin", role="admin"), token.get_secret_value())
-    await context.roster.start()
+    await context.replicas.start()
     connections = Connections(share_of_files=1 / 2)
     server = _Server(
         uvicorn.Config(

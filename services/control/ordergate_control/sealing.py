@@ -34,7 +34,7 @@ class Sealer:
             after = last.last_seq if last else 0
             if await events.latest(session) <= after:
                 return 0
-            if (settled := await seals.settled_seq(session)) is None:
+            if (settled := await seals.committed_seq(session)) is None:
                 return 0
             # Asked only now, so that a key never seals the event of its own retirement.
             if self._signer.key_id not in await keys.in_use(session):

@@ -24,7 +24,7 @@ _PLAIN_CODES = tuple(
 
 
 def in_event(kind: object, detail: Any) -> Iterator[FieldPath]:
-    """The places in a detail, which may be forged and so have any shape."""
+    """The paths into a detail, which may be forged and so have any shape."""
     match kind:
         case "screened":
             yield from in_violations(detail, "violations")
@@ -81,38 +81,38 @@ def in_verdict(value: Any, *path: str) -> Iterator[FieldPath]:
 
 
 def in_actions(value: Any, *path: str) -> Iterator[FieldPath]:
-    for place, action in _items(value, path):
-        yield from _present(value, place, "rollback_plan", "description")
+    for at, action in _items(value, path):
+        yield from _present(value, at, "rollback_plan", "description")
         # A HOLD's target may be any words.
         if _at(action, ("action",)) == "HOLD" and not action.get("asset_class"):
-            yield from _present(value, place, "target")
+            yield from _present(value, at, "target")
 
 
 def in_violations(value: Any, *path: str) -> Iterator[FieldPath]:
-    for place, violation in _items(value, path):
+    for at, violation in _items(value, path):
         if _at(violation, ("code",)) not in _PLAIN_CODES:
-            yield from _present(value, place, "message")
+            yield from _present(value, at, "message")
 
 
 def _in_reasons(value: Any, *path: str) -> Iterator[FieldPath]:
     """A reason that repeats a violation reads "validator: message"."""
-    return (place for place, reason in _items(value, path) if ": " in str(reason))
+    return (at for at, reason in _items(value, path) if ": " in str(reason))
 
 
-def blanked(value: Any, places: Iterable[FieldPath], blank: str = ERASED) -> tuple[Any, list[Any]]:
-    """A copy with a blank in those places, and each place with what it held."""
+def blanked(value: Any, paths: Iterable[FieldPath], blank: str = ERASED) -> tuple[Any, list[Any]]:
+    """A copy with a blank at those paths, and each path with what it held."""
     taken = []
-    for place in list(places):
-        taken.append([place, _at(value, place)])
-        value = _with_blank(value, place, blank)
+    for at in list(paths):
+        taken.append([at, _at(value, at)])
+        value = _with_blank(value, at, blank)
     return value, taken
 
 
-def _with_blank(value: Any, place: FieldPath, blank: str) -> Any:
-    if not place:
+def _with_blank(value: Any, at: FieldPath, blank: str) -> Any:
+    if not at:
         return blank
     copy = value.copy()
-    copy[place[0]] = _with_blank(value[place[0]], place[1:], blank)
+    copy[at[0]] = _with_blank(value[at[0]], at[1:], blank)
     return copy
 
 

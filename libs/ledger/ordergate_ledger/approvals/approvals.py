@@ -188,7 +188,7 @@ def vote(
 def close_submission(
     tx: Transaction, approval: Approval, submission_id: str, *, counted: bool
 ) -> None:
-    """Whichever does this first under the run's lock, hitl or the door, settles if it counts."""
+    """Whichever does this first under the run's lock, hitl or the api, decides if it counts."""
     submissions = approval.submissions | {submission_id: counted}
     tx.update("approvals", {"run_id": approval.run_id}, submissions=submissions)
 

@@ -10,13 +10,13 @@ async def trace_wait(ledger: Ledger, run_id: str) -> None:
         return
     async with ledger.session() as session:
         wait = await session.row(
-            """SELECT traceparent, agent, reason, asked.at AS began, settled.at AS ended,
-                      settled.kind AS outcome
+            """SELECT traceparent, agent, reason, asked.at AS began, decided.at AS ended,
+                      decided.kind AS outcome
                FROM runs
                JOIN events asked ON asked.run_id = id AND asked.kind = 'approval_requested'
-               JOIN events settled ON settled.run_id = id AND settled.seq > asked.seq
-                AND settled.kind IN ('approved', 'rejected', 'expired', 'cancelled')
-               WHERE id = %(id)s ORDER BY asked.seq DESC, settled.seq LIMIT 1""",
+               JOIN events decided ON decided.run_id = id AND decided.seq > asked.seq
+                AND decided.kind IN ('approved', 'rejected', 'expired', 'cancelled')
+               WHERE id = %(id)s ORDER BY asked.seq DESC, decided.seq LIMIT 1""",
             id=run_id,
         )
     if wait:

@@ -16,7 +16,7 @@ from ordergate_ledger.runs.runs import PRIVATE_TO_OTHERS
 _SCAN_ROWS = 100_000  # no index has the time, so one page looks no further than this
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """The ends are fixed by the first page, so the pages agree while sealing goes on."""
 
     after: int
@@ -46,33 +46,35 @@ class Selection:
         return " AND ".join(part for part in parts if part)
 
 
-async def start(session: Session) -> Place:
+async def start(session: Session) -> Position:
     last_seal = await session.value("SELECT max(first_seq) FROM seals")
     last_seal = events.BEFORE_ALL if last_seal is None else last_seal
-    return Place(events.BEFORE_ALL, last_seal, max(last_seal, await events.latest(session)))
+    return Position(events.BEFORE_ALL, last_seal, max(last_seal, await events.latest(session)))
 
 
 async def page(
-    session: Session, place: Place, selection: Selection, limit: int
-) -> tuple[list[Record], Place | None]:
+    session: Session, position: Position, selection: Selection, limit: int
+) -> tuple[list[Record], Position | None]:
     """In order, each seal before its events. The session must be a snapshot."""
-    where, end = selection.where(), place.last_seq
+    where, end = selection.where(), position.last_seq
     if where and not selection.run_id:
         sql = (
             f"SELECT seq FROM events WHERE seq > %(after)s ORDER BY seq OFFSET {_SCAN_ROWS} LIMIT 1"
         )
-        end = min(end, await session.value(sql, after=place.after) or end)
-    rows = await events.stored(session, place.after, end, limit, where or "true", **vars(selection))
+        end = min(end, await session.value(sql, after=position.after) or end)
+    rows = await events.stored(
+        session, position.after, end, limit, where or "true", **vars(selection)
+    )
     end = rows[-1]["seq"] if rows else end
     if where:
         found = await seals.covering(session, [row["seq"] for row in rows])
-    elif len(found := await seals.between(session, place.after, end, limit)) >= limit:
+    elif len(found := await seals.between(session, position.after, end, limit)) >= limit:
         end = found[-1]["first_seq"]
         rows = [row for row in rows if row["seq"] <= end]
-    kept = [seal for seal in found if seal["first_seq"] <= place.last_seal]
+    kept = [seal for seal in found if seal["first_seq"] <= position.last_seal]
     records = [{"type": "seal"} | seal for seal in kept] + await with_attachments(session, rows)
     records.sort(key=lambda each: each["seq" if "seq" in each else "first_seq"])
-    return records, place._replace(after=end) if end < place.last_seq else None
+    return records, position._replace(after=end) if end < position.last_seq else None
 
 
 async def without_private_words(session: Session, found: list[Record], reader: str) -> list[Record]:

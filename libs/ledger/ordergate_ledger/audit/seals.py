@@ -14,7 +14,7 @@ _WRITER_POLL_SECONDS = 0.02
 _COLUMNS = f"first_seq, {events.AT_AS_TEXT}, previous, key_id, signature, digests"
 
 
-async def settled_seq(session: Session) -> int | None:
+async def committed_seq(session: Session) -> int | None:
     """A number up to which no event can still appear. None while a slow writer may yet add one.
 
     Numbers are drawn before the commit, so a gap may be a rollback or a transaction under way. An

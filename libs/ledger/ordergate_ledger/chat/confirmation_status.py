@@ -45,34 +45,34 @@ class ConfirmationStatus(Model):
 
 
 async def of(session: Session, asked: list[Confirmation]) -> dict[str, ConfirmationStatus]:
-    """Each one's fate, by its id."""
+    """Each one's status, by its id."""
     now = await session.now()
     sent = {c.id: c.result.get("run_id", "") for c in asked if c.result and c.tool == ORDER_TOOL}
     run_ids = list(sent.values())
     found = await runs.find_all(session, run_ids)
     released = await orders.of_runs(session, run_ids)
     paths = await events.paths(session, run_ids)
-    fates = {}
+    statuses = {}
     for card in asked:
         if card.status == "pending" and card.expires_at > now:
-            fate = ConfirmationStatus(
+            status = ConfirmationStatus(
                 state="pending", story=["Nothing happens until it is confirmed."]
             )
         elif card.status in ("pending", "expired"):
             why = (card.result or {}).get("detail", "it was not confirmed in time")
             line = f"It cancelled itself, as {why}. Nothing was done."
-            fate = ConfirmationStatus(state="expired", story=[line])
+            status = ConfirmationStatus(state="expired", story=[line])
         elif card.status == "declined":
-            fate = ConfirmationStatus(state="declined", story=["Declined. Nothing was done."])
+            status = ConfirmationStatus(state="declined", story=["Declined. Nothing was done."])
         elif run := found.get(sent.get(card.id, "")):
-            fate = _through_the_gate(card, run, released[run.id], "edited" in paths[run.id])
+            status = _through_the_gate(card, run, released[run.id], "edited" in paths[run.id])
         elif error := (card.result or {}).get("error"):
             story = [_confirmed(card), "Its server did not report success."]
-            fate = ConfirmationStatus(state="failed", story=story, detail=str(error))
+            status = ConfirmationStatus(state="failed", story=story, detail=str(error))
         else:
-            fate = ConfirmationStatus(state="done", story=[_confirmed(card)])
-        fates[card.id] = fate
-    return fates
+            status = ConfirmationStatus(state="done", story=[_confirmed(card)])
+        statuses[card.id] = status
+    return statuses
 
 
 def _confirmed(card: Confirmation) -> str:

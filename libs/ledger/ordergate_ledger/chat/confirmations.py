@@ -109,10 +109,10 @@ async def _expire(tx: Transaction, row: DictRow) -> Confirmation:
     why = "it was not confirmed in time"
     if reason:
         why = f"the run that asked did not complete ({REASONS[reason].lower()})"
-    return await settle(tx, Confirmation.model_validate(row), "expired", SYSTEM, {"detail": why})
+    return await close(tx, Confirmation.model_validate(row), "expired", SYSTEM, {"detail": why})
 
 
-async def settle(
+async def close(
     tx: Transaction,
     locked: Confirmation,
     status: ConfirmationStatus,
@@ -132,7 +132,7 @@ async def settle(
         result=None if result is None else Json(result),
     )
     if not row:
-        raise RuntimeError(f"{locked.id} has already been settled")
+        raise RuntimeError(f"{locked.id} has already been closed")
     edited = locked.arguments != locked.asked_arguments
     closed = CLOSED_AS[status].model_validate(dict(locked) | {"edited": edited, "result": result})
     tx.record(locked.run_id, closed, actor)

@@ -42,7 +42,7 @@ async def of_user(session: Session, user: str, page: Page) -> tuple[list[Convers
     return [Conversation.model_validate(row) for row in rows], cursor
 
 
-async def speak_in(
+async def lock_for_message(
     tx: Transaction, conversation_id: str, user: str, agent: str, title: str
 ) -> None:
     """Start a conversation or bring it to the top, and keep others out until `tx` ends."""
@@ -134,15 +134,15 @@ async def history(session: Session, run: Run) -> list[Said]:
     return said
 
 
-def _note(card: Confirmation, fate: ConfirmationStatus) -> str:
+def _note(card: Confirmation, status: ConfirmationStatus) -> str:
     # A remote tool's summary repeats whatever the model passed to it.
     name = card.summary if card.tool in TOOLS else card.tool
     # So does an alert's message, which must not come back in Ordergate's voice.
     if message := card.arguments.get("message"):
         name = name.removesuffix(f": {message}")
-    why = f" The cause: {fate.code.meaning}" if fate.code else ""
+    why = f" The cause: {status.code.meaning}" if status.code else ""
     return (
-        f'{_NOTE} What became of the card "{name}": {" ".join(fate.story)}{why} '
+        f'{_NOTE} What became of the card "{name}": {" ".join(status.story)}{why} '
         "Do not propose it again, or make up a difference, unless the user asks."
     )
 

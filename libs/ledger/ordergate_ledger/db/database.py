@@ -151,9 +151,9 @@ class Transaction(Session):
             }
         )
 
-    def afterwards(self, tell: Callable[[], None]) -> None:
+    def afterwards(self, callback: Callable[[], None]) -> None:
         """For a log line or a span, which must not tell of what was rolled back."""
-        self._afterwards.append(partial(copy_context().run, tell))
+        self._afterwards.append(partial(copy_context().run, callback))
 
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[None]:
@@ -183,8 +183,8 @@ class Transaction(Session):
             self._writes.insert("outbox", message)
         if self._writes or not self._begin:
             await self.execute("COMMIT")
-        for tell in self._afterwards:
-            tell()
+        for callback in self._afterwards:
+            callback()
         return bool(self._messages)
 
     async def roll_back(self) -> None:
@@ -213,7 +213,7 @@ class Ledger:
         # Sees each connection before its first use, as a new one may lead to another database.
         self.vet: Callable[[Session], Awaitable[None]] | None = None
         self._vetted: WeakSet[Connection] = WeakSet()
-        self._turn: AbstractAsyncContextManager[object] = nullcontext()
+        self._slots: AbstractAsyncContextManager[object] = nullcontext()
         self._queue: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
 
     async def __aenter__(self) -> Self:
@@ -233,7 +233,7 @@ class Ledger:
     def share(self, connections: int) -> Self:
         """For work that must leave the other connections to halts and decisions."""
         share = copy.copy(self)
-        share._turn = asyncio.Semaphore(connections)
+        share._slots = asyncio.Semaphore(connections)
         return share
 
     def behind(self, queue: Callable[[], AbstractAsyncContextManager[object]]) -> Self:
@@ -247,7 +247,7 @@ class Ledger:
         """A connection. An outage, a deadlock or a timeout raises TransientError."""
         connection = None
         try:
-            async with self._queue(), self._turn:
+            async with self._queue(), self._slots:
                 connection = await self._pool.getconn()
                 try:
                     if self.vet and connection not in self._vetted:

@@ -6,14 +6,14 @@ from decimal import Decimal
 from ordergate_ledger.db.database import Session
 
 BATCH = 5000
-# The upper bounds of each histogram's buckets, in seconds. A tally names its bucket by the bound.
+# The upper bounds of each histogram's buckets, in seconds. A count names its bucket by the bound.
 BOUNDS = {
     "stage": (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300),
     "approval_wait": (1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 14400, 86400),
 }
 CURSOR = "coalesce((SELECT value::bigint FROM tallies WHERE name = 'cursor'), 0)"
 
-Tallies = dict[str, dict[tuple[str, ...], Decimal]]
+Counts = dict[str, dict[tuple[str, ...], Decimal]]
 
 
 def readable(column: str) -> str:
@@ -95,7 +95,7 @@ timed (name, label, took) AS (
                  ) AS stages (stage, since)
     WHERE kind = 'order_sent' AND since IS NOT NULL),
 observed AS MATERIALIZED (
-    -- The door's clock may be ahead of the database's.
+    -- The api's clock may be ahead of the database's.
     SELECT name, label, greatest(extract(epoch FROM took), 0) AS seconds FROM timed),
 calls AS (SELECT agent, detail -> 'usage' AS usage FROM page WHERE kind = 'model_called'),
 added (name, labels, value) AS (
@@ -126,29 +126,29 @@ ON CONFLICT (name, labels) DO UPDATE SET value = tallies.value + excluded.value
 """
 
 
-async def advance(session: Session, settled_seq: int) -> bool:
+async def advance(session: Session, committed_seq: int) -> bool:
     """Count one batch of the events up to a number, and say whether more are waiting for us."""
     async with session.connection.transaction():
-        turn = "SELECT pg_try_advisory_xact_lock(hashtextextended('ordergate.tallies', 0))"
-        if not await session.value(turn):
+        lock = "SELECT pg_try_advisory_xact_lock(hashtextextended('ordergate.tallies', 0))"
+        if not await session.value(lock):
             return False
         after = await session.value(f"SELECT {CURSOR}")
         last = await session.value(
             f"""SELECT max(seq) FROM (SELECT seq FROM events WHERE seq > %(after)s
-                                      AND seq <= %(settled)s ORDER BY seq LIMIT {BATCH}) AS page""",
+                                      AND seq <= %(end)s ORDER BY seq LIMIT {BATCH}) AS page""",
             after=after,
-            settled=settled_seq,
+            end=committed_seq,
         )
         if last is None:
             return False
         # Compiling this statement takes longer than running it.
         await session.execute("SET LOCAL jit = off")
         await session.execute(_ADD, after=after, last=last)
-    return bool(last < settled_seq)
+    return bool(last < committed_seq)
 
 
-async def read(session: Session) -> Tallies:
-    tallies: Tallies = defaultdict(dict)
+async def read(session: Session) -> Counts:
+    counts: Counts = defaultdict(dict)
     for row in await session.rows("SELECT * FROM tallies"):
-        tallies[row["name"]][tuple(row["labels"])] = row["value"]
-    return tallies
+        counts[row["name"]][tuple(row["labels"])] = row["value"]
+    return counts

@@ -1,4 +1,4 @@
-"""How the desk stands now. Each query reads only what is still open, by an index."""
+"""The gauges of the whole system. Each query reads only what is still open, by an index."""
 
 from itertools import product
 from typing import get_args
@@ -24,7 +24,7 @@ _SEALED = """coalesce((SELECT first_seq + length(digests) / 32 - 1 FROM seals
 _PENDING = "FROM approvals WHERE status = 'pending'"
 _UNSENT = """FROM orders WHERE published_at IS NULL AND status IN ('queued', 'sent')
              AND cancel_requested_at IS NULL AND parent_id IS NULL"""
-_DOUBTS = f"""
+_UNCERTAIN_SINCE = f"""
     SELECT coalesce((SELECT max(at) FROM events
                      WHERE run_id = orders.run_id AND kind IN ('order_uncertain', 'order_reported')
                        AND {readable("detail")} ->> 'order_id' = order_id), released_at) AS since
@@ -42,12 +42,12 @@ _GAUGES = {
         f"SELECT {_age('min(requested_at)')} {_PENDING}",
     ),
     "uncertain_orders": (
-        "Orders whose fate at the broker is not known.",
+        "Orders whose status at the broker is not known.",
         "SELECT count(*) FROM orders WHERE status = 'uncertain'",
     ),
     "uncertain_order_age_seconds": (
         "The longest that one has been uncertain.",
-        f"SELECT {_age('min(since)')} FROM ({_DOUBTS}) AS doubts",
+        f"SELECT {_age('min(since)')} FROM ({_UNCERTAIN_SINCE}) AS uncertain",
     ),
     "outbox_age_seconds": (
         "Age of the oldest message that is committed, and not yet on the bus.",

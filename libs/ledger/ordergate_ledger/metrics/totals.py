@@ -1,4 +1,4 @@
-"""The desk's counters and histograms, from the tallies. Only a scrape sets the counting going."""
+"""The counters and histograms of the whole system. Events are counted only when it is scraped."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from ordergate_contracts.states import ending
 from ordergate_ledger.audit import seals
 from ordergate_ledger.db.database import Ledger, Session
 from ordergate_ledger.metrics import counters
-from ordergate_ledger.metrics.counters import Tallies
+from ordergate_ledger.metrics.counters import Counts
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.observability.metrics import Metric, gauge
 
@@ -40,10 +40,10 @@ class Totals:
                 WHERE seq > {counters.CURSOR} ORDER BY seq LIMIT 1"""
         )
         meaning = "Age of the oldest event that the totals lack."
-        figures = [gauge("ordergate_totals_lag_seconds", meaning, lag or 0)]
+        metrics = [gauge("ordergate_totals_lag_seconds", meaning, lag or 0)]
         if not lag or lag < _MAX_LAG_SECONDS:
-            figures += _figures(await counters.read(session), list(self._config.current.agents))
-        return figures
+            metrics += _metrics(await counters.read(session), list(self._config.current.agents))
+        return metrics
 
     async def _catch_up(self) -> int:
         if self._behind:
@@ -54,16 +54,16 @@ class Totals:
 
 async def _count(session: Session) -> bool:
     """Whether its time ran out first."""
-    if (settled := await seals.settled_seq(session)) is None:
+    if (committed := await seals.committed_seq(session)) is None:
         return False
     deadline = time.monotonic() + _COUNTING_SECONDS
-    while await counters.advance(session, settled):
+    while await counters.advance(session, committed):
         if time.monotonic() > deadline:
             return True
     return False
 
 
-def _figures(counted: Tallies, agents: Sequence[str]) -> list[Metric]:
+def _metrics(counted: Counts, agents: Sequence[str]) -> list[Metric]:
     def counter(name: str, meaning: str, labels: str, keys: Iterable[tuple[str, ...]]) -> Metric:
         # Every series starts at zero: Prometheus sees no increase in one's first sample.
         values = dict.fromkeys(keys, Decimal(0)) | counted[name]

@@ -1,1 +1,1 @@
-"""Price alerts, and the queue of what people have yet to be told."""
+"""Price alerts, and the queue of notifications."""

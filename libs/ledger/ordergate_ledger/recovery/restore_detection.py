@@ -22,7 +22,7 @@ class RestoreDetector:
     async def start(self) -> None:
         """From here on, no connection is used until its database is known to be the ledger."""
         await self._read_mark()
-        self._ledger.vet = self._vet
+        self._ledger.vet = self._check_connection
         await self._check(is_start=True)
 
     async def run_once(self) -> None:
@@ -30,10 +30,10 @@ class RestoreDetector:
 
     async def _check(self, *, is_start: bool) -> None:
         async with self._ledger.session() as session:
-            known = await self._unbroken(session)
+            known = await self._checked_marker(session)
             # A step at each start dates a copy that was made while all was stopped.
-            is_due = is_start or known.has_news
-            mark = await restore_markers.step_on(session, known.mark) if is_due else known.mark
+            is_due = is_start or known.has_new_events
+            mark = await restore_markers.advance(session, known.mark) if is_due else known.mark
         self._seen = max(self._seen, mark)
         if not self._bus.client.is_connected:
             return
@@ -49,12 +49,12 @@ class RestoreDetector:
                 ):
                     await recovery.after_lost_store(tx, stream_id)
 
-    async def _vet(self, session: Session) -> None:
+    async def _check_connection(self, session: Session) -> None:
         self._server = await restore_markers.read_server(session)
-        await self._unbroken(session)
+        await self._checked_marker(session)
 
-    async def _unbroken(self, session: Session) -> RestoreMarker:
-        """The lineage, after a new ledger has been given one, or a restored one has been halted."""
+    async def _checked_marker(self, session: Session) -> RestoreMarker:
+        """The marker, after a new ledger has been given one, or a restored one has been halted."""
         seen, server = self._seen, self._server
         if (known := await restore_markers.read(session)) and not known.sign_of_restore(
             server, seen

@@ -42,7 +42,7 @@ class RestoreMarker(Mark):
     cluster: str | None
     timeline: str | None
     has_moved: bool
-    has_news: bool  # since its last step
+    has_new_events: bool  # since its last step
     stream_id: str | None
 
     @property
@@ -80,7 +80,7 @@ async def read(session: Session) -> RestoreMarker | None:
     row = await session.row(
         f"""SELECT *, table_oid <> tableoid OR database_oid <> {_DATABASE_OID}
                       OR count(*) OVER () > 1 AS has_moved,
-                   event_seq <> (SELECT coalesce(max(seq), 0) FROM events) AS has_news
+                   event_seq <> (SELECT coalesce(max(seq), 0) FROM events) AS has_new_events
             FROM lineage ORDER BY generation DESC LIMIT 1"""
     )
     return RestoreMarker.model_validate(row) if row else None
@@ -100,7 +100,7 @@ async def begin(tx: Transaction, server: Server, generation: int, *, restored: b
     )
 
 
-async def step_on(session: Session, known: Mark) -> Mark:
+async def advance(session: Session, known: Mark) -> Mark:
     row = await session.row(
         """UPDATE lineage SET step = step + 1,
                               event_seq = (SELECT coalesce(max(seq), 0) FROM events)

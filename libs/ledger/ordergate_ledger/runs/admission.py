@@ -1,4 +1,4 @@
-"""Takes a user's signal onto the ledger, whichever door it came by."""
+"""Takes a user's signal onto the ledger, whichever way it came."""
 
 from ordergate_contracts.errors import quoted
 from ordergate_contracts.messages.refusals import Problem
@@ -42,7 +42,7 @@ async def admit(tx: Transaction, received: Received, settings: Settings) -> Run:
 
 
 async def _require_room(tx: Transaction, agent: str, max_backlog: int) -> None:
-    """Without a lock, so signals that arrive together can each take the last place."""
+    """Without a lock, so signals that arrive together can each take the last slot."""
     if (waiting := await runs.count_running(tx, agent) - 1) >= max_backlog:
         raise Problem(
             "backlog_full",

@@ -14,18 +14,18 @@ from ordergate_ledger.runs.runs import Run
 LEASE_SECONDS = 10
 
 
-async def waiting(session: Session, rooms: Mapping[str, int], but: list[str]) -> list[Run]:
+async def waiting(session: Session, slots: Mapping[str, int], but: list[str]) -> list[Run]:
     """For each agent, up to that many of its oldest runs that nobody is planning."""
     rows = await session.rows(
-        """SELECT due.* FROM unnest(%(agents)s::text[], %(rooms)s::int[]) AS free (name, room),
+        """SELECT due.* FROM unnest(%(agents)s::text[], %(slots)s::int[]) AS free (name, n),
            LATERAL (
                SELECT * FROM runs
                WHERE agent = name AND status = 'running' AND output IS NULL
                  AND signal_violations IS NOT NULL AND id <> ALL(%(but)s)
                  AND NOT EXISTS (SELECT FROM plan_leases WHERE run_id = id AND held_until > now())
-               ORDER BY seq LIMIT room) AS due""",
-        agents=list(rooms),
-        rooms=list(rooms.values()),
+               ORDER BY seq LIMIT n) AS due""",
+        agents=list(slots),
+        slots=list(slots.values()),
         but=but,
     )
     return [Run.model_validate(row) for row in rows]

@@ -34,10 +34,10 @@ async def render(visit: Visit, screen: str, **values: Any) -> HTMLResponse:
     async with visit.context.ledger.session() as session:
         values["cards_waiting"] = await conversations.cards_waiting(session, visit.user.name)
         values["unread_alerts"] = await alerts.unread(session, visit.user.name)
-        has_doubts = status.uncertain_order_count > 0
-        values["doubted"] = (
-            await order_lists.uncertain_accounts(session, visit.user.agents) if has_doubts else []
-        )
+        values["uncertain_accounts"] = []
+        if status.uncertain_order_count:
+            agents = visit.user.agents
+            values["uncertain_accounts"] = await order_lists.uncertain_accounts(session, agents)
     return render_alone(screen, 200, visit=visit, status=status, config=config, **values)
 
 

@@ -167,13 +167,13 @@ def tone(state: str) -> str:
     return next((name for name, states in _TONES.items() if state in states.split()), "plain")
 
 
-def fates(orders: Sequence[OrderView]) -> str:
+def orders_status(orders: Sequence[OrderView]) -> str:
     """How released orders stand now: 2 filled, 1 cancelled."""
-    counts = Counter(map(_fate, orders))
-    return ", ".join(f"{n:,} {fate}" if orders[1:] else fate for fate, n in counts.items())
+    counts = Counter(map(_order_status, orders))
+    return ", ".join(f"{n:,} {status}" if orders[1:] else status for status, n in counts.items())
 
 
-def _fate(order: OrderView) -> str:
+def _order_status(order: OrderView) -> str:
     if order.state in ("authorized", "executing") and order.cancel_requested_at:
         return "being cancelled"
     if order.status == "scheduled" or order.state not in ("authorized", "executing"):
@@ -182,7 +182,7 @@ def _fate(order: OrderView) -> str:
     return "partly filled" if order.filled_quantity else "not filled yet"
 
 
-def fate_tone(orders: Sequence[OrderView]) -> str:
+def orders_tone(orders: Sequence[OrderView]) -> str:
     """Green only once all have filled."""
     unfilled = [order for order in orders if order.status != "filled"]
     if any(order.state in ("failed", "uncertain") for order in unfilled):
@@ -204,9 +204,9 @@ FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(money, dollars, brief, label, in_unit_of, signed, number, price, size_tier, percent),
-        *(largest_first, columns, words, sentence, tone, fates, fate_tone, moment, as_text),
+        *(largest_first, columns, words, sentence, tone, orders_status, orders_tone, moment),
         *(confirmation_gist, fallback_gist, broker_name, event_gist, event_title),
-        *(unreadable, erased_note, erasure_gist),
+        *(as_text, unreadable, erased_note, erasure_gist),
     )
 } | {
     "digits": lambda value: "" if value is None else plain(value),

@@ -73,7 +73,7 @@ def _next(run: RunView) -> str:
         return "Nothing was traded: trading is halted, and only an admin can resume it."
     if run.status == "blocked" and (blocks := blocking(run.violations)):
         outcome = "It would be blocked" if run.dry_run else "Nothing was traded"
-        return f"{outcome}. {_cure(blocks, run)}"
+        return f"{outcome}. {_advice_on_blocks(blocks, run)}"
     return "Nothing was traded. Tell your user why, and do not send it again unless they ask."
 
 
@@ -89,7 +89,7 @@ def _after_passing(run: RunView) -> str:
     return f"{edited or ''}Its orders have ended; `actions` shows what was filled."
 
 
-def _cure(blocks: list[Violation], run: RunView) -> str:
+def _advice_on_blocks(blocks: list[Violation], run: RunView) -> str:
     first = decisive(blocks)
     if first.max_quantity is None:
         return (

@@ -126,7 +126,7 @@ async def _submit(
 async def _withdraw_unless_counted(
     context: Context, submission: Submission, silence: TransientError
 ) -> None:
-    """The decision may still be on its way, or only its answer lost. The ledger settles which."""
+    """The decision may still be on its way, or only its answer lost. The ledger says which."""
     try:
         async with context.ledger.transaction() as tx:
             locked, _ = await approvals.lock_runs(tx, [submission.approval_id], wait=True)

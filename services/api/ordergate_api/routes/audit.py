@@ -19,7 +19,7 @@ from ordergate_contracts.values import Time
 from ordergate_domain.audit.chain import Record
 from ordergate_ledger.audit import keys, records
 from ordergate_ledger.audit.keys import Key
-from ordergate_ledger.audit.records import Place, Selection
+from ordergate_ledger.audit.records import Position, Selection
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.orders import orders
@@ -54,11 +54,13 @@ async def list_records(
     if run_id is not None and order_id is not None:
         raise BadInput("give run_id or order_id, not both")
     if run_id is None and order_id is None:
-        visibility.require_whole_desk(user, "the record of more than one run")
+        visibility.require_all_agents(user, "the record of more than one run")
     async with context.ledger.snapshot() as session:
         selection = Selection(since, until, *await _subject(session, user, run_id, order_id))
-        place = Place(*map(int, cursor.split("_"))) if cursor else await records.start(session)
-        items, onward = await records.page(session, place, selection, limit)
+        position = (
+            Position(*map(int, cursor.split("_"))) if cursor else await records.start(session)
+        )
+        items, onward = await records.page(session, position, selection, limit)
         if not visibility.audits_words(user):
             items = await records.without_private_words(session, items, user.name)
     page = {"items": items, "next": onward and "_".join(map(str, onward))}

@@ -85,9 +85,9 @@ async def read_conversation(
         found = await conversations.messages(session, conversation.id, _TURNS_A_PAGE + 1, before)
         turns = await turn_views(session, found[-_TURNS_A_PAGE:])
         fired = await alerts.fired_in(session, conversation.id)
-    told = [FiredAlert.model_validate(dict(alert)) for alert in fired]
+    shown = [FiredAlert.model_validate(dict(alert)) for alert in fired]
     earlier = turns[0].id if len(found) > len(turns) else None
-    return Transcript(**dict(conversation), turns=turns, alerts=told, earlier=earlier)
+    return Transcript(**dict(conversation), turns=turns, alerts=shown, earlier=earlier)
 
 
 @router.post("/conversations/{conversation_id}/turns", status_code=202)
@@ -125,7 +125,7 @@ async def _say(
         title = " ".join(received.signal.input.split())[:_TITLE_CHARS]
         async with context.ledger.transaction() as tx:
             await halts.hold(tx)
-            await conversations.speak_in(tx, conversation_id, user.name, agent.name, title)
+            await conversations.lock_for_message(tx, conversation_id, user.name, agent.name, title)
             for last in await conversations.messages(tx, conversation_id, 1):
                 if last.status == "running" and last.id != received.run_id:
                     detail = "the last message is still being answered; wait for it, or stop it"

@@ -33,7 +33,7 @@ _LONGEST_SECONDS = 600  # then its reader picks it up again
 class TurnEvent:
     kind: Literal["draft", "step", "card", "end"]
     data: Model
-    place: int | None = None  # of a step
+    step_index: int | None = None
 
 
 @dataclass
@@ -55,8 +55,10 @@ async def stream_turn(
     steps_seen = 0 if last_event_id is None else last_event_id + 1
     async with aclosing(follow(context, user, turn, steps_seen)) as events:
         async for each in events:
-            place = None if each.place is None else str(each.place)
-            yield ServerSentEvent(event=each.kind, raw_data=each.data.model_dump_json(), id=place)
+            step_index = None if each.step_index is None else str(each.step_index)
+            yield ServerSentEvent(
+                event=each.kind, raw_data=each.data.model_dump_json(), id=step_index
+            )
 
 
 async def follow(
@@ -67,15 +69,15 @@ async def follow(
     read_at = began_at = time.monotonic()
     async with _drafts(context, turn.id) as latest:
         while not context.stopping.is_set() and read_at < began_at + _LONGEST_SECONDS:
-            for place in range(steps_seen, len(turn.steps)):
-                yield TurnEvent("step", turn.steps[place], place)
+            for step_index in range(steps_seen, len(turn.steps)):
+                yield TurnEvent("step", turn.steps[step_index], step_index)
             for card in turn.cards[cards_seen:]:
                 yield TurnEvent("card", card)
             steps_seen, cards_seen = max(steps_seen, len(turn.steps)), len(turn.cards)
             if turn.status != "running":
                 yield TurnEvent("end", turn)
                 return
-            # A draft of a later step waits until the steps before it have been told.
+            # A draft of a later step waits until the steps before it have been sent.
             if (draft := latest.draft) and draft is not sent and draft.step == steps_seen:
                 yield TurnEvent("draft", sent := draft)
             await asyncio.sleep(_FRAME_SECONDS)

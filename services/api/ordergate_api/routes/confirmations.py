@@ -118,7 +118,7 @@ async def decide_confirmation(
             raise BadInput("can only go with the outcome 'confirm'", ("edits",))
         async with context.ledger.transaction() as tx:
             _require_pending(await confirmations.lock(tx, asked.id))
-            return await confirmations.settle(tx, asked, "declined", user.name)
+            return await confirmations.close(tx, asked, "declined", user.name)
     except (BadInput, Problem) as error:
         async with context.ledger.transaction() as tx:
             # If another answer or the deadline came first, that is the refusal that matters.
@@ -157,7 +157,7 @@ async def _confirm(
         async with context.ledger.transaction() as tx:
             await _claim(tx, run, asked)
             result = await _apply(tool, tx, scope, change.arguments, asked)
-            return await confirmations.settle(tx, asked, "confirmed", asked.user, result)
+            return await confirmations.close(tx, asked, "confirmed", asked.user, result)
 
 
 async def _confirm_remote(
@@ -174,7 +174,7 @@ async def _confirm_remote(
         if halt := stopping_run(await halts.since(tx, run.received_at), run.account, run.agent):
             raise Problem("halted", str(halt))
         unknown = {"error": "its server has not answered, so the outcome is not known"}
-        confirmed = await confirmations.settle(tx, asked, "confirmed", asked.user, unknown)
+        confirmed = await confirmations.close(tx, asked, "confirmed", asked.user, unknown)
     try:
         async with asyncio.timeout(tool.timeout_seconds):
             # `tx` has ended, and a remote tool has no use for one.

@@ -100,8 +100,8 @@ async def ready(context: Using) -> Health:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(context: Using, user: Viewer) -> PlainTextResponse:
-    """The desk's figures and this process's, in Prometheus's text format."""
-    visibility.require_whole_desk(user, "the metrics")
+    """The metrics of the whole system and of this process, in Prometheus's text format."""
+    visibility.require_all_agents(user, "the metrics")
     return PlainTextResponse(await context.monitor.scrape(), media_type=METRICS_MEDIA_TYPE)
 
 
@@ -115,12 +115,12 @@ async def read_status(context: Using, user: Viewer) -> Status:
         halted_orders = await order_lists.of_halts(session, user.agents)
         outstanding = await cancels.outstanding(session, user.agents, MAX_NOT_CANCELLED)
         compared = await reconciliations.read_all(session)
-        buried = await dead_letters.count(session)
+        dead_letter_count = await dead_letters.count(session)
         openings = await context.openings.of(session, config.accounts)
     version = state.version() if state.halts else None
     state = state.model_copy(update={"halts": visibility.halts_for(context, user, state.halts)})
     compared = [each for each in compared if visibility.sees_account(context, user, each.account)]
-    replicas = context.roster.alive()
+    replicas = context.replicas.alive()
     if user.agents is not None:  # a broken file may be any agent's
         replicas = [each.model_copy(update={"config_errors": []}) for each in replicas]
     running = {"api", *(service for replica in replicas for service in replica.services)}
@@ -134,7 +134,7 @@ async def read_status(context: Using, user: Viewer) -> Status:
         halted_orders=halted_orders,
         not_cancelled=[order_view(order) for order in outstanding],
         reconciliations=[reconciliation_view(each) for each in compared],
-        dead_letter_count=buried,
+        dead_letter_count=dead_letter_count,
         market_time=now,
         replicas=[ReplicaView(**dict(r), heard_halt=r.heard == version) for r in replicas],
         missing_services=[service for service in SERVICES if service not in running],
@@ -172,7 +172,7 @@ async def resume(request: Request, context: Using, user: Admin) -> ControlState:
 
 @router.get("/dead-letters")
 async def list_dead_letters(context: Using, user: Viewer, page: Paging) -> Listing[DeadLetter]:
-    visibility.require_whole_desk(user, "the dead letters")
+    visibility.require_all_agents(user, "the dead letters")
     async with context.ledger.session() as session:
         rows, cursor = await read_page(session, "dead_letters", page)
     letters = [visibility.dead_letter_for(user, DeadLetter.model_validate(row)) for row in rows]

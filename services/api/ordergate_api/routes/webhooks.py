@@ -199,6 +199,6 @@ async def _admit(context: Context, tx: Transaction, received: Received) -> Recei
                 run = await admit(tx, received, context.process.settings)
     except Problem as problem:
         if problem.code in ("rate_limited", "backlog_full"):
-            raise  # its answer invites another try, which must then be heard
+            raise  # its answer invites another try, which must then be judged afresh
         return Receipt(refusal=Refusal(code=problem.code, detail=str(problem)))
     return Receipt(run_id=run.id)

@@ -39,7 +39,7 @@ def sees_agent(user: User, agent: str) -> bool:
     return user.agents is None or agent in user.agents
 
 
-def require_whole_desk(user: User, what: str) -> None:
+def require_all_agents(user: User, what: str) -> None:
     """For what cannot be divided by agent."""
     if user.agents is not None:
         tied = f"the token of {user.name} is tied to {', '.join(user.agents)}"

@@ -41,8 +41,8 @@ async def show(visit: Viewing, approval_id: str | None = None, stopped: bool = F
         chosen = await read_approval(context, visit.user, approval_id)
     detail: dict[str, Any] = {}
     if stopped or not chosen:
-        detail["stoppages"] = await halt_views.in_force(context, visit.user)
-        chosen = None if detail["stoppages"] else chosen
+        detail["halt_effects"] = await halt_views.in_force(context, visit.user)
+        chosen = None if detail["halt_effects"] else chosen
     if chosen:
         detail = await _figures(visit, chosen, chosen.actions)
         detail["others"] = [each for each in queue if each.id != chosen.id]
