@@ -31,13 +31,16 @@ from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.config.loading import LiveConfig, find_folder
 from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.http.connections import raise_open_files_limit
 from ordergate_runtime.lifecycle.clock import MarketClock
-from ordergate_runtime.lifecycle.open_files import raise_open_files_limit
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.observability import monitor_port
 from ordergate_runtime.privacy.redaction import hide_secrets
 
 _PRICING = {"orchestrator", "hitl", "sla", "control", "gateway", "api"}
+_API_PORT_ERROR = (
+    "{}; is ordergate already running? Choose another with --port N, or any free one with --port 0"
+)
+_MONITOR_PORT_ERROR = "ORDERGATE_MONITOR_PORT: {}; each process needs one of its own"
 
 
 def known_services(names: Sequence[str]) -> list[str]:
@@ -67,9 +70,11 @@ class Host:
             if _PRICING.intersection(services)
             else BusQuotes(self._clock)
         )
-        self._listener = _listen(settings.host, settings.port) if "api" in services else None
-        port = settings.monitor_port
-        self._monitor_listener = monitor_port.listen(settings.host, port) if port else None
+        self._listener = self._monitor_listener = None
+        if "api" in services:
+            self._listener = _listen(settings.host, settings.port, _API_PORT_ERROR)
+        if port := settings.monitor_port:
+            self._monitor_listener = _listen(settings.host, port, _MONITOR_PORT_ERROR)
         self.api_url = self._listener and _url(self._listener)
         if self.api_url and "public_url" not in settings.model_fields_set:
             self.settings = settings.model_copy(update={"public_url": self.api_url})
@@ -99,9 +104,9 @@ class Host:
                 self._hear_prices(process)
             monitor = monitor_of(process, self.services, ledger if self.needs_ledger else None)
             if self._monitor_listener:
-                await stack.enter_async_context(
-                    monitor_port.serving(monitor, self._monitor_listener)
-                )
+                from ordergate_runtime.observability.monitor_port import serving
+
+                await stack.enter_async_context(serving(monitor, self._monitor_listener))
             needs = {
                 "guardrails": (),
                 **dict.fromkeys(_PRICING, (ledger, self._market)),
@@ -174,16 +179,13 @@ async def unless_stopped(stop: asyncio.Event, starting: Awaitable[Process]) -> P
         watcher.cancel()
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int, error_template: str) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
         cause = "is taken" if error.errno == errno.EADDRINUSE else f"cannot be used ({error})"
-        raise BadInput(
-            f"port {port} {cause}; is ordergate already running? "
-            "Choose another with --port N, or any free one with --port 0"
-        ) from None
+        raise BadInput(error_template.format(f"port {port} {cause}")) from None
     # Connections inherit this. Without it a small answer waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

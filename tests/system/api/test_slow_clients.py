@@ -9,8 +9,8 @@ import pytest
 
 from ordergate.stack.process import HOST, claim_port
 from ordergate_api import service
-from ordergate_api.http import http_limits
-from ordergate_runtime.lifecycle.open_files import Connections, raise_open_files_limit
+from ordergate_runtime.http import server
+from ordergate_runtime.http.connections import Connections, raise_open_files_limit
 from tests.support.monitoring.prometheus import get
 from tests.support.stack import signal, until
 
@@ -61,7 +61,7 @@ async def test_a_request_that_is_not_finished_times_out_but_one_that_waits_for_u
     stack, monkeypatch
 ):
     await stack.start(["api"])
-    monkeypatch.setattr(http_limits, "_CLIENT_SECONDS", 2)
+    monkeypatch.setattr(server, "_CLIENT_SECONDS", 2)
     waiting = asyncio.create_task(stack.invoke())
     await stack.listed("/runs")
     upload, uploader = await asyncio.open_connection(HOST, stack.port)
@@ -87,7 +87,7 @@ async def test_a_request_that_is_not_finished_times_out_but_one_that_waits_for_u
 
 
 async def test_a_head_that_never_ends_is_cut_off_by_its_size(stack, monkeypatch):
-    monkeypatch.setattr(http_limits, "_CLIENT_SECONDS", 600)
+    monkeypatch.setattr(server, "_CLIENT_SECONDS", 600)
     await stack.start(["api"])
 
     def send_megabytes():

@@ -1,23 +1,15 @@
-"""Bounds what a client can hold: uvicorn alone waits for ever for the rest of a request."""
+"""Keeps some connections free for urgent requests."""
 
-import asyncio
 from contextlib import suppress
-from http import HTTPStatus
-from typing import Any
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from ordergate_api.http.problems import as_json
 from ordergate_contracts.messages.refusals import Problem
-from ordergate_runtime.lifecycle.open_files import Connections
+from ordergate_runtime.http.connections import Connections
 
-_CLIENT_SECONDS = 10
-# A body, or an answer, that moves at least this fast has as long as it needs.
-_BYTES_PER_SECOND = 8 * 1024
-_MAX_HEAD_BYTES = 64 * 1024
 _ORDINARY_SHARE = 7 / 8
 _URGENT = ("/halt", "/decision", "/cancel", "/health")
 
@@ -35,99 +27,3 @@ def keeping_room(app: ASGIApp, connections: Connections) -> ASGIApp:
             await respond(scope, receive, send)
 
     return guarded
-
-
-def timed_protocol(connections: Connections) -> type[asyncio.Protocol]:
-    return type("TimedProtocol", (_TimedProtocol,), {"_all": connections})
-
-
-class _TimedProtocol(HttpToolsProtocol):
-    """A deadline runs whenever it is the client's turn, to send or to read."""
-
-    _all: Connections
-    _timer: asyncio.TimerHandle | None = None
-    _due_at = 0.0
-    _head_bytes: int | None = None  # while a request's head is incomplete
-
-    def connection_made(self, transport: Any) -> None:
-        super().connection_made(transport)
-        self._all.add(transport)
-        self._review()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        self._all.discard(self.transport)
-        self._stop_timer()
-
-    def data_received(self, data: bytes) -> None:
-        was_in_head = self._head_bytes is not None
-        super().data_received(data)
-        if was_in_head and self._head_bytes is not None:
-            self._head_bytes += len(data)
-            if self._head_bytes > _MAX_HEAD_BYTES:
-                self._hang_up(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE)
-
-    def on_message_begin(self) -> None:
-        super().on_message_begin()
-        self._head_bytes = 0
-
-    def on_headers_complete(self) -> None:
-        super().on_headers_complete()
-        self._head_bytes = None
-
-    def on_body(self, body: bytes) -> None:
-        super().on_body(body)
-        if not self.cycle.response_complete:
-            self._due_at += len(body) / _BYTES_PER_SECOND
-
-    def on_message_complete(self) -> None:
-        super().on_message_complete()
-        self._review()
-
-    def on_response_complete(self) -> None:
-        super().on_response_complete()
-        self._stop_timer()
-        self._review()
-
-    def pause_writing(self) -> None:
-        super().pause_writing()
-        self._review()
-
-    def resume_writing(self) -> None:
-        super().resume_writing()
-        self._review()
-
-    def _review(self) -> None:
-        cycle = self.cycle
-        is_our_turn = cycle and not (cycle.more_body or cycle.response_complete)
-        for_client = self.flow.write_paused or not is_our_turn
-        self._all.set_waiting(self.transport, for_client)
-        if not for_client:
-            self._stop_timer()
-        elif not self._timer:
-            unread_seconds = self.transport.get_write_buffer_size() / _BYTES_PER_SECOND
-            self._due_at = self.loop.time() + _CLIENT_SECONDS + unread_seconds
-            self._timer = self.loop.call_at(self._due_at, self._on_due, self._due_at)
-
-    def _on_due(self, set_for: float) -> None:
-        if self._due_at > set_for:
-            self._timer = self.loop.call_at(self._due_at, self._on_due, self._due_at)
-        else:
-            self._hang_up(HTTPStatus.REQUEST_TIMEOUT)
-
-    def _stop_timer(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._timer = None
-
-    def _hang_up(self, status: HTTPStatus) -> None:
-        if self.transport.is_closing() or self.transport.get_write_buffer_size():
-            self.transport.abort()
-            return
-        cycle = self.cycle
-        is_answering = cycle and cycle.response_started and not cycle.response_complete
-        is_asked = self._head_bytes is not None or (cycle and not cycle.response_started)
-        if is_asked and not is_answering:
-            head = f"HTTP/1.1 {status.value} {status.phrase}\r\n"
-            self.transport.write(f"{head}Content-Length: 0\r\nConnection: close\r\n\r\n".encode())
-        self.transport.close()

@@ -1,0 +1,1 @@
+"""The HTTP server that the api and the monitor port share."""
