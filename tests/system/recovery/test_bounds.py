@@ -1,4 +1,4 @@
-"""Streams that are full, and streams that an earlier version made."""
+"""Streams that are full, and streams whose bounds change."""
 
 from contextlib import suppress
 
@@ -55,15 +55,10 @@ async def test_a_backlog_refuses_the_feed_but_no_halt_or_report_and_all_of_it_ru
     assert sorted(order["signal_id"] for order in await stack.orders()) == accepted
 
 
-async def test_older_streams_get_their_bounds_and_keep_their_messages_and_identity(stack):
-    old = {"description": "ordergate old"}
-    await stack.js.add_stream(
-        name="SIGNALS", subjects=["signals.in"], retention=RetentionPolicy.WORK_QUEUE, **old
-    )
-    await stack.js.add_stream(
-        name="ORDERS", subjects=["approved_actions"], discard=DiscardPolicy.NEW, **old
-    )
-    await stack.js.add_stream(name="NEWS", subjects=["market.news"], max_bytes=12345)
+async def test_a_lowered_backlog_loses_no_message_and_an_operators_bound_stays(stack):
+    await Provisioner(stack.nats, Settings(_env_file=None)).run_once()
+    news = (await stack.js.stream_info("NEWS")).config
+    await stack.js.update_stream(news.evolve(max_bytes=12345))
     for number in range(10):
         await stack.publish("signals.in", number)
     await stack.js.publish("approved_actions", b"1", headers={"Nats-Msg-Id": "first"})
@@ -72,12 +67,13 @@ async def test_older_streams_get_their_bounds_and_keep_their_messages_and_identi
     async def configs():
         return {about.config.name: about.config for about in await stack.js.streams_info()}
 
+    before = await configs()
     await provisioner.run_once()
 
     now = await configs()
     assert await stack.messages("SIGNALS") == list(range(10))
     assert (await stack.js.publish("approved_actions", headers={"Nats-Msg-Id": "first"})).duplicate
-    assert {now[name].description for name in ("SIGNALS", "ORDERS")} == {"ordergate old"}
+    assert all(now[name].description == before[name].description for name in now)
     assert (len(now), now["NEWS"].max_bytes) == (len(STREAMS), 12345)
     for config in now.values():
         assert config.max_msgs > 0
@@ -88,9 +84,9 @@ async def test_older_streams_get_their_bounds_and_keep_their_messages_and_identi
     await provisioner.run_once()
     assert (await configs())["SIGNALS"].max_msgs == 4
 
-    before = stack.nats.stats["out_msgs"]
+    sent = stack.nats.stats["out_msgs"]
     await provisioner.run_once()
-    assert stack.nats.stats["out_msgs"] == before + 1
+    assert stack.nats.stats["out_msgs"] == sent + 1
 
     # Another's consumer does not hide the loss of ours.
     await stack.js.add_consumer("ORDERS", durable_name="auditor")

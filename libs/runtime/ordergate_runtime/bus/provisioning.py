@@ -54,8 +54,6 @@ class Provisioner:
         self._settings = settings
         self._unset = set(STREAMS)
         self._consumer_counts: dict[Subject, int] = {}
-        # The bounds that are still wider than they should be, for what their stream held.
-        self._loose: set[tuple[Subject, str]] = set()
 
     async def run_once(self) -> None:
         """One request, while all is well."""
@@ -72,8 +70,8 @@ class Provisioner:
                 about = about or await self._find_or_make(subject)
                 # First, as a consumer that is changed while its stream gains copies gets none.
                 await self._provide_durables(subject, about)
-                await self._adjust(subject, about)
-                self._unset.discard(subject)
+                if subject in self._unset and await self._apply_settings(stream, about):
+                    self._unset.discard(subject)
                 return
             except APIError as error:
                 if error.err_code == _NO_CLUSTER:
@@ -94,48 +92,37 @@ class Provisioner:
             # A listing leaves out a stream that is electing its leader.
             return await self._js.stream_info(stream.name)
         except NotFoundError:
-            window = stream.duplicate_window_seconds
+            window, server = stream.duplicate_window_seconds, self._client.connected_server_version
+            can_bound_bytes = (
+                not stream.refuses or (server.major, server.minor) >= _COUNTS_BYTES_RIGHTLY
+            )
             config = StreamConfig(
                 name=stream.name,
                 description=f"ordergate {uuid4().hex}",
                 subjects=[subject.value],
                 retention=RetentionPolicy.WORK_QUEUE if stream.queue else RetentionPolicy.LIMITS,
-                discard=_discard(stream),
+                discard=DiscardPolicy.NEW if stream.refuses else DiscardPolicy.OLD,
+                max_msgs=stream.max_messages or self._settings.max_backlog,
+                max_bytes=stream.max_bytes if can_bound_bytes else -1,
                 max_age=stream.max_age_seconds,
                 duplicate_window=min(window, stream.max_age_seconds or window),
                 num_replicas=self._settings.stream_replicas,
             )
-            return await self._js.add_stream(config.evolve(**self._bounds(stream)))
+            return await self._js.add_stream(config)
 
-    def _bounds(self, stream: Stream) -> dict[str, int]:
-        bounds = {"max_msgs": stream.max_messages or self._settings.max_backlog}
-        server = self._client.connected_server_version
-        is_safe = not stream.refuses or (server.major, server.minor) >= _COUNTS_BYTES_RIGHTLY
-        if stream.max_bytes > 0 and is_safe:
-            bounds["max_bytes"] = stream.max_bytes
-        return bounds
-
-    async def _adjust(self, subject: Subject, about: StreamInfo) -> None:
-        """A bound that an operator has set stays, but for the backlog's, which is a setting."""
-        stream, config, is_first = STREAMS[subject], about.config, subject in self._unset
-        held = {"max_msgs": about.state.messages, "max_bytes": about.state.bytes}
-        wanted: dict[str, Any] = {}
-        still_loose = set()
-        for name, bound in self._bounds(stream).items():
-            now = max(getattr(config, name) or 0, 0)
-            is_backlog = name == "max_msgs" and stream.is_backlog
-            if (subject, name) in self._loose or (is_first and (is_backlog or not now)):
-                # The server drops what is over a lowered bound, and more arrives as we speak.
-                room = 2 * held[name]
-                wanted[name] = max(bound, min(now, room) if now else room)
-                if wanted[name] > bound:
-                    still_loose.add((subject, name))
-        if is_first:
-            wanted["num_replicas"] = self._replicas(about)
-            wanted["discard"] = _discard(stream)
-        if any(getattr(config, name) != value for name, value in wanted.items()):
-            await self._js.update_stream(config.evolve(**wanted))
-        self._loose = self._loose - {(subject, name) for name in held} | still_loose
+    async def _apply_settings(self, stream: Stream, about: StreamInfo) -> bool:
+        """False while a backlog holds too much for its bound. Other bounds are the operator's."""
+        config, limit = about.config, self._settings.max_backlog
+        wanted = config.evolve(num_replicas=self._replicas(about))
+        if stream.is_backlog:
+            # The server drops what is over a lowered bound, and more may arrive meanwhile.
+            room = 2 * about.state.messages
+            if config.max_msgs and 0 < config.max_msgs < room:
+                room = config.max_msgs
+            wanted.max_msgs = max(limit, room)
+        if wanted != config:
+            await self._js.update_stream(wanted)
+        return not stream.is_backlog or wanted.max_msgs == limit
 
     def _replicas(self, about: StreamInfo) -> int | None:
         """A process that was not given the setting must not take a cluster's copies away."""
@@ -147,11 +134,8 @@ class Provisioner:
         return self._settings.stream_replicas
 
     async def _provide_durables(self, subject: Subject, about: StreamInfo) -> None:
-        stream, count, is_first = (
-            STREAMS[subject],
-            about.state.consumer_count,
-            subject in self._unset,
-        )
+        stream, count = STREAMS[subject], about.state.consumer_count
+        is_first = subject in self._unset
         wanted: dict[str, Any] = {"ack_wait": self._settings.ack_wait_seconds}
         if stream.is_backlog:
             wanted["max_ack_pending"] = -1  # its readers look through all of it, to be fair
@@ -178,10 +162,6 @@ class Provisioner:
             f"ORDERGATE_STREAM_REPLICAS is {self._settings.stream_replicas}, "
             "but this NATS server is not part of a cluster; set it to 1"
         )
-
-
-def _discard(stream: Stream) -> DiscardPolicy:
-    return DiscardPolicy.NEW if stream.refuses else DiscardPolicy.OLD
 
 
 async def _listed(js: JetStreamContext) -> dict[str | None, StreamInfo]:
