@@ -11,6 +11,11 @@ from functools import partial
 from typing import TypeVar
 
 from nats.js.errors import APIError
+from tenacity import (
+    AsyncRetrying,
+    retry_if_exception_type,
+    wait_fixed,
+)
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.signals import BUS_SENDER, Received, Screened, Signal
@@ -110,13 +115,13 @@ class Guardrails:
 
     async def _publish(self, screened: Screened, key: str) -> None:
         """While the next queue is full, the signal waits here, and those behind it in theirs."""
-        while True:
-            try:
-                return await self._process.bus.publish(Subject.SIGNALS_SCREENED, screened, key)
-            except APIError:
-                if self._process.draining:
-                    raise
-                await asyncio.sleep(_FULL_PAUSE_SECONDS)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(APIError),
+            wait=wait_fixed(_FULL_PAUSE_SECONDS),
+            stop=lambda _: self._process.draining,
+            reraise=True,
+        )
+        await retrying(self._process.bus.publish, Subject.SIGNALS_SCREENED, screened, key)
 
     async def _compute(self, delivery: Delivery, work: Callable[[], T]) -> T:
         """A user's own validator may be slow, and must not hold up the other services here."""

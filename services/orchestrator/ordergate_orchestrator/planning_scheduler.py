@@ -8,6 +8,12 @@ from collections import Counter
 from contextlib import suppress
 
 import structlog
+from tenacity import (
+    AsyncRetrying,
+    RetryError,
+    retry_if_exception_type,
+    wait_exponential,
+)
 
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.db.work_probe import Pending
@@ -20,7 +26,8 @@ from ordergate_runtime.observability.telemetry import span
 
 log = structlog.get_logger()
 
-_PAUSES_SECONDS = (0.25, 0.5, 1, 2, 2, 2)
+_ATTEMPTS = 7
+_LONGEST_PAUSE_SECONDS = 2
 _MOST_AT_A_LOOK = 32
 
 
@@ -71,21 +78,26 @@ class PlanningScheduler:
         """One that cannot be finished here gets another turn, or is swept up once it is planned."""
         try:
             with span("orchestrator.turn", run.traceparent, run.id):
-                await self._persist(run)
+                await self._drive_with_retries(run)
         except Exception:
             log.exception("could not drive a run", run_id=run.id)
-            await asyncio.sleep(_PAUSES_SECONDS[-1])
+            await asyncio.sleep(_LONGEST_PAUSE_SECONDS)
         finally:
             del self._driving[run.id]
             self._taken[run.agent] -= 1
             if run.agent in self._behind:
                 self._task.wake()
 
-    async def _persist(self, run: Run) -> None:
-        for attempt, seconds in enumerate(_PAUSES_SECONDS):
-            with suppress(*RETRYABLE):
-                await (self._driver.drive_stored(run.id) if attempt else self._driver.drive(run))
-                return
-            if self._process.draining:
-                return
-            await asyncio.sleep(seconds)
+    async def _drive_with_retries(self, run: Run) -> None:
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(RETRYABLE),
+            wait=wait_exponential(0.25, max=_LONGEST_PAUSE_SECONDS),
+            stop=lambda state: state.attempt_number == _ATTEMPTS or self._process.draining,
+        )
+        with suppress(RetryError):
+            async for attempt in retrying:
+                with attempt:
+                    if attempt.retry_state.attempt_number == 1:
+                        await self._driver.drive(run)
+                    else:
+                        await self._driver.drive_stored(run.id)

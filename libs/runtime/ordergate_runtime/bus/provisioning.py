@@ -18,6 +18,11 @@ from nats.js.api import (
     StreamInfo,
 )
 from nats.js.errors import APIError, NotFoundError
+from tenacity import (
+    retry,
+    retry_if_exception_type,
+    stop_after_attempt,
+)
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.subjects import Subject
@@ -30,6 +35,7 @@ _LONGEST_ORDER_LIFETIME = timedelta(seconds=MAX_ORDER_LIFETIME_SECONDS)
 _TIMEOUT_SECONDS = 5  # a cluster waits four for a server that has gone
 # An older server can take a message that overfills a refusing stream, and drop the oldest.
 _COUNTS_BYTES_RIGHTLY = (2, 11)
+_ATTEMPTS = 2 + max(len(stream.durables) for stream in STREAMS.values())
 _NO_CLUSTER = 10074
 _NO_ROOM = 10047
 
@@ -58,33 +64,33 @@ class Provisioner:
     async def run_once(self) -> None:
         """One request, while all is well."""
         listed = await _listed(self._js)
-        work = (self._provide(each, listed.get(STREAMS[each].name)) for each in STREAMS)
+        work = (self._provide(subject, listed) for subject in STREAMS)
         faults = [fault for fault in await asyncio.gather(*work, return_exceptions=True) if fault]
         if faults:
             raise next((fault for fault in faults if isinstance(fault, BadInput)), faults[0])
 
-    async def _provide(self, subject: Subject, about: StreamInfo | None) -> None:
+    # A replica can make the stream, or a durable, between our look and our request.
+    @retry(
+        retry=retry_if_exception_type(APIError), stop=stop_after_attempt(_ATTEMPTS), reraise=True
+    )
+    async def _provide(self, subject: Subject, listed: dict[str | None, StreamInfo]) -> None:
         stream = STREAMS[subject]
-        for tries_left in reversed(range(2 + len(stream.durables))):
-            try:
-                about = about or await self._find_or_make(subject)
-                # First, as a consumer that is changed while its stream gains copies gets none.
-                await self._provide_durables(subject, about)
-                if subject in self._unset and await self._apply_settings(stream, about):
-                    self._unset.discard(subject)
-                return
-            except APIError as error:
-                if error.err_code == _NO_CLUSTER:
-                    raise self._no_cluster() from None
-                if error.err_code == _NO_ROOM:
-                    raise BadInput(
-                        f"NATS has no room for the stream {stream.name}: the streams reserve "
-                        "up to 432 MiB. Free some disk and restart it, or raise its max_file_store"
-                    ) from None
-                # A replica can make the stream, or a durable, between our look and our request.
-                if not tries_left:
-                    raise
-                about = None
+        try:
+            # Taken out of the listing, so that the next attempt asks the server.
+            about = listed.pop(stream.name, None) or await self._find_or_make(subject)
+            # First, as a consumer that is changed while its stream gains copies gets none.
+            await self._provide_durables(subject, about)
+            if subject in self._unset and await self._apply_settings(stream, about):
+                self._unset.discard(subject)
+        except APIError as error:
+            if error.err_code == _NO_CLUSTER:
+                raise self._no_cluster() from None
+            if error.err_code == _NO_ROOM:
+                raise BadInput(
+                    f"NATS has no room for the stream {stream.name}: the streams reserve "
+                    "up to 432 MiB. Free some disk and restart it, or raise its max_file_store"
+                ) from None
+            raise
 
     async def _find_or_make(self, subject: Subject) -> StreamInfo:
         stream = STREAMS[subject]

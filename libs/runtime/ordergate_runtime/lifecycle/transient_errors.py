@@ -1,10 +1,10 @@
-"""Faults that pass."""
+"""Errors that go away by themselves."""
 
 import nats.errors
 
 
 class TransientError(Exception):
-    """Something is busy or away. The same work will succeed later."""
+    """Something is busy or unreachable. The same work will succeed later."""
 
 
 RETRYABLE = (TransientError, OSError, nats.errors.Error)

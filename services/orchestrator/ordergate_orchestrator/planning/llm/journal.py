@@ -1,9 +1,10 @@
 """A run's trajectory as it is written: reserve before a call, and store each step after it."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from decimal import Decimal
+
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.config.agents import Budget
@@ -94,21 +95,24 @@ class Journal:
 
     async def add(self, step: Step, spent: Spent | None = None) -> None:
         """A model's step with no bill goes on counting as all that was reserved for it."""
-        # A paid answer is worth holding through a short outage of the database.
-        for _ in range(_STORE_ATTEMPTS):
-            try:
-                async with self._under_lease() as (tx, run):
-                    # A commit whose reply was lost has stored it already.
-                    if await steps.count(tx, run.id) == len(self.steps):
-                        await self._write(tx, step, spent)
-            except TransientError:
-                await asyncio.sleep(1)
-            else:
-                self.steps.append(step)
-                if run.status != "running":
-                    raise PlanAbandoned
-                return
-        raise TransientError("a step could not be stored")
+        run = await self._store(step, spent)
+        self.steps.append(step)
+        if run.status != "running":
+            raise PlanAbandoned
+
+    # A paid answer is worth holding through a short outage of the database.
+    @retry(
+        retry=retry_if_exception_type(TransientError),
+        wait=wait_fixed(1),
+        stop=stop_after_attempt(_STORE_ATTEMPTS),
+        reraise=True,
+    )
+    async def _store(self, step: Step, spent: Spent | None) -> Run:
+        async with self._under_lease() as (tx, run):
+            # A commit whose reply was lost has stored it already.
+            if await steps.count(tx, run.id) == len(self.steps):
+                await self._write(tx, step, spent)
+        return run
 
     async def _write(self, tx: Transaction, step: Step, spent: Spent | None = None) -> None:
         if isinstance(step, ModelStep):
