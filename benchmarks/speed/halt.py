@@ -16,7 +16,7 @@ from benchmarks.speed.ours.stack import OUTSTANDING, Stack, open_desk
 from benchmarks.speed.work import Json
 from ordergate_contracts.messages.halts import ControlState
 from ordergate_contracts.services import SERVICES
-from ordergate_runtime.observability.replicas import BEAT_SUBJECT
+from ordergate_runtime.observability.replicas import HEARTBEAT_SUBJECT
 
 _HALTS_PER_SECOND = 10  # of the window
 _LOADED_SECONDS = (0.1, 0.3)  # from the first order until the halt
@@ -51,7 +51,7 @@ class _Beats:
 async def measure(ground: Ground) -> Json:
     async with open_desk(ground, [(service,) for service in SERVICES]) as stack:
         beats, waits = _Beats(len(SERVICES)), random.Random(7)
-        await stack.insider.subscribe(BEAT_SUBJECT, cb=beats.on_beat)
+        await stack.insider.subscribe(HEARTBEAT_SUBJECT, cb=beats.on_beat)
         await pacing.warm_up(stack, "auto")
         halts = [
             await _halt_once(stack, beats, waits.uniform(*_LOADED_SECONDS))

@@ -22,7 +22,7 @@ from benchmarks.speed.ours.oms import Oms
 from benchmarks.speed.pacing import Contender
 from benchmarks.speed.work import Json
 from ordergate.stack.process import claim_port
-from ordergate_runtime.observability.replicas import BEAT_SUBJECT
+from ordergate_runtime.observability.replicas import HEARTBEAT_SUBJECT
 
 OUTSTANDING = 128
 _APPROVER_PAUSE_SECONDS = 0.02
@@ -157,7 +157,7 @@ async def open_desk(ground: Ground, layout: Layout = LAYOUT) -> AsyncIterator[St
 
 
 async def _started(fleet: Fleet, insider: Client) -> None:
-    beats = await insider.subscribe(BEAT_SUBJECT)
+    beats = await insider.subscribe(HEARTBEAT_SUBJECT)
     replicas = set()
 
     async def all_beat() -> bool:

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from ordergate.calls.api import Api
-from ordergate.hosting.host import Host, stop_requested
+from ordergate.hosting.host import Host, stop_requested, unless_stopped
 from ordergate.stack.binaries import ensure_servers
 from ordergate.stack.servers import Servers, local_servers, remove_home
 from ordergate.views.terminal import err, text
@@ -78,10 +78,7 @@ def dry_run(settings: Settings, jobs: Sequence[Job], install: bool) -> list[RunR
 
 
 async def _unless_stopped(work: Awaitable[list[RunRecord]]) -> list[RunRecord] | None:
-    task, stop = asyncio.ensure_future(work), asyncio.ensure_future(stop_requested().wait())
-    stop.add_done_callback(lambda _: task.cancel())
-    await asyncio.wait([task])
-    return None if task.cancelled() else task.result()
+    return await unless_stopped(stop_requested(), work)
 
 
 async def _one_by_one(

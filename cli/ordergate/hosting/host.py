@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from importlib import import_module
+from typing import TypeVar
 
 from ordergate.hosting.monitoring import monitor_of
 from ordergate_contracts.errors import BadInput, suggest
@@ -24,6 +25,7 @@ from ordergate_ledger.db.migrate import migrate
 from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.halts import halts
 from ordergate_ledger.recovery.restore_detection import RestoreDetector
+from ordergate_market.sources.base import MarketSource
 from ordergate_market.sources.bus.bus_news import BusNews
 from ordergate_market.sources.bus.bus_quotes import BusQuotes
 from ordergate_market.sources.selection import close_source, open_source
@@ -36,7 +38,8 @@ from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.privacy.redaction import hide_secrets
 
-_PRICING = {"orchestrator", "hitl", "sla", "control", "gateway", "api"}
+T = TypeVar("T")
+
 _API_PORT_ERROR = (
     "{}; is ordergate already running? Choose another with --port N, or any free one with --port 0"
 )
@@ -64,10 +67,10 @@ class Host:
         self.needs_ledger = any(name != "guardrails" for name in services)
         self.config = LiveConfig(find_folder(settings.config), compile_policy)
         self._clock = clock or MarketClock(settings.as_of)
-        # A service that values nothing needs neither Alpaca's keys nor the files.
+        # Guardrails values nothing, so it needs neither Alpaca's keys nor the files.
         self._market = (
             open_source(settings.market_data or "bus", self._clock, settings)
-            if _PRICING.intersection(services)
+            if self.needs_ledger
             else BusQuotes(self._clock)
         )
         self._listener = self._monitor_listener = None
@@ -84,8 +87,7 @@ class Host:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(close_source, self._market)
             modules = {name: import_module(f"ordergate_{name}.service") for name in self.services}
-            if {"guardrails", *_PRICING}.intersection(self.services):
-                await asyncio.to_thread(hours.warm_up, self._clock.now())
+            await asyncio.to_thread(hours.warm_up, self._clock.now())
             ledger = Ledger(postgres_url)
             if self.needs_ledger:
                 await migrate(postgres_url)
@@ -99,46 +101,42 @@ class Host:
             await bus.connect()
             process = Process(self.settings, self.config, bus, self._clock, self.services)
             if self.needs_ledger:
-                await _hold_ledger(process, ledger)
-            if _PRICING.intersection(self.services):
-                self._hear_prices(process)
+                await _attach_ledger(process, ledger)
+                _attach_market(process, self._market)
             monitor = monitor_of(process, self.services, ledger if self.needs_ledger else None)
             if self._monitor_listener:
                 from ordergate_runtime.observability.monitor_port import serving
 
                 await stack.enter_async_context(serving(monitor, self._monitor_listener))
-            needs = {
-                "guardrails": (),
-                **dict.fromkeys(_PRICING, (ledger, self._market)),
-                "api": (ledger, self._market, self._listener, monitor),
-            }
+            arguments = {"guardrails": (), "api": (ledger, self._market, self._listener, monitor)}
             for name, module in modules.items():
-                module.attach(process, *needs.get(name, (ledger,)))
+                module.attach(process, *arguments.get(name, (ledger, self._market)))
             await stack.enter_async_context(process.running())
             monitor.started = True
             # Walking all that start-up loaded would stall every service here for 300 ms at a time.
             gc.freeze()
             yield process
 
-    def _hear_prices(self, process: Process) -> None:
-        market = self._market
-        process.market_data = market.name
-        if isinstance(market, BusQuotes):
 
-            async def on_quote(delivery: Delivery) -> None:
-                market.add(delivery.read(MarketQuote))
+def _attach_market(process: Process, market: MarketSource) -> None:
+    """Feed a source that takes its quotes or its news from the bus."""
+    process.market_data = market.name
+    if isinstance(market, BusQuotes):
 
-            process.follow(Subject.MARKET_QUOTES, on_quote)
-        if isinstance(news := market.news, BusNews):
+        async def on_quote(delivery: Delivery) -> None:
+            market.add(delivery.read(MarketQuote))
 
-            async def on_news(delivery: Delivery) -> None:
-                news.add(delivery.read(NewsItem))
+        process.follow(Subject.MARKET_QUOTES, on_quote)
+    if isinstance(news := market.news, BusNews):
 
-            process.follow(Subject.MARKET_NEWS, on_news)
+        async def on_news(delivery: Delivery) -> None:
+            news.add(delivery.read(NewsItem))
+
+        process.follow(Subject.MARKET_NEWS, on_news)
 
 
-async def _hold_ledger(process: Process, ledger: Ledger) -> None:
-    """Whoever holds the ledger relays its outbox, records halts, and looks for lost data."""
+async def _attach_ledger(process: Process, ledger: Ledger) -> None:
+    """Each process with the ledger relays its outbox, records halts, and looks for lost data."""
     detector = RestoreDetector(ledger, process.bus)
     await process.bus.at_start(detector.start)
     process.every(1, "restore detection", detector.run_once)
@@ -159,20 +157,20 @@ def stop_requested() -> asyncio.Event:
     return event
 
 
-async def unless_stopped(stop: asyncio.Event, starting: Awaitable[Process]) -> Process | None:
-    """Start-up can wait minutes for the streams, and a stop must not."""
-    patience = asyncio.timeout(None)
+async def unless_stopped(stop: asyncio.Event, work: Awaitable[T]) -> T | None:
+    """The work's result, or None if `stop` was set first, which cancels it."""
+    timeout = asyncio.timeout(None)
 
     async def cut_short() -> None:
         await stop.wait()
-        patience.reschedule(0)
+        timeout.reschedule(0)
 
     watcher = asyncio.create_task(cut_short())
     try:
-        async with patience:
-            return await starting
+        async with timeout:
+            return await work
     except TimeoutError:
-        if not patience.expired():
+        if not timeout.expired():
             raise
         return None
     finally:

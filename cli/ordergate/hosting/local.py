@@ -5,12 +5,13 @@ import os
 import signal
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import structlog
 import uvloop
 
-from ordergate.hosting.host import Host, stop_requested
+from ordergate.hosting.host import Host, stop_requested, unless_stopped
 from ordergate.stack.binaries import ensure_servers
 from ordergate.stack.connection import Connection, write_connection
 from ordergate.stack.secrets import tokens
@@ -52,11 +53,13 @@ def run_stack(
         local_servers(settings.home, nats_port) as servers,
     ):
         progress.update("Starting the services")
-        uvloop.run(_host(host, servers, progress.stop, use))
+        uvloop.run(_run_services(host, servers, progress.stop, use))
     tracing.shutdown()
 
 
-async def _host(host: Host, servers: Servers, on_ready: Callable[[], None], use: Use) -> None:
+async def _run_services(
+    host: Host, servers: Servers, on_ready: Callable[[], None], use: Use
+) -> None:
     stop = stop_requested()
     async with host.running(servers.services_nats_url, servers.postgres_url) as process:
         connection = _connection(host, servers, process)
@@ -66,14 +69,8 @@ async def _host(host: Host, servers: Servers, on_ready: Callable[[], None], use:
             return
         write_connection(host.settings.home, connection)
         on_ready()
-        work = [use(process, connection), stop.wait(), _keep_up(servers)]
-        done, waiting = await asyncio.wait(
-            [asyncio.ensure_future(each) for each in work], return_when=asyncio.FIRST_COMPLETED
-        )
-        for task in waiting:
-            task.cancel()
-        for task in done:
-            task.result()
+        process.every(2, "local servers", partial(_restart_stopped, servers, stop))
+        await unless_stopped(stop, use(process, connection))
 
 
 def _connection(host: Host, servers: Servers, process: Process) -> Connection:
@@ -87,8 +84,8 @@ def _connection(host: Host, servers: Servers, process: Process) -> Connection:
         tokens=tokens(settings.home),
         nats_users=servers.nats_users,
         config=host.config.folder.resolve(),
-        market_data=_from_anywhere(settings.market_data or "bus"),
-        news=settings.news and _from_anywhere(settings.news),
+        market_data=_absolute_source(settings.market_data or "bus"),
+        news=settings.news and _absolute_source(settings.news),
         market_clock_offset_seconds=offset.total_seconds() if settings.as_of else 0,
         llm_provider=settings.auto_provider(),
         llm_model=settings.llm_model,
@@ -96,7 +93,7 @@ def _connection(host: Host, servers: Servers, process: Process) -> Connection:
     )
 
 
-def _from_anywhere(source: str) -> str:
+def _absolute_source(source: str) -> str:
     is_named = source in ("simulated", "bus", "alpaca")
     return source if is_named else str(Path(source).expanduser().resolve())
 
@@ -119,13 +116,11 @@ async def sign_in_link(connection: Connection) -> str | None:
         return sign_ins.link_url(connection.api_url, await sign_ins.make_link(session, "admin"))
 
 
-async def _keep_up(servers: Servers) -> None:
-    while True:
-        await asyncio.sleep(2)
-        for name, server in (("NATS", servers.nats), ("Postgres", servers.postgres)):
-            if not server.running():
-                log.error(f"{name} has stopped; starting it again")
-                try:
-                    await asyncio.to_thread(server.start)
-                except BadInput as error:
-                    log.error(f"{name} did not start", cause=str(error))
+async def _restart_stopped(servers: Servers, stop: asyncio.Event) -> None:
+    for name, server in (("NATS", servers.nats), ("Postgres", servers.postgres)):
+        if not server.running() and not stop.is_set():
+            log.error(f"{name} has stopped; starting it again")
+            try:
+                await asyncio.to_thread(server.start)
+            except BadInput as error:
+                log.error(f"{name} did not start", cause=str(error))

@@ -1,4 +1,4 @@
-"""Gives a process's monitor what its services let it look at."""
+"""Gives a process's monitor its health checks and its metrics."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,8 +11,8 @@ from ordergate_runtime.observability import bus_metrics
 from ordergate_runtime.observability.metrics import Metric
 from ordergate_runtime.observability.monitor import Monitor
 
-# Two, so that the desk can still be seen with either down.
-_REPORTING_THE_DESK = {"api", "control"}
+# These report the metrics of the whole deployment. There are two, so either can be down.
+_REPORTING_SERVICES = {"api", "control"}
 
 
 def monitor_of(process: Process, services: Sequence[str], ledger: Ledger | None) -> Monitor:
@@ -25,7 +25,7 @@ def monitor_of(process: Process, services: Sequence[str], ledger: Ledger | None)
             await session.now()
 
     monitor.checks["Postgres"] = check_postgres
-    if _REPORTING_THE_DESK.intersection(services):
+    if _REPORTING_SERVICES.intersection(services):
         totals = Totals(process, ledger)
 
         async def read_ledger() -> list[Metric]:

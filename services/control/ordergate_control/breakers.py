@@ -18,14 +18,14 @@ async def watch_losses(config: LiveConfig, ledger: Ledger, books: Books) -> None
     for name, account in current.accounts.items():
         (snapshot,) = await books.for_proposals(current, name, [[]])
         marks = marks_from(snapshot.quotes, current.instruments, snapshot.book)
-        loss, most = snapshot.book.daily_loss_usd(marks), account.limits.max_daily_loss_usd
-        if loss is None or most is None or loss < most:
+        loss, limit = snapshot.book.daily_loss_usd(marks), account.limits.max_daily_loss_usd
+        if loss is None or limit is None or loss < limit:
             continue
         scope = Scope(account=name)
         async with ledger.session() as session:
             in_force = (await halts.state(session)).halts
         if not any(halt.scope == scope and halt.mode == "reduce_only" for halt in in_force):
-            reason = f"today's loss of {usd(loss)} reached the limit of {usd(most)}"
+            reason = f"today's loss of {usd(loss)} reached the limit of {usd(limit)}"
             await halts.trip(
                 ledger, Halt(halted=True, reason=reason, scope=scope, mode="reduce_only")
             )
@@ -35,17 +35,17 @@ async def watch_agents(config: LiveConfig, ledger: Ledger) -> None:
     """Halt an agent that policy keeps blocking."""
     current = config.current
     for name, agent in current.agents.items():
-        most = current.account(agent.active.account).breakers.max_blocked_runs_per_minute
-        if most is None:
+        limit = current.account(agent.active.account).breakers.max_blocked_runs_per_minute
+        if limit is None:
             continue
         async with ledger.snapshot() as session:
-            count = await _blocked_lately(session, name)
-        if count > most:
-            reason = f"{count} of its runs were blocked in a minute, over the limit of {most}"
+            count = await _recently_blocked(session, name)
+        if count > limit:
+            reason = f"{count} of its runs were blocked in a minute, over the limit of {limit}"
             await halts.trip(ledger, Halt(halted=True, reason=reason, scope=Scope(agent=name)))
 
 
-async def _blocked_lately(session: Session, agent: str) -> int:
+async def _recently_blocked(session: Session, agent: str) -> int:
     """In the last minute, leaving out what a person has already answered by resuming."""
     since = await session.now() - timedelta(minutes=1)
     if not await runs.count_blocked(session, agent, since):

@@ -1,8 +1,8 @@
 """Control.
 
-Watches the breakers, seals the record, and erases and prunes what is old. Hears `dead_letters`, and
-says `control.state` when it starts. A person's halt does not depend on it: every process that holds
-the ledger records one, and queues the new state.
+Watches the breakers, seals the record, and erases and prunes what is old. Subscribes to
+`dead_letters`, and publishes `control.state` when it starts. A person's halt does not depend on it:
+every process that holds the ledger records one, and queues the new state.
 """
 
 from collections.abc import AsyncIterator
@@ -33,8 +33,8 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     async def on_dead_letter(delivery: Delivery) -> None:
         try:
             letter = delivery.read(DeadLetter)
-        except BadInput as fault:
-            letter = delivery.dead_letter(str(fault))
+        except BadInput as error:
+            letter = delivery.dead_letter(str(error))
         async with ledger.session() as session:
             await dead_letters.keep(session, letter)
 

@@ -1,4 +1,4 @@
-"""Watches whatever has an active alert. Each gauge has its own task, so none waits for another."""
+"""Reads the sources of active alerts. Each has its own task, so none waits for another."""
 
 import asyncio
 import time
@@ -26,7 +26,7 @@ _INDICATOR_PAUSE_SECONDS = 30
 _ALPACA_SECONDS_PER_READ = 2
 
 
-class Watcher:
+class AlertWatcher:
     def __init__(self, process: Process, ledger: Ledger, market: MarketSource) -> None:
         self._process = process
         self._ledger = ledger
@@ -42,14 +42,14 @@ class Watcher:
                 self._read_at.clear()
                 return
             now = await session.now()
-        self._checks = {gauge: check for gauge, check in self._checks.items() if not check.done()}
+        self._checks = {source: check for source, check in self._checks.items() if not check.done()}
         self._read_at = {w.gauge: self._read_at.get(w.gauge, float("-inf")) for w in watches}
         for watch in self._due(watches):
             self._read_at[watch.gauge] = time.monotonic()
             self._checks[watch.gauge] = self._process.spawn(self._check(watch, now))
 
     def _due(self, watches: Sequence[Watch]) -> list[Watch]:
-        """Those that are not being read, and have rested. Alpaca's take turns."""
+        """Those that are due a reading, and are not being read. Alpaca's are read one at a time."""
         now = time.monotonic()
         due = [
             watch
@@ -78,12 +78,12 @@ class Watcher:
         except Exception as error:
             log_failure(f"alerts on {watch.gauge}", error)
 
-    async def _read(self, gauge: AlertSource) -> Reading | str:
+    async def _read(self, source: AlertSource) -> Reading | str:
         """The reading, or why there is none."""
         instruments = self._process.config.current.instruments
         try:
             async with asyncio.timeout(READ_SECONDS):
-                return await alert_readings.read(self._market, instruments, gauge)
+                return await alert_readings.read(self._market, instruments, source)
         except TimeoutError:
             return f"the market source did not answer within {READ_SECONDS} s"
         except (BadInput, *RETRYABLE) as error:
@@ -91,11 +91,11 @@ class Watcher:
         except Exception as error:
             return f"the market source crashed with {type(error).__name__}"
 
-    async def _fire(self, gauge: AlertSource, reading: Reading, seen_at: datetime) -> None:
+    async def _fire(self, source: AlertSource, reading: Reading, seen_at: datetime) -> None:
         config, settings = self._process.config.current, self._process.settings
         too_old_at = time.monotonic() + READ_SECONDS
         async with self._writing, self._ledger.session() as session:
-            met = await alerts.met_by(session, gauge, reading.value, seen_at, _BATCH)
+            met = await alerts.met_by(session, source, reading.value, seen_at, _BATCH)
         for alert in met:
             async with self._writing:
                 if time.monotonic() > too_old_at:  # the next check has a new reading

@@ -1,4 +1,4 @@
-"""Ends a batch of whatever is overdue, and says how many."""
+"""Each function ends a batch of what is overdue, and returns how many."""
 
 from ordergate_ledger.approvals import approvals
 from ordergate_ledger.chat import confirmations

@@ -1,4 +1,4 @@
-"""Has people told of the orders that need them, and says how many."""
+"""Queues notifications for the orders that need a person."""
 
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.notifications.notifications import ExceptionKind
@@ -14,10 +14,10 @@ _AFTER_SECONDS: dict[ExceptionKind, float] = {
 _QUIET_SECONDS = 60
 
 
-async def tell_of_orders(ledger: Ledger) -> int:
+async def queue_notifications(ledger: Ledger) -> int:
     count = 0
     async with ledger.transaction() as tx:
         if await order_exceptions.take_turn(tx):
-            for trouble, seconds in _AFTER_SECONDS.items():
-                count += await order_exceptions.tell(tx, trouble, seconds, _QUIET_SECONDS)
+            for kind, seconds in _AFTER_SECONDS.items():
+                count += await order_exceptions.tell(tx, kind, seconds, _QUIET_SECONDS)
     return count

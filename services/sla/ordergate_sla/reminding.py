@@ -1,4 +1,4 @@
-"""Reminds of, or escalates, a batch of the requests that are running late, and says how many."""
+"""Sends reminders for approval requests that are running late, and escalates them."""
 
 from ordergate_contracts.errors import BadInput
 from ordergate_ledger.approvals import reminders

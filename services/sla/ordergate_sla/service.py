@@ -1,9 +1,9 @@
 """Deadlines and alerts.
 
-Hears `approvals.requested`, and says `approvals.decided`. Queues reminders, escalations and news of
-orders for hitl to send. The deadlines themselves are in the ledger, so one that passed while
-everything was down is met at the next start. An alert that fires is queued for hitl too, and may
-say `signals.accepted`.
+Subscribes to `approvals.requested`, and publishes `approvals.decided`. Queues reminders,
+escalations and order exceptions for hitl to send. The deadlines themselves are in the ledger, so
+one that passed while everything was down is met at the next start. An alert that fires is queued
+for hitl too, and may publish `signals.accepted`.
 """
 
 from functools import partial
@@ -16,7 +16,7 @@ from ordergate_market.sources.base import MarketSource
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_sla import expiry, order_exceptions, reminding
-from ordergate_sla.alert_watcher import Watcher
+from ordergate_sla.alert_watcher import AlertWatcher
 
 
 def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
@@ -31,9 +31,9 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         process.every(0.5, name, partial(expire, ledger), only_while)
     remind = partial(reminding.remind_and_escalate, process.config, ledger)
     process.every(0.5, "reminders", remind, Pending.APPROVALS)
-    notify = partial(order_exceptions.tell_of_orders, ledger)
+    notify = partial(order_exceptions.queue_notifications, ledger)
     process.every(1, "order exceptions", notify, Pending.ORDERS_OR_HALTS)
-    process.every(0.5, "alerts", Watcher(process, ledger, market).run_once, Pending.ALERTS)
+    process.every(0.5, "alerts", AlertWatcher(process, ledger, market).run_once, Pending.ALERTS)
 
     async def on_requested(delivery: Delivery) -> None:
         # A request that opens again keeps its first deadline, which may have passed.

@@ -39,10 +39,10 @@ class BadMessages:
         self.count = 0
 
     async def add(self, delivery: Delivery, cause: str) -> None:
-        await self.sum_up(delivery.time)
+        await self.end_period(delivery.time)
         period = self._period
         if period.kept < _KEPT_IN_A_PERIOD:
-            await self._bury(delivery, cause)
+            await self._dead_letter(delivery, cause)
             period.kept += 1
         else:
             period.first, period.last_at = period.first or delivery, delivery.time
@@ -50,8 +50,8 @@ class BadMessages:
             period.causes[cause if is_listed else "other causes"] += 1
         self.count += 1
 
-    async def sum_up(self, now: datetime) -> None:
-        """Ends the period if it is over."""
+    async def end_period(self, now: datetime) -> None:
+        """If the period is over, one dead letter sums up what it only counted."""
         period = self._period
         if (number := int(now.timestamp() // _PERIOD_SECONDS)) <= period.number:
             return
@@ -59,10 +59,10 @@ class BadMessages:
             causes = "; ".join(f"{cause} ({n:,})" for cause, n in period.causes.most_common())
             until = iso(period.last_at.replace(microsecond=0))
             summary = f"{period.causes.total():,} more were refused, from this one until {until}"
-            await self._bury(period.first, f"{summary}: {causes}")
+            await self._dead_letter(period.first, f"{summary}: {causes}")
         self._period = _Period(number)
 
-    async def _bury(self, delivery: Delivery, cause: str) -> None:
+    async def _dead_letter(self, delivery: Delivery, cause: str) -> None:
         """Dead letters may be full, and prices must not stop. The stream still has the message."""
         try:
             await self._bus.dead_letter(delivery, cause)

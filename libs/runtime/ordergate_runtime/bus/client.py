@@ -1,4 +1,4 @@
-"""The connection to NATS: publishing, asking, and hearing with the right acknowledgement."""
+"""The connection to NATS: publish, subscribe, request and reply."""
 
 import asyncio
 import time
@@ -40,7 +40,7 @@ _START_SECONDS = 120
 _NO_JETSTREAM = (None, 10039, 10076)  # nobody answers, or it is off for the account or the server
 _MAX_ATTEMPTS_AT_A_BUG = 5
 _MAX_DENIALS_LOGGED = 100
-_ANSWER_HEADER = "Ordergate-Answer-To"
+_REPLY_TO_HEADER = "Ordergate-Answer-To"
 _FAILURE_HEADER = "Ordergate-Failure"
 _ORDERS = (Subject.APPROVED_ACTIONS, Subject.PAPER_ORDERS)
 
@@ -64,10 +64,10 @@ class Bus:
         )
         self.order_publisher = OrderPublisher(access, lambda: self.client, self._on_denial)
         self._id = uuid4().hex
-        self._questions = count()
-        self._asked: dict[str, asyncio.Future[Msg]] = {}
-        self._asks: set[Subject] = set()
-        self._answers: set[Subject] = set()
+        self._request_numbers = count()
+        self._awaited_replies: dict[str, asyncio.Future[Msg]] = {}
+        self._request_subjects: set[Subject] = set()
+        self._reply_subjects: set[Subject] = set()
         self._pullers: dict[tuple[Subject, str], Puller] = {}
         self._pulling: list[asyncio.Task[None]] = []
         self._stopping = False
@@ -110,7 +110,7 @@ class Bus:
 
     async def at_start(self, step: Callable[[], Awaitable[None]]) -> None:
         """Take a step of start-up, waiting out an election or a lack of streams."""
-        deadline, said = time.monotonic() + _START_SECONDS, ""
+        deadline, logged = time.monotonic() + _START_SECONDS, ""
         while True:
             try:
                 return await step()
@@ -130,8 +130,8 @@ class Bus:
                 )
             if time.monotonic() > deadline:
                 raise BadInput(f"could not start within {_START_SECONDS} seconds: {cause}")
-            if cause != said:
-                log.warning("waiting to start", cause=(said := cause))
+            if cause != logged:
+                log.warning("waiting to start", cause=(logged := cause))
             await asyncio.sleep(0.25)
 
     async def start(self) -> None:
@@ -140,8 +140,10 @@ class Bus:
             self._pulling.append(asyncio.create_task(puller.run(self._settings.ack_wait_seconds)))
 
     async def finish_work(self) -> None:
-        """Take no more messages, and wait for those in hand. Questions are still answered."""
-        pullers = (each for (on, _), each in self._pullers.items() if on not in self._answers)
+        """Take no more messages, and wait for those in hand. Requests are still answered."""
+        pullers = (
+            each for (on, _), each in self._pullers.items() if on not in self._reply_subjects
+        )
         await asyncio.gather(*(puller.finish() for puller in pullers))
 
     async def finish_replies(self) -> None:
@@ -198,37 +200,37 @@ class Bus:
         )
 
     async def request(
-        self, subject: Subject, question: Model, answer: type[M], timeout_seconds: float
+        self, subject: Subject, request: Model, answer: type[M], timeout_seconds: float
     ) -> M:
-        """Publish a question and wait for its answer. Silence raises TransientError."""
+        """Publish a request and wait for its reply. A timeout raises TransientError."""
         answers = f"answers.{subject}.{self._id}"
-        inbox = f"{answers}.{next(self._questions)}"
-        answerer = STREAMS[subject].durables[0]
-        self._asked[inbox] = asyncio.get_running_loop().create_future()
+        inbox = f"{answers}.{next(self._request_numbers)}"
+        service = STREAMS[subject].durables[0]
+        self._awaited_replies[inbox] = asyncio.get_running_loop().create_future()
         try:
             async with asyncio.timeout(timeout_seconds):
-                if subject not in self._asks:
+                if subject not in self._request_subjects:
                     self._require_connection()
-                    self._asks.add(subject)
+                    self._request_subjects.add(subject)
                     await self.client.subscribe(f"{answers}.*", cb=self._on_reply)
-                await self.publish(subject, question, headers={_ANSWER_HEADER: inbox})
-                reply = await self._asked[inbox]
+                await self.publish(subject, request, headers={_REPLY_TO_HEADER: inbox})
+                reply = await self._awaited_replies[inbox]
         except RETRYABLE as error:
             cause = "" if type(error) is TimeoutError else f" ({describe(error)})"
-            raise TransientError(f"the {answerer} service did not answer{cause}") from None
+            raise TransientError(f"the {service} service did not answer{cause}") from None
         finally:
-            del self._asked[inbox]
+            del self._awaited_replies[inbox]
         if _FAILURE_HEADER in (reply.headers or {}):
-            raise TransientError(f"the {answerer} service could not answer: {reply.data.decode()}")
+            raise TransientError(f"the {service} service could not answer: {reply.data.decode()}")
         return answer.model_validate_json(unpack(reply))
 
     def reply(
         self, subject: Subject, handler: Callable[[Delivery], Awaitable[Model]], workers: int
     ) -> None:
-        """Answer each question once. An asker who hears nothing asks again."""
+        """Reply to each request once. A sender that gets no reply sends it again."""
 
         async def reply(delivery: Delivery) -> None:
-            inbox = delivery.headers.get(_ANSWER_HEADER, "")
+            inbox = delivery.headers.get(_REPLY_TO_HEADER, "")
             if not inbox.startswith(f"answers.{subject}."):
                 raise BadInput("names nobody to answer")
             try:
@@ -241,7 +243,7 @@ class Bus:
                 body, headers = cause.encode(), {_FAILURE_HEADER: "true"}
             await self.client.publish(inbox, body, headers=headers or None)
 
-        self._answers.add(subject)
+        self._reply_subjects.add(subject)
         self.subscribe(subject, STREAMS[subject].durables[0], reply, workers)
 
     def subscribe(
@@ -259,15 +261,15 @@ class Bus:
         With `lane_of`, the workers are shared between lanes, and a large message takes several.
         """
         stream = STREAMS[subject]
-        how = (self.client, stream.name, durable, workers, partial(self._settle, subject, handler))
+        how = (self.client, stream.name, durable, workers, partial(self._handle, subject, handler))
         puller = FairPuller(*how, lane_of, stream.internal) if lane_of else Puller(*how)
         puller.inbox += tag and f".{tag}"
         self._pullers[subject, durable] = puller
 
-        async def as_it_came(message: Any) -> Any:
+        async def undecoded(message: Any) -> Any:
             return message
 
-        @self._broker.subscriber(puller.inbox, decoder=as_it_came, no_reply=True)
+        @self._broker.subscriber(puller.inbox, decoder=undecoded, no_reply=True)
         async def take(message: NatsMessage) -> None:
             await puller.take(message.raw_message)
 
@@ -277,21 +279,21 @@ class Bus:
         await self.publish(Subject.DEAD_LETTERS, letter, letter.key)
         log.warning("dead letter", subject=letter.subject, cause=letter.cause)
 
-    async def _settle(self, subject: Subject, handler: Handler, message: Msg) -> float | None:
+    async def _handle(self, subject: Subject, handler: Handler, message: Msg) -> float | None:
         """None once the message is done with, or else how soon to try it again."""
         delivery = Delivery.of(subject, message)
         retry_seconds = min(0.25 * delivery.attempt, 2)
         try:
             await handler(delivery)
-        except BadInput as fault:
-            cause = str(fault)
+        except BadInput as error:
+            cause = str(error)
         except RETRYABLE as error:
             if delivery.attempt == 2:
                 log.warning("will retry", subject=subject.value, cause=describe(error))
             return retry_seconds
         except Exception as error:
             log.exception("handler failed", subject=subject.value)
-            # Burying a dead letter would only make another.
+            # A dead letter that fails would only make another, so it is tried for ever.
             if delivery.attempt < _MAX_ATTEMPTS_AT_A_BUG or subject == Subject.DEAD_LETTERS:
                 return retry_seconds
             cause = f"{type(error).__name__}: {error}"
@@ -313,7 +315,7 @@ class Bus:
             await self._provisioner.run_once()
 
     async def _on_reply(self, reply: Msg) -> None:
-        if (waiting := self._asked.get(reply.subject)) and not waiting.done():
+        if (waiting := self._awaited_replies.get(reply.subject)) and not waiting.done():
             waiting.set_result(reply)
 
     async def _on_error(self, error: Exception) -> None:
@@ -328,8 +330,8 @@ class Bus:
     async def _on_denial(self, error: Exception) -> None:
         """To its sender, a message that is denied looks like a timeout."""
         cause = describe(error).removeprefix("nats: ")
-        is_news = cause not in self._denials and len(self._denials) < _MAX_DENIALS_LOGGED
-        if is_news and "permissions violation" in cause.lower():
+        is_new = cause not in self._denials and len(self._denials) < _MAX_DENIALS_LOGGED
+        if is_new and "permissions violation" in cause.lower():
             self._denials.append(cause)
             log.error("NATS denied this user something", cause=cause)
 
@@ -341,4 +343,4 @@ class Bus:
         log.info("connected to NATS again")
         self.repair.wake()
         for puller in self._pullers.values():
-            puller.ask_again()
+            puller.pull_again()

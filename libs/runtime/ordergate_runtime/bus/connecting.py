@@ -20,7 +20,7 @@ _SCHEMES = ("nats", "tls")
 
 
 class Access:
-    """The servers in ORDERGATE_NATS_URL, and how to be let in."""
+    """The servers in ORDERGATE_NATS_URL, and the credentials for them."""
 
     def __init__(self, url: str, settings: Settings) -> None:
         self.urls = [_checked(each.strip()) for each in url.split(",")]
@@ -57,20 +57,20 @@ class Access:
 
 def refusal_in(error: BaseException) -> str | None:
     """The cause and its remedy, if trying again cannot help."""
-    said = describe(error)
+    message = describe(error)
     if isinstance(error, ssl.SSLCertVerificationError):
         return (
             f"its certificate was not accepted ({error.verify_message}). Check the host's name, "
             "and that ORDERGATE_NATS_CA_FILE is the authority that signed it"
         )
-    if isinstance(error, ssl.SSLError) and "ALERT" in said:
+    if isinstance(error, ssl.SSLError) and "ALERT" in message:
         return (
             f"it refused our side of TLS ({error.reason}). Set ORDERGATE_NATS_CERT_FILE and "
             "ORDERGATE_NATS_KEY_FILE to a client certificate that it trusts"
         )
     if isinstance(error, SecureConnWantedError):
         return "it does not offer TLS, which tls:// and the TLS settings require"
-    if "authorization violation" in said.lower():
+    if "authorization violation" in message.lower():
         return (
             "it refused our credentials. Check the user and password in ORDERGATE_NATS_URL, "
             "or ORDERGATE_NATS_CREDS_FILE"

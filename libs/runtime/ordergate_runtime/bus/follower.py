@@ -1,4 +1,4 @@
-"""Reads a whole stream, in order, for a subject that every replica must hear."""
+"""Reads a whole stream, in order, for a subject that every replica must receive."""
 
 import asyncio
 import time
@@ -21,12 +21,12 @@ from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 _MAX_BATCH = 500
 _TURN_SECONDS = 0.01
 _PULL_SECONDS = 1
-# A pull outlasts the next one's start, as the server can end one without a word.
+# A pull outlasts the next one's start, as the server can end one silently.
 _OVERLAP_SECONDS = 0.5
 
 
 class Follower:
-    """Keeps its own place, so after any fault it goes on from the first message not handled."""
+    """Keeps its own position, so after any fault it goes on from the first message not handled."""
 
     def __init__(self, bus: Bus, subject: Subject, handler: Handler) -> None:
         self._bus = bus
@@ -55,7 +55,7 @@ class Follower:
                 await self._close()
             # Behind the stream, the time is that of the last message read.
             if now := self._read_up_to if self._waiting else datetime.now(UTC):
-                await self.refusals.sum_up(now)
+                await self.refusals.end_period(now)
         except Exception:
             await self._close()
             raise
@@ -75,15 +75,15 @@ class Follower:
                 about = await self._bus.js.consumer_info(self._stream, self._consumer)
                 sent = about.delivered.consumer_seq if about.delivered else 0
                 self._waiting = (about.num_pending or 0) + max(sent - self._delivered, 0)
-                come = inbox.messages.qsize() + inbox.subscription.pending_msgs
-                return self._delivered <= sent <= self._delivered + come
+                received = inbox.messages.qsize() + inbox.subscription.pending_msgs
+                return self._delivered <= sent <= self._delivered + received
             if message.metadata.sequence.consumer != self._delivered + 1:
                 return False
             delivery = Delivery.of(self._subject, message)
             try:
                 await self._handler(delivery)
-            except BadInput as fault:
-                await self.refusals.add(delivery, str(fault))
+            except BadInput as error:
+                await self.refusals.add(delivery, str(error))
             self._handled, self._read_up_to = delivery.sequence, delivery.time
             self._delivered += 1
             self._waiting = message.metadata.num_pending

@@ -1,4 +1,7 @@
-"""Reads a NATS .creds file: a user's JWT, and the seed that signs the server's challenge."""
+"""Reads a NATS .creds file: a user's JWT, and the seed that signs the server's challenge.
+
+nats-py's own reader needs PyNaCl, and loops for ever on a file that has no JWT.
+"""
 
 import base64
 import re

@@ -34,7 +34,7 @@ log = structlog.get_logger()
 _LONGEST_ORDER_LIFETIME = timedelta(seconds=MAX_ORDER_LIFETIME_SECONDS)
 _TIMEOUT_SECONDS = 5  # a cluster waits four for a server that has gone
 # An older server can take a message that overfills a refusing stream, and drop the oldest.
-_COUNTS_BYTES_RIGHTLY = (2, 11)
+_FIRST_SAFE_BYTES_VERSION = (2, 11)
 _ATTEMPTS = 2 + max(len(stream.durables) for stream in STREAMS.values())
 _NO_CLUSTER = 10074
 _NO_ROOM = 10047
@@ -58,16 +58,16 @@ class Provisioner:
         self._client = client
         self._js = client.jetstream(timeout=_TIMEOUT_SECONDS)
         self._settings = settings
-        self._unset = set(STREAMS)
+        self._to_configure = set(STREAMS)
         self._consumer_counts: dict[Subject, int] = {}
 
     async def run_once(self) -> None:
         """One request, while all is well."""
         listed = await _listed(self._js)
         work = (self._provide(subject, listed) for subject in STREAMS)
-        faults = [fault for fault in await asyncio.gather(*work, return_exceptions=True) if fault]
-        if faults:
-            raise next((fault for fault in faults if isinstance(fault, BadInput)), faults[0])
+        errors = [error for error in await asyncio.gather(*work, return_exceptions=True) if error]
+        if errors:
+            raise next((error for error in errors if isinstance(error, BadInput)), errors[0])
 
     # A replica can make the stream, or a durable, between our look and our request.
     @retry(
@@ -80,8 +80,8 @@ class Provisioner:
             about = listed.pop(stream.name, None) or await self._find_or_make(subject)
             # First, as a consumer that is changed while its stream gains copies gets none.
             await self._provide_durables(subject, about)
-            if subject in self._unset and await self._apply_settings(stream, about):
-                self._unset.discard(subject)
+            if subject in self._to_configure and await self._apply_settings(stream, about):
+                self._to_configure.discard(subject)
         except APIError as error:
             if error.err_code == _NO_CLUSTER:
                 raise self._no_cluster() from None
@@ -100,7 +100,7 @@ class Provisioner:
         except NotFoundError:
             window, server = stream.duplicate_window_seconds, self._client.connected_server_version
             can_bound_bytes = (
-                not stream.refuses or (server.major, server.minor) >= _COUNTS_BYTES_RIGHTLY
+                not stream.refuses or (server.major, server.minor) >= _FIRST_SAFE_BYTES_VERSION
             )
             config = StreamConfig(
                 name=stream.name,
@@ -141,7 +141,7 @@ class Provisioner:
 
     async def _provide_durables(self, subject: Subject, about: StreamInfo) -> None:
         stream, count = STREAMS[subject], about.state.consumer_count
-        is_first = subject in self._unset
+        is_first = subject in self._to_configure
         wanted: dict[str, Any] = {"ack_wait": self._settings.ack_wait_seconds}
         if stream.is_backlog:
             wanted["max_ack_pending"] = -1  # its readers look through all of it, to be fair

@@ -1,7 +1,7 @@
 """Takes messages from a consumer, as many as there is room for.
 
 The pull requests are our own. The client's `fetch` waits for a full batch, and takes any message
-with a `Status` header for the server's word, so that one such fill or halt jams its consumer.
+with a `Status` header for one from the server, so that one such fill or halt jams its consumer.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 PULL_SECONDS = 2
 _PAUSE_SECONDS = 0.25
-_BEATS_AT_ONCE = 200
+_EXTENSIONS_AT_ONCE = 200
 # Enough for all that a stream of signals holds by default.
 _AHEAD_BYTES = 128 * 1024 * 1024
 _OVERHEAD_BYTES = 6 * 1024  # of a message and its task
@@ -41,7 +41,7 @@ async def pull(
 
 
 def is_stored(message: Msg) -> bool:
-    """Anything else is what the server says of a pull."""
+    """Any other message is the server's status for a pull."""
     return message.reply.startswith("$JS.ACK.")
 
 
@@ -61,7 +61,7 @@ class Puller:
         client: Client,
         stream: str,
         durable: str,
-        room: int,
+        capacity: int,
         handle: Callable[[Msg], Awaitable[float | None]],
     ) -> None:
         """`handle` gives None to acknowledge, or the seconds after which to be tried again."""
@@ -69,40 +69,40 @@ class Puller:
         self._client = client
         self._stream = stream
         self._durable = durable
-        self._room = room
+        self._capacity = capacity
         self._handle = handle
         self._working: dict[asyncio.Task[None], str] = {}
-        self._asked = 0  # of the last pull, the messages that have yet to come
+        self._outstanding = 0  # of the last pull, the messages that have yet to come
         self._ends_at = 0.0
         self._changed = asyncio.Event()
         self._is_open = True
 
     async def run(self, ack_wait_seconds: float) -> None:
-        beat_at = 0.0
+        extend_at = 0.0
         while True:
             self._changed.clear()
             now = time.monotonic()
             with suppress(*RETRYABLE):
-                if now >= beat_at:
-                    beat_at = now + ack_wait_seconds / 4
-                    await self._beat()
+                if now >= extend_at:
+                    extend_at = now + ack_wait_seconds / 4
+                    await self._extend_ack_windows()
                 await self._pull_if_due(now)
-            wake_at = min(beat_at, self._ends_at) if self._ends_at > now else beat_at
+            wake_at = min(extend_at, self._ends_at) if self._ends_at > now else extend_at
             await wait_until(self._changed, wake_at - now + 0.001)
 
     async def take(self, message: Msg) -> None:
         if not is_stored(message):
             if not is_expiry(message):
-                self.ask_again(_PAUSE_SECONDS)
+                self.pull_again(_PAUSE_SECONDS)
         elif self._is_open:
             self._begin(message)
-            self._asked -= 1
-            if self._asked <= 0:
+            self._outstanding -= 1
+            if self._outstanding <= 0:
                 self._changed.set()
         else:
             await self._hand_back(message.reply)
 
-    def ask_again(self, after_seconds: float = 0) -> None:
+    def pull_again(self, after_seconds: float = 0) -> None:
         self._ends_at = min(self._ends_at, time.monotonic() + after_seconds)
         self._changed.set()
 
@@ -122,18 +122,18 @@ class Puller:
             await asyncio.wait(self._working, timeout=1)
 
     def _free(self) -> int:
-        return self._room - len(self._working)
+        return self._capacity - len(self._working)
 
-    async def _beat(self) -> None:
+    async def _extend_ack_windows(self) -> None:
         for count, reply in enumerate(list(self._working.values()), 1):
             await self._client.publish(reply, b"+WPI")
-            if count % _BEATS_AT_ONCE == 0:
+            if count % _EXTENSIONS_AT_ONCE == 0:
                 await asyncio.sleep(0)
 
     async def _pull_if_due(self, now: float) -> None:
         free = self._free()
-        if self._is_open and free > 0 and (self._asked <= 0 or now >= self._ends_at):
-            self._asked, self._ends_at = free, now + PULL_SECONDS
+        if self._is_open and free > 0 and (self._outstanding <= 0 or now >= self._ends_at):
+            self._outstanding, self._ends_at = free, now + PULL_SECONDS
             await pull(self._client, self._stream, self._durable, self.inbox, free, PULL_SECONDS)
 
     def _begin(self, message: Msg) -> None:
@@ -142,22 +142,24 @@ class Puller:
 
     def _end(self, task: asyncio.Task[None]) -> None:
         del self._working[task]
-        if self._asked <= 0 or time.monotonic() >= self._ends_at:
+        if self._outstanding <= 0 or time.monotonic() >= self._ends_at:
             self._changed.set()
 
     async def _work_on(self, message: Msg) -> None:
         await yield_to_halts()
         seconds = await self._handle(message)
-        await self._say(message.reply, b"+ACK" if seconds is None else _nak(seconds))
+        await self._acknowledge(message.reply, b"+ACK" if seconds is None else _nak(seconds))
 
     async def _hand_back(self, reply: str) -> None:
         """If we are stopping, not before our last pull has expired, or it would come back here."""
-        seconds = self._ends_at - time.monotonic() if self._asked > 0 and not self._is_open else 0
-        await self._say(reply, _nak(seconds) if seconds > 0 else b"-NAK")
+        seconds = (
+            self._ends_at - time.monotonic() if self._outstanding > 0 and not self._is_open else 0
+        )
+        await self._acknowledge(reply, _nak(seconds) if seconds > 0 else b"-NAK")
 
-    async def _say(self, reply: str, word: bytes) -> None:
+    async def _acknowledge(self, reply: str, payload: bytes) -> None:
         with suppress(*RETRYABLE):  # the message will come again
-            await self._client.publish(reply, word)
+            await self._client.publish(reply, payload)
 
 
 class FairPuller(Puller):
@@ -168,17 +170,17 @@ class FairPuller(Puller):
         client: Client,
         stream: str,
         durable: str,
-        room: int,
+        capacity: int,
         handle: Callable[[Msg], Awaitable[float | None]],
         lane_of: Callable[[bytes], Hashable],
         is_internal: bool,
     ) -> None:
-        super().__init__(client, stream, durable, room, handle)
+        super().__init__(client, stream, durable, capacity, handle)
         self._lane_of = lane_of
         self._is_internal = is_internal
-        self._share = FairShare(room)
+        self._share = FairShare(capacity)
         self._held_bytes = 0
-        self._breaks = 0
+        self._interruptions = 0
         self._reading_until = 0.0
 
     async def take(self, message: Msg) -> None:
@@ -186,22 +188,25 @@ class FairPuller(Puller):
             self._reading_until = time.monotonic() + _READING_SECONDS
         await super().take(message)
 
-    def ask_again(self, after_seconds: float = 0) -> None:
+    def pull_again(self, after_seconds: float = 0) -> None:
         # The stream may be a new one, where an old message's number is another's.
-        self._breaks += 1
-        super().ask_again(after_seconds)
+        self._interruptions += 1
+        super().pull_again(after_seconds)
 
     def _free(self) -> int:
         return _MOST_AT_A_PULL if self._held_bytes < _AHEAD_BYTES else 0
 
     async def _work_on(self, message: Msg) -> None:
-        body, breaks = unpack(message) if self._is_internal else message.data, self._breaks
+        body, interruptions = (
+            unpack(message) if self._is_internal else message.data,
+            self._interruptions,
+        )
         self._held_bytes += (held := len(body) + _OVERHEAD_BYTES)
         try:
             async with self._share.turn(self._lane_of(body), max(len(body) / _ORDINARY_BYTES, 1)):
                 while (seconds := self._reading_until - time.monotonic()) > 0:
                     await asyncio.sleep(seconds)
-                if self._is_open and breaks == self._breaks:
+                if self._is_open and interruptions == self._interruptions:
                     await super()._work_on(message)
                 else:
                     await self._hand_back(message.reply)

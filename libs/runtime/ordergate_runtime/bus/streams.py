@@ -47,8 +47,8 @@ def _queue(
     )
 
 
-def _questions(name: str, durable: str) -> Stream:
-    """Questions are worthless once their asker has stopped waiting."""
+def _requests(name: str, durable: str) -> Stream:
+    """Requests are worthless once their sender has stopped waiting."""
     return replace(_queue(name, durable, 10_000, 16 * _MIB), max_age_seconds=10)
 
 
@@ -70,9 +70,9 @@ STREAMS = {
     Subject.SIGNALS_IN: _queue("SIGNALS", "guardrails", None, 64 * _MIB, internal=False),
     Subject.SIGNALS_ACCEPTED: _queue("ACCEPTED", "guardrails", None, 64 * _MIB),
     Subject.SIGNALS_SCREENED: _queue("SCREENED", "orchestrator", None, 64 * _MIB),
-    Subject.PROPOSALS: _questions("PROPOSALS", "guardrails"),
-    Subject.TOOL_RESULTS: _questions("TOOL_RESULTS", "guardrails"),
-    Subject.APPROVALS_SUBMITTED: _questions("SUBMITTED", "hitl"),
+    Subject.PROPOSALS: _requests("PROPOSALS", "guardrails"),
+    Subject.TOOL_RESULTS: _requests("TOOL_RESULTS", "guardrails"),
+    Subject.APPROVALS_SUBMITTED: _requests("SUBMITTED", "hitl"),
     Subject.APPROVALS_REQUESTED: Stream(
         "REQUESTED",
         ("hitl", "sla"),

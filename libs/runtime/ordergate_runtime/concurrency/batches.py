@@ -1,4 +1,4 @@
-"""Does together whatever came while the last batch was being done. At rest, nothing waits."""
+"""Items that arrive while a batch is being handled form the next. At rest, nothing waits."""
 
 import asyncio
 import time
@@ -11,8 +11,9 @@ from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 T = TypeVar("T")
 R = TypeVar("R")
+_Entry = tuple[T, asyncio.Future[R]]  # an item, and where its result goes
 
-_MOST = 32
+_MAX_BATCH = 32
 _GATHER_SECONDS = 0.03
 
 
@@ -30,7 +31,7 @@ class Batches(Generic[T, R]):
         self._weight = weight
         self._handle = handle
         self._key = key
-        self._lanes: dict[Hashable, list[tuple[T, asyncio.Future[R]]]] = {}
+        self._lanes: dict[Hashable, list[_Entry[T, R]]] = {}
         self._working: set[asyncio.Task[None]] = set()
 
     async def do(self, item: T, lane: Hashable = None) -> R:
@@ -51,24 +52,22 @@ class Batches(Generic[T, R]):
             while waiting:
                 # Work that is ready may add to it, and a batch costs more than an item does.
                 latest = time.monotonic() + _GATHER_SECONDS
-                while is_crowded() and len(waiting) < _MOST and time.monotonic() < latest:
+                while is_crowded() and len(waiting) < _MAX_BATCH and time.monotonic() < latest:
                     await asyncio.sleep(0)
                 if batch := self._next(waiting):
                     await self._attempt(batch)
         finally:
             del self._lanes[lane]
 
-    def _next(
-        self, waiting: list[tuple[T, asyncio.Future[R]]]
-    ) -> list[tuple[T, asyncio.Future[R]]]:
-        batch: dict[Hashable, tuple[T, asyncio.Future[R]]] = {}
+    def _next(self, waiting: list[_Entry[T, R]]) -> list[_Entry[T, R]]:
+        batch: dict[Hashable, _Entry[T, R]] = {}
         later = []
         load = 0.0
         for item, result in waiting:
             key = self._key(item) if self._key else result
             if result.cancelled():
                 continue
-            if key in batch or load >= _MOST:
+            if key in batch or load >= _MAX_BATCH:
                 later.append((item, result))
             else:
                 load += self._weight(item)
@@ -76,7 +75,7 @@ class Batches(Generic[T, R]):
         waiting[:] = later
         return list(batch.values())
 
-    async def _attempt(self, batch: list[tuple[T, asyncio.Future[R]]]) -> None:
+    async def _attempt(self, batch: list[_Entry[T, R]]) -> None:
         outcomes: Sequence[R | Exception]
         try:
             outcomes = await self._handle([item for item, _ in batch])

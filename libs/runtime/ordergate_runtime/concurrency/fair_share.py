@@ -26,13 +26,13 @@ class _Lane:
 
 
 class FairShare:
-    """Each busy lane has an equal share of the places, and starts its jobs in order.
+    """Each busy lane has an equal share of the slots, and starts its jobs in order.
 
     A job that is too heavy for a share runs beside the shares. The lanes take turns at that.
     """
 
-    def __init__(self, places: int) -> None:
-        self._places = places
+    def __init__(self, slots: int) -> None:
+        self._slots = slots
         self._lanes: dict[Hashable, _Lane] = {}  # the busy ones, in turn for an oversize job
         self._oversize: _Job | None = None
 
@@ -57,7 +57,7 @@ class FairShare:
                 self._admit_from(each)
 
     def _admit_from(self, key: Hashable) -> None:
-        lane, share = self._lanes[key], max(self._places / len(self._lanes), _LEAST_SHARE)
+        lane, share = self._lanes[key], max(self._slots / len(self._lanes), _LEAST_SHARE)
         while lane.waiting and not (job := lane.waiting[0]).admitted.cancelled():
             if lane.load() + job.weight > share:
                 if lane.running or self._oversize:

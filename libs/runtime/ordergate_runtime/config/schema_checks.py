@@ -39,9 +39,9 @@ _UNBOUNDED = re.compile(
 )
 
 _idle: LifoQueue[subprocess.Popen[bytes]] = LifoQueue(maxsize=4)
-# An asker that gave up waiting asks again, and a queue of slow checks would then never shorten.
+# A caller that gave up waiting tries again, and a queue of slow checks would then never shorten.
 _too_slow: deque[bytes] = deque(maxlen=1024)
-_places: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
+_lane_slots: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
 
 def may_be_slow(schema: Any) -> bool:
@@ -58,17 +58,17 @@ def check(schema: Json, value: Any, read: Callable[[Validator, Any], T]) -> T:
 def check_apart(schema: Json, value: Any, read: Callable[[Validator, Any], T]) -> T:
     """The same for a stranger's schema, whose size alone can make it slow."""
     seconds = _LEAST_SECONDS + _SECONDS_A_BYTE * len(json.dumps(value, default=str))
-    return _apart(min(seconds, _MOST_SECONDS), partial(_read, schema, value, read))
+    return _in_subprocess(min(seconds, _MOST_SECONDS), partial(_read, schema, value, read))
 
 
 def require_usable(schema: Json) -> None:
     """Raises BadInput for a stranger's schema that `check_schema` refuses, or is slow to."""
-    _apart(_MOST_SECONDS, partial(check_schema, schema))
+    _in_subprocess(_MOST_SECONDS, partial(check_schema, schema))
 
 
 async def in_turn(lane: Hashable, work: Callable[[], T]) -> T:
     """Runs work that waits for a check. One lane's slow checks leave threads for the others."""
-    async with _places.setdefault(lane, asyncio.Semaphore(_CHECKS_TO_A_LANE)):
+    async with _lane_slots.setdefault(lane, asyncio.Semaphore(_CHECKS_TO_A_LANE)):
         return await asyncio.to_thread(work)
 
 
@@ -76,7 +76,7 @@ def _read(schema: Json, value: Any, read: Callable[[Validator, Any], T]) -> T:
     return read(validator_of(schema), value)
 
 
-def _apart(seconds: float, work: Callable[[], T]) -> T:
+def _in_subprocess(seconds: float, work: Callable[[], T]) -> T:
     request = pickle.dumps((seconds, work))
     if (key := hashlib.sha256(request).digest()) in _too_slow:
         raise _refusal(seconds)

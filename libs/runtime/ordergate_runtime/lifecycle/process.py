@@ -23,16 +23,16 @@ from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_runtime.lifecycle.periodic_task import PeriodicTask, RunOnce
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 from ordergate_runtime.observability.replicas import (
-    BEAT_SECONDS,
-    BEAT_SUBJECT,
-    MAKE_WAY_SUBJECT,
+    HEARTBEAT_SECONDS,
+    HEARTBEAT_SUBJECT,
+    PAUSE_SUBJECT,
     ROLL_CALL_SUBJECT,
     Replica,
 )
 
 log = structlog.get_logger()
 
-_MAKE_WAY_SECONDS = 0.1
+_PAUSE_FOR_HALT_SECONDS = 0.1
 
 
 class Process:
@@ -54,7 +54,7 @@ class Process:
         self.llm_provider: str | None = None
         self.failing_channels: dict[str, str] = {}
         self.heard = ControlState(halted=False, halts=[])
-        self.halt_unrecorded = False  # heard, but the ledger could not be told yet
+        self.halt_unrecorded = False  # a halt has arrived, but is not in the ledger yet
         self.draining = False
         # With the ledger: records a message from `control.halt`, and gives the halts in force.
         self.record_halt: Callable[[Delivery], Awaitable[ControlState]] | None = None
@@ -62,10 +62,10 @@ class Process:
         self._is_running = False
         self._spawned: set[asyncio.Task[None]] = set()
         self.periodic_tasks = [bus.repair]
-        self._beat = self.every(BEAT_SECONDS, "beat", self._send_beat)
+        self._heartbeat = self.every(HEARTBEAT_SECONDS, "heartbeat", self._send_heartbeat)
         self.every(0.5, "config", self._refresh_config)
-        self._woken_by_halt = [self._beat]
-        self._finishers: list[Callable[[], Awaitable[None]]] = [bus.finish_work]
+        self._woken_by_halt = [self._heartbeat]
+        self._drain_steps: list[Callable[[], Awaitable[None]]] = [bus.finish_work]
         self._relays: list[PeriodicTask] = []
         self.followers: dict[Subject, Follower] = {}
         self._parts: list[AbstractAsyncContextManager[object]] = []
@@ -93,18 +93,18 @@ class Process:
 
     def on_drain(self, finish: Callable[[], Awaitable[None]]) -> None:
         """`finish` takes no more work, and returns when it has done what it has."""
-        self._finishers.append(finish)
+        self._drain_steps.append(finish)
 
     async def make_way(self) -> None:
-        """Ask every replica to leave the processors to a halt. Nothing depends on their hearing."""
+        """Ask every replica to pause its other work for a halt. This may safely be lost."""
         with suppress(*RETRYABLE):
-            await self.bus.client.publish(MAKE_WAY_SUBJECT)
+            await self.bus.client.publish(PAUSE_SUBJECT)
 
     def wake_on_halt(self, task: PeriodicTask) -> None:
         self._woken_by_halt.append(task)
 
     def follow(self, subject: Subject, handler: Handler) -> None:
-        """Hear every message on a subject, from the oldest kept, before any other work starts."""
+        """Handle every message on a subject, from the oldest kept, before any other work starts."""
         follower = self.followers[subject] = Follower(self.bus, subject, handler)
         self.every(1, subject.value, follower.run_once)
 
@@ -121,7 +121,7 @@ class Process:
             for part in self._parts:
                 await stack.enter_async_context(part)
             await self.bus.client.subscribe(ROLL_CALL_SUBJECT, cb=self._on_roll_call)
-            await self.bus.client.subscribe(MAKE_WAY_SUBJECT, cb=self._on_make_way)
+            await self.bus.client.subscribe(PAUSE_SUBJECT, cb=self._on_pause)
             self._is_running = True
             for task in self.periodic_tasks:
                 self.spawn(task.run())
@@ -136,16 +136,16 @@ class Process:
                 await asyncio.wait(self._spawned, timeout=3)
                 self._services = []
                 with suppress(*RETRYABLE):
-                    await self._send_beat()
+                    await self._send_heartbeat()
                 await self.bus.stop()
 
     async def _drain(self) -> None:
-        """Halts are still heard meanwhile. What is left at the end is taken up as after a crash."""
+        """Halts are still handled meanwhile. Unfinished work is taken up as after a crash."""
         self.draining = True
         log.info("draining")
         try:
             async with asyncio.timeout(self.settings.drain_seconds):
-                await asyncio.gather(*(finish() for finish in self._finishers))
+                await asyncio.gather(*(finish() for finish in self._drain_steps))
                 await self.bus.finish_replies()
                 await asyncio.gather(*(relay.catch_up() for relay in self._relays))
         except TimeoutError:
@@ -155,11 +155,11 @@ class Process:
         if ANNOUNCEMENT_HEADER in delivery.headers:
             with suppress(BadInput, *RETRYABLE):
                 self.heard = delivery.read(ControlState)
-                await self._send_beat()
+                await self._send_heartbeat()
         else:
-            pause(_MAKE_WAY_SECONDS)
+            pause(_PAUSE_FOR_HALT_SECONDS)
         if self.record_halt:
-            # An announcement may be old, so the ledger has the last word on that too.
+            # An announcement may be old, so the ledger overrules it.
             self.halt_unrecorded = True
             self.heard = await self.record_halt(delivery)
             self.halt_unrecorded = False
@@ -177,15 +177,15 @@ class Process:
                 log.error("kept the last good version of a file", cause=error)
             if not self.config.current.errors:
                 log.info("loaded the changed configuration")
-            self._beat.wake()
+            self._heartbeat.wake()
 
-    async def _on_make_way(self, _: Msg) -> None:
-        pause(_MAKE_WAY_SECONDS)
+    async def _on_pause(self, _: Msg) -> None:
+        pause(_PAUSE_FOR_HALT_SECONDS)
 
     async def _on_roll_call(self, _: Msg) -> None:
-        self._beat.wake()
+        self._heartbeat.wake()
 
-    async def _send_beat(self) -> None:
+    async def _send_heartbeat(self) -> None:
         replica = Replica(
             id=self.id,
             services=self._services,
@@ -197,4 +197,4 @@ class Process:
             failing_channels=self.failing_channels,
         )
         if self.bus.client.is_connected:
-            await self.bus.client.publish(BEAT_SUBJECT, replica.model_dump_json().encode())
+            await self.bus.client.publish(HEARTBEAT_SUBJECT, replica.model_dump_json().encode())

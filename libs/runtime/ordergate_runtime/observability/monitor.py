@@ -1,7 +1,8 @@
-"""What a process says of its own health, and of the desk's."""
+"""A process's readiness checks and its metrics."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from itertools import chain
 from typing import TypeVar
 
 import structlog
@@ -32,7 +33,7 @@ class Monitor:
         self._scraping: asyncio.Task[bytes] | None = None
 
     def report(self, server: str, reader: Reader) -> None:
-        """Add these figures to each scrape, while the server that they come from answers."""
+        """Add these metrics to each scrape, while the server that they come from answers."""
         self._readers.append((server, reader))
 
     async def why_not_ready(self) -> str | None:
@@ -40,7 +41,7 @@ class Monitor:
             return "it is stopping"
         if not self.started:
             return "it is starting"
-        return "; ".join((await self._faults()).values()) or None
+        return "; ".join((await self._failed_checks()).values()) or None
 
     async def scrape(self) -> bytes:
         """Scrapes that overlap share one reading, so they hold one connection between them."""
@@ -51,13 +52,13 @@ class Monitor:
     async def _scrape(self) -> bytes:
         from ordergate_runtime.observability.prometheus import write
 
-        faults = await self._faults()
-        # The last known value of a figure would look like today's, so it is left out.
+        failed = await self._failed_checks()
+        # The last known value of a metric would look current, so it is left out.
         read = await asyncio.gather(
             *(
                 self._read(server, reader)
                 for server, reader in self._readers
-                if server not in faults
+                if server not in failed
             )
         )
         own = [
@@ -65,7 +66,7 @@ class Monitor:
                 "ordergate_server_up",
                 "1 if this process reaches the server.",
                 ("server",),
-                {(server.lower(),): server not in faults for server in self.checks},
+                {(server.lower(),): server not in failed for server in self.checks},
             ),
             Metric(
                 "ordergate_refused_messages_total",
@@ -80,19 +81,19 @@ class Monitor:
                 len(self._process.config.current.errors),
             ),
         ]
-        return write([*own, *(figure for figures in read for figure in figures)])
+        return write([*own, *chain.from_iterable(read)])
 
     async def _read(self, server: str, reader: Reader) -> list[Metric]:
         try:
             return await _within(_READ_SECONDS, reader())
         except RETRYABLE as error:
-            log.warning("left figures out of a scrape", server=server, cause=describe(error))
+            log.warning("left metrics out of a scrape", server=server, cause=describe(error))
         except Exception:
-            log.exception("left figures out of a scrape", server=server)
+            log.exception("left metrics out of a scrape", server=server)
         return []
 
-    async def _faults(self) -> dict[str, str]:
-        async def fault(server: str) -> str | None:
+    async def _failed_checks(self) -> dict[str, str]:
+        async def check(server: str) -> str | None:
             try:
                 await _within(_CHECK_SECONDS, self.checks[server]())
             except RETRYABLE as error:
@@ -100,12 +101,12 @@ class Monitor:
                 return cause if cause.startswith(server) else f"{server}: {cause}"
             return None
 
-        found = await asyncio.gather(*map(fault, self.checks))
+        found = await asyncio.gather(*map(check, self.checks))
         return {server: cause for server, cause in zip(self.checks, found, strict=True) if cause}
 
 
 async def _within(seconds: float, work: Awaitable[T]) -> T:
-    # Not a timeout around it: a cancelled query first waits for the server to hear of that.
+    # Not a timeout around it: a cancelled query first waits for the server to confirm that.
     task = asyncio.ensure_future(work)
     task.add_done_callback(lambda task: task.cancelled() or task.exception())
     if not (await asyncio.wait([task], timeout=seconds))[0]:

@@ -54,7 +54,7 @@ class Collector:
         closing.join(_LAST_EXPORT_SECONDS)
 
 
-class _Complaints(logging.Handler):
+class _FirstLogMessage(logging.Handler):
     """The exporter logs each try, and gives its caller no cause."""
 
     first: str | None = None
@@ -69,16 +69,16 @@ class _Exporter(SpanExporter):
     def __init__(self) -> None:
         self._otlp = OTLPSpanExporter()
         self._failing = False
-        self._complaints = _Complaints()
-        its_log = logging.getLogger("opentelemetry.exporter")
-        its_log.handlers, its_log.propagate = [self._complaints], False
+        self._logged = _FirstLogMessage()
+        exporter_log = logging.getLogger("opentelemetry.exporter")
+        exporter_log.handlers, exporter_log.propagate = [self._logged], False
 
     def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-        self._complaints.first = None
+        self._logged.first = None
         result = self._otlp.export(spans)
         failing = result is not SpanExportResult.SUCCESS
         if failing and not self._failing:
-            log.warning("cannot export spans; dropping them", cause=self._complaints.first)
+            log.warning("cannot export spans; dropping them", cause=self._logged.first)
         elif self._failing and not failing:
             log.info("exporting spans again")
         self._failing = failing

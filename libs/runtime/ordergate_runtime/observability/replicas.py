@@ -1,4 +1,4 @@
-"""Each process says that it is alive and what it has heard. These beats are never stored."""
+"""Each process publishes heartbeats, with the halts that it knows of. They are never stored."""
 
 import time
 
@@ -8,15 +8,15 @@ from pydantic import ValidationError
 from ordergate_contracts.models import Model
 from ordergate_runtime.bus.client import Bus
 
-BEAT_SUBJECT = "replicas.beat"
+HEARTBEAT_SUBJECT = "replicas.beat"
 ROLL_CALL_SUBJECT = "replicas.roll_call"
-MAKE_WAY_SUBJECT = "replicas.make_way"
-BEAT_SECONDS = 2
+PAUSE_SUBJECT = "replicas.make_way"
+HEARTBEAT_SECONDS = 2
 
 
 class Replica(Model):
     id: str
-    services: list[str]  # empty when it says goodbye
+    services: list[str]  # empty in its last heartbeat
     heard: str  # the version of the halts that it knows of
     market_data: str | None
     llm_provider: str | None
@@ -26,24 +26,24 @@ class Replica(Model):
 
 
 class LiveReplicas:
-    """The replicas that have been heard from lately."""
+    """The replicas that have sent a heartbeat lately."""
 
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
-        self._heard: dict[str, tuple[float, Replica]] = {}
+        self._latest: dict[str, tuple[float, Replica]] = {}
 
     async def start(self) -> None:
-        await self._bus.client.subscribe(BEAT_SUBJECT, cb=self._on_beat)
+        await self._bus.client.subscribe(HEARTBEAT_SUBJECT, cb=self._on_heartbeat)
         await self._bus.client.publish(ROLL_CALL_SUBJECT)
 
     def alive(self) -> list[Replica]:
-        oldest = time.monotonic() - 3 * BEAT_SECONDS
-        self._heard = {key: beat for key, beat in self._heard.items() if beat[0] > oldest}
-        return [replica for _, replica in self._heard.values() if replica.services]
+        oldest = time.monotonic() - 3 * HEARTBEAT_SECONDS
+        self._latest = {key: beat for key, beat in self._latest.items() if beat[0] > oldest}
+        return [replica for _, replica in self._latest.values() if replica.services]
 
-    async def _on_beat(self, message: Msg) -> None:
+    async def _on_heartbeat(self, message: Msg) -> None:
         try:
             replica = Replica.model_validate_json(message.data)
         except ValidationError:
             return
-        self._heard[replica.id] = (time.monotonic(), replica)
+        self._latest[replica.id] = (time.monotonic(), replica)

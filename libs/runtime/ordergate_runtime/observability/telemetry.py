@@ -20,6 +20,7 @@ from dotenv import dotenv_values
 from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.trace import SpanKind
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from structlog.typing import EventDict, Processor, WrappedLogger
 
 from ordergate_runtime.privacy.redaction import redact
@@ -199,11 +200,7 @@ def _new_traceparent() -> str:
 
 
 def _context_of(parent: str | None) -> Context:
-    if not parent:
-        return Context()
-    _, trace_id, span_id, flags = (int(part, 16) for part in parent.split("-"))
-    ids = trace.SpanContext(trace_id, span_id, is_remote=True, trace_flags=trace.TraceFlags(flags))
-    return trace.set_span_in_context(trace.NonRecordingSpan(ids), Context())
+    return TraceContextTextMapPropagator().extract({"traceparent": parent or ""})
 
 
 def _nanoseconds(time: datetime | None) -> int | None:
@@ -223,11 +220,11 @@ def start_logging(level: str, *, for_people: bool) -> None:
     else:
         processors.append(structlog.processors.JSONRenderer())
     # Our own lines skip the standard library's logging, which costs more than all the rest.
-    lines = _Lines()
+    logger = _StderrLogger()
     structlog.configure(
         processors=processors,
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: lines,
+        logger_factory=lambda *_: logger,
     )
     formatter = structlog.stdlib.ProcessorFormatter
     handler = logging.StreamHandler()
@@ -237,7 +234,7 @@ def start_logging(level: str, *, for_people: bool) -> None:
     logging.getLogger("psycopg").setLevel(logging.ERROR)
 
 
-class _Lines:
+class _StderrLogger:
     def __init__(self) -> None:
         self._stream = sys.stderr
 

@@ -1,4 +1,4 @@
-"""What both doors, the bus and HTTP, do with a signal before anything else sees it."""
+"""Checks and masks a signal, from the bus or from HTTP, before anything else sees it."""
 
 from datetime import datetime
 

@@ -14,7 +14,7 @@ from ordergate_runtime.privacy.pii import LAST_LETTER, Finding, find_pii, is_ema
 
 _SHORTEST_PII = len("a@b.co")
 _MAX_PASSES = 3
-_LISTED_PLACES = 10
+_LISTED_LOCATIONS = 10
 _HIDDEN = "\x00"
 _HIDDEN_RUN = re.compile(f"({_HIDDEN}+)")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
@@ -52,11 +52,11 @@ def mask(value: Any) -> tuple[Any, list[Masked]]:
     under `quantity`. Past the first few places of a kind under one top-level field, a single
     record stands for the rest, as in `data[10] and others`.
     """
-    found = _Places()
+    found = _Locations()
     return _mask_value(value, (), "", found), list(found.records)
 
 
-class _Places:
+class _Locations:
     def __init__(self) -> None:
         self.records: dict[Masked, None] = {}
         self._counts: Counter[tuple[PiiEntity, FieldPath]] = Counter()
@@ -65,13 +65,13 @@ class _Places:
         for entity in entities:
             group = (entity, path[:1])
             count = self._counts[group] = self._counts[group] + 1
-            if count <= _LISTED_PLACES:
+            if count <= _LISTED_LOCATIONS:
                 self.records[Masked(entity=entity, field=format_path(path))] = None
-            elif count == _LISTED_PLACES + 1:
+            elif count == _LISTED_LOCATIONS + 1:
                 self.records[Masked(entity=entity, field=f"{format_path(path)} and others")] = None
 
 
-def _mask_value(value: Any, path: FieldPath, key: str, found: _Places) -> Any:
+def _mask_value(value: Any, path: FieldPath, key: str, found: _Locations) -> Any:
     if isinstance(value, str):
         if len(value) < _SHORTEST_PII or (_NUMBER.fullmatch(value) and not _holds_text(key)):
             return value
@@ -88,7 +88,7 @@ def _mask_value(value: Any, path: FieldPath, key: str, found: _Places) -> Any:
     return value
 
 
-def _mask_object(value: dict[Any, Any], path: FieldPath, found: _Places) -> dict[Any, Any]:
+def _mask_object(value: dict[Any, Any], path: FieldPath, found: _Locations) -> dict[Any, Any]:
     result = {}
     uses: Counter[str] | None = None
     for key, item in value.items():

@@ -15,7 +15,7 @@ _URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,200}):[^\s@]{1,200}@")
 _CREDENTIAL = re.compile(r"://(?:[^\s:/@]*:)?([^\s/@]+)@|password\s*=\s*'?([^\s&']+)")
 _TOKEN = re.compile(r"(?=[\w.~+%-]*\d)[\w.~+%-]{16,}")
 _SHORTEST_SECRET = 8  # hiding a password such as `test` would garble every line
-_LONGEST_REMEMBERED = 200
+_LONGEST_CACHED = 200
 _DEEPEST = 8
 
 _secrets: list[str] = []
@@ -30,17 +30,17 @@ def hide_secrets(settings: Settings) -> None:
 
 
 def hide(secrets: Iterable[str]) -> None:
-    """From now on these values are known by sight, whatever their shape and whoever quotes them."""
+    """From now on these values are redacted, whatever their shape and whoever quotes them."""
     found = {form.strip() for secret in secrets for form in (secret, unquote(secret))}
     long_enough = (secret for secret in found if len(secret) >= _SHORTEST_SECRET)
     _secrets[:] = sorted({*_secrets, *long_enough}, key=len, reverse=True)
-    _remembered.cache_clear()
+    _redact_cached.cache_clear()
 
 
 def redact(value: object) -> Any:
     """A JSON value. Anything else becomes its text, so that no renderer can look inside it."""
     if isinstance(value, str):
-        return _remembered(value) if len(value) <= _LONGEST_REMEMBERED else _redact_text(value)
+        return _redact_cached(value) if len(value) <= _LONGEST_CACHED else _redact_text(value)
     if value is None or isinstance(value, int | float):
         return value
     return mask(_plain(value, _DEEPEST))[0]
@@ -67,7 +67,7 @@ def _redact_text(text: str) -> str:
 
 
 # Most of a line is the same from one run to the next.
-_remembered = lru_cache(maxsize=1024)(_redact_text)
+_redact_cached = lru_cache(maxsize=1024)(_redact_text)
 
 
 def _secrets_in(settings: Settings) -> Iterator[str]:
