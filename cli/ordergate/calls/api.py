@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import httpx
 
@@ -52,23 +52,21 @@ class Api:
             raise
 
     def events(self, path: str, last_id: str | None = None) -> Iterator[Event]:
-        """Our server-sent events, each with one line of data. A broken stream just ends."""
+        """Server-sent events. A broken stream just ends."""
+        import httpx2  # only a chat needs it
+
         headers = {"Last-Event-ID": last_id} if last_id else {}
         with (
-            suppress(httpx.HTTPError),
+            suppress(httpx.HTTPError, httpx2.SSEError),
             self._http.stream("GET", path, headers=headers, timeout=45) as response,
         ):
             if response.is_client_error:
                 response.read()
                 raise _failure(response)
-            unread = b""
-            # Not by lines of text, which would also end at a line separator inside the JSON.
-            for chunk in response.iter_bytes():
-                *blocks, unread = (unread + chunk).split(b"\n\n")
-                for block in blocks:
-                    fields = dict(line.partition(": ")[::2] for line in block.decode().split("\n"))
-                    if "event" in fields:
-                        yield Event(fields["event"], json.loads(fields["data"]), fields.get("id"))
+            # httpx has no parser for these. Its fork has, and it reads a response from either.
+            for event in httpx2.EventSource(cast(httpx2.Response, response), max_event_size=None):
+                if event.data:
+                    yield Event(event.event, json.loads(event.data), event.id or None)
 
     def _send(
         self, method: str, path: str, query: dict[str, Any], body: dict[str, Any] | None = None
