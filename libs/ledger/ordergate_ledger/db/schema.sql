@@ -1,0 +1,630 @@
+-- The ledger's schema, for reading. Databases are built from migrations/, and a test checks that
+-- the two agree, so change both together. LangGraph creates its own tables for checkpoints.
+--
+-- Documents are json, not jsonb, so that they come back with their keys in their author's order.
+
+-- Identity ----------------------------------------------------------------------------------------
+
+-- People and programs that hold a token. Only its hash is kept.
+CREATE TABLE users (
+    seq                    bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    name                   text PRIMARY KEY,
+    role                   text NOT NULL CHECK (role IN ('viewer', 'trader', 'approver', 'admin')),
+    plan                   text NOT NULL,
+    agents                 text[],
+    token_hash             text NOT NULL UNIQUE,
+    created_at             timestamptz NOT NULL DEFAULT clock_timestamp(),
+    revoked_at             timestamptz,
+    last_revoked_at        timestamptz,  -- unlike revoked_at, it stays when the name is added again
+    -- The last token that came from the settings, which a restart must not bring back to life.
+    configured_token_hash  text,
+    CHECK (agents IS NULL OR role IN ('viewer', 'trader'))  -- a token tied to agents never approves
+);
+
+-- A browser's session, or the one-time link that starts one. It ends with its user's token.
+CREATE TABLE sign_ins (
+    secret_hash  text PRIMARY KEY,
+    kind         text NOT NULL CHECK (kind IN ('link', 'session')),
+    token_hash   text NOT NULL,
+    expires_at   timestamptz NOT NULL
+);
+
+-- The last minute's uses of whatever is rate-limited. A crash of the server empties it.
+CREATE UNLOGGED TABLE rate_uses (
+    key  text NOT NULL,
+    at   timestamptz NOT NULL
+);
+CREATE INDEX rate_uses_by_key ON rate_uses (key, at);
+
+-- Runs --------------------------------------------------------------------------------------------
+
+-- One row for each signal that was accepted, from its arrival to its end.
+CREATE TABLE runs (
+    seq                bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    id                 text PRIMARY KEY,
+    sender             text NOT NULL,
+    signal_id          text NOT NULL,
+    content_hash       text NOT NULL,
+    agent              text NOT NULL,
+    agent_version      text NOT NULL,
+    account            text NOT NULL,
+    dry_run            boolean NOT NULL,
+    signal             json NOT NULL,
+    signal_masked      json NOT NULL,
+    mandate            json NOT NULL DEFAULT '{}',  -- how the signal came
+    symbols            text[] NOT NULL DEFAULT '{}',  -- to search by
+    traceparent        text,
+    received_at        timestamptz NOT NULL,
+    expires_at         timestamptz,  -- the signal's own
+
+    status             text NOT NULL DEFAULT 'running' CHECK (status IN (
+                           'running', 'awaiting_approval', 'completed', 'blocked', 'rejected',
+                           'cancelled', 'expired', 'failed')),
+    reason             text,
+    detail             text,
+    stale_at           timestamptz NOT NULL,  -- a run still waiting on us then expires
+    driven_at          timestamptz NOT NULL DEFAULT clock_timestamp(),
+    ended_at           timestamptz,
+    erased_at          timestamptz,
+
+    signal_violations  json,  -- null until screened
+    output             json,  -- null until planned
+    output_masked      json NOT NULL DEFAULT '[]',
+    usage              json,
+    verdict            json,  -- the latest
+    shown_verdict      json,  -- the latest that approvers were asked about
+    seen_prices        json NOT NULL DEFAULT '{}',  -- as the first request for approval showed
+    dropped_actions    json NOT NULL DEFAULT '[]',
+    action_state       text NOT NULL DEFAULT 'planned',  -- until its orders have their own
+
+    UNIQUE (signal_id, sender),
+    CHECK ((ended_at IS NULL) = (status IN ('running', 'awaiting_approval'))),
+    CHECK ((reason IS NULL) = (status IN ('running', 'awaiting_approval', 'completed')))
+);
+CREATE INDEX runs_by_status ON runs (status, seq);
+CREATE INDEX runs_by_agent ON runs (agent, seq);
+CREATE INDEX runs_by_time ON runs (received_at);
+CREATE INDEX runs_dry ON runs (seq) WHERE dry_run;
+CREATE INDEX runs_blocked ON runs (ended_at) WHERE status = 'blocked' AND NOT dry_run;
+CREATE INDEX runs_by_conversation ON runs ((mandate ->> 'conversation'), seq)
+    WHERE mandate ->> 'conversation' IS NOT NULL;
+CREATE INDEX runs_waiting ON runs (agent, seq) WHERE status = 'running';
+CREATE INDEX runs_by_symbol ON runs USING gin (symbols);
+CREATE INDEX runs_by_sender ON runs (sender, seq);
+CREATE INDEX runs_by_account ON runs (account, seq);
+
+-- Whoever holds a run's lease is the only one paying a model for it.
+CREATE TABLE plan_leases (
+    run_id      text PRIMARY KEY REFERENCES runs,
+    holder      text NOT NULL,
+    held_until  timestamptz NOT NULL
+);
+
+-- A run's trajectory: its model calls and tool calls, in order.
+CREATE TABLE steps (
+    run_id  text NOT NULL REFERENCES runs,
+    place   integer NOT NULL,
+    step    json NOT NULL,
+    PRIMARY KEY (run_id, place)
+);
+
+-- What each model call counts against the budgets: the most that it could cost, until it is billed.
+CREATE TABLE model_calls (
+    run_id    text NOT NULL REFERENCES runs,
+    place     integer NOT NULL,
+    agent     text NOT NULL,
+    day       date NOT NULL DEFAULT current_date,
+    usage     json NOT NULL,  -- whom it called
+    cost_usd  numeric NOT NULL,
+    tokens    integer NOT NULL,
+    PRIMARY KEY (run_id, place)
+);
+CREATE INDEX model_calls_by_day ON model_calls (agent, day) INCLUDE (cost_usd);
+
+-- Approvals ---------------------------------------------------------------------------------------
+
+-- A run's request for approval, with its votes. The lock on the run guards it.
+CREATE TABLE approvals (
+    seq               bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    id                text PRIMARY KEY,
+    run_id            text NOT NULL UNIQUE REFERENCES runs,
+    status            text NOT NULL CHECK (status IN (
+                          'pending', 'approved', 'rejected', 'expired', 'cancelled')),
+    fingerprint       text NOT NULL,
+    approvers_needed  integer NOT NULL CHECK (approvers_needed IN (1, 2)),
+    votes             text[] NOT NULL DEFAULT '{}',
+    requested_at      timestamptz NOT NULL DEFAULT clock_timestamp(),
+    expires_at        timestamptz,
+    decided_by        text,
+    decided_at        timestamptz,
+    reason            text,
+    reminded          boolean NOT NULL DEFAULT false,
+    escalated         boolean NOT NULL DEFAULT false,
+    submissions       json NOT NULL DEFAULT '{}',  -- by id, whether each decision has counted
+    amendments        jsonb NOT NULL DEFAULT '[]',  -- who edited the proposal, when and how
+    CHECK ((status = 'pending') = (decided_at IS NULL)),
+    CHECK (status <> 'approved' OR cardinality(votes) >= approvers_needed)
+);
+CREATE INDEX approvals_by_status ON approvals (status, seq);
+CREATE INDEX approvals_due ON approvals (expires_at) WHERE status = 'pending';
+CREATE INDEX approvals_to_remind
+    ON approvals ((timezone('UTC', requested_at) + (expires_at - requested_at) * 0.5))
+    WHERE status = 'pending' AND NOT reminded;
+CREATE INDEX approvals_to_escalate
+    ON approvals ((timezone('UTC', requested_at) + (expires_at - requested_at) * 0.8))
+    WHERE status = 'pending' AND NOT escalated;
+
+-- The book ----------------------------------------------------------------------------------------
+
+-- Each account's cash.
+CREATE TABLE accounts (
+    name             text PRIMARY KEY,
+    cash_usd         numeric NOT NULL,
+    orders_released  bigint NOT NULL DEFAULT 0,
+    revision         bigint NOT NULL DEFAULT 0  -- grows with each booking of fills
+);
+
+-- What each account holds.
+CREATE TABLE positions (
+    account        text NOT NULL REFERENCES accounts,
+    symbol         text NOT NULL,
+    quantity       numeric NOT NULL,
+    revision       bigint NOT NULL DEFAULT 0,  -- the account's, when this last changed
+    -- Each for one unit, and null until an opening position has had a price.
+    last_mark_usd  numeric,
+    cost_usd       numeric,
+    cost_price     numeric,
+    PRIMARY KEY (account, symbol)
+);
+
+-- How an account began each day, in its time zone and on the market clock.
+CREATE TABLE account_days (
+    account            text NOT NULL REFERENCES accounts,
+    day                date NOT NULL,
+    opening_cash_usd   numeric NOT NULL,
+    opening_positions  jsonb NOT NULL,
+    opening_marks      jsonb NOT NULL,
+    released_usd       numeric NOT NULL DEFAULT 0,  -- new exposure, before any was cancelled
+    PRIMARY KEY (account, day)
+);
+
+-- The accounts that the gateway serves, and how their last reconciliation went.
+CREATE TABLE broker_accounts (
+    account        text PRIMARY KEY REFERENCES accounts,
+    broker         text NOT NULL,
+    since          timestamptz NOT NULL DEFAULT clock_timestamp(),
+    reconciled_at  timestamptz,
+    failure        text,
+    breaks         json NOT NULL DEFAULT '[]'
+);
+
+-- Orders ------------------------------------------------------------------------------------------
+
+-- Released orders. It is also the outbox of `approved_actions`: `message` is published as it is.
+CREATE TABLE orders (
+    seq                  bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    order_id             text PRIMARY KEY,
+    run_id               text NOT NULL REFERENCES runs,
+    action_id            text NOT NULL,
+    parent_id            text REFERENCES orders,  -- for a stop, the order that it protects
+    stop_order_id        text UNIQUE,
+    account              text NOT NULL REFERENCES accounts,
+    symbol               text NOT NULL,
+    side                 text NOT NULL CHECK (side IN ('buy', 'sell')),
+    quantity             numeric NOT NULL CHECK (quantity > 0),
+    point_value_usd      numeric NOT NULL CHECK (point_value_usd > 0),
+    unit_value_usd       numeric NOT NULL CHECK (unit_value_usd > 0),
+    opening_quantity     numeric NOT NULL,  -- the part that did not reduce a position at release
+    day                  date NOT NULL,
+    released_at          timestamptz NOT NULL,
+    tally                bigint,  -- its number among the account's released orders
+    not_before           timestamptz,  -- on the market clock
+    assume_fill          boolean NOT NULL,
+    message              json NOT NULL,
+    traceparent          text,
+    expires_at           timestamptz NOT NULL,
+
+    status               text NOT NULL DEFAULT 'queued' CHECK (status IN (
+                             'scheduled', 'queued', 'sent', 'accepted', 'partially_filled',
+                             'uncertain', 'filled', 'cancelled', 'rejected', 'expired')),
+    attempts             integer NOT NULL DEFAULT 0,
+    attempted_at         timestamptz,
+    published_at         timestamptz,  -- null while a publish is in doubt
+    stream_id            text,  -- of the stream that the first attempt was made at
+    cancel_requested_at  timestamptz,
+    cancel_reason        text,
+    filled_quantity      numeric NOT NULL DEFAULT 0 CHECK (filled_quantity BETWEEN 0 AND quantity),
+    average_price        numeric,
+    fees_usd             numeric NOT NULL DEFAULT 0,
+    reason               text,  -- for its status, where someone gave one
+    ended_at             timestamptz,
+
+    FOREIGN KEY (account, day) REFERENCES account_days
+);
+CREATE INDEX orders_unconfirmed ON orders (seq)
+    WHERE published_at IS NULL AND status IN ('queued', 'sent', 'uncertain');
+CREATE INDEX orders_unreported ON orders (expires_at) WHERE status IN ('queued', 'sent');
+CREATE INDEX orders_recent ON orders (account, released_at);
+CREATE INDEX orders_given_up ON orders (account, day)
+    WHERE status IN ('cancelled', 'rejected', 'expired');
+CREATE INDEX orders_working ON orders (account)
+    WHERE status IN ('scheduled', 'queued', 'sent', 'accepted', 'partially_filled', 'uncertain');
+CREATE INDEX orders_scheduled ON orders (not_before) WHERE status = 'scheduled';
+CREATE INDEX orders_uncertain ON orders (seq) WHERE status = 'uncertain';
+CREATE INDEX orders_ended ON orders (account, ended_at, seq) WHERE ended_at IS NOT NULL;
+CREATE UNIQUE INDEX orders_of_action ON orders (run_id, action_id, coalesce(parent_id, ''));
+
+-- Stored before a broker is called. Whoever inserts the row is the only one to make that call.
+CREATE TABLE intents (
+    client_id        text PRIMARY KEY,
+    order_id         text NOT NULL,  -- a stop has one row for each time that it was placed
+    account          text NOT NULL REFERENCES accounts,
+    broker           text NOT NULL,
+    ticket           json NOT NULL,
+    state            text NOT NULL DEFAULT 'sending'
+                         CHECK (state IN ('sending', 'placed', 'ended')),
+    status           text,  -- the broker's last word
+    filled_quantity  numeric NOT NULL DEFAULT 0,
+    average_price    numeric,
+    fees_usd         numeric NOT NULL DEFAULT 0,
+    reason           text,
+    stored_at        timestamptz NOT NULL DEFAULT clock_timestamp(),
+    changed_at       timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+CREATE INDEX intents_by_order ON intents (order_id);
+CREATE INDEX intents_live ON intents (account) WHERE state <> 'ended';
+CREATE INDEX intents_by_change ON intents (account, changed_at);
+
+-- The protective stops that the gateway has yet to finish with.
+CREATE TABLE stops (
+    stop_order_id  text PRIMARY KEY,
+    order_id       text NOT NULL REFERENCES orders,
+    account        text NOT NULL REFERENCES accounts,
+    given_up       numeric NOT NULL DEFAULT 0  -- what the position has shrunk by, under the stop
+);
+
+-- Orders that need a person. A row stays after its notification, so that none is sent twice.
+CREATE TABLE order_troubles (
+    trouble   text NOT NULL,
+    order_id  text NOT NULL,
+    seen_at   timestamptz NOT NULL DEFAULT now(),
+    told_at   timestamptz,
+    PRIMARY KEY (trouble, order_id)
+);
+CREATE INDEX order_troubles_by_telling ON order_troubles (trouble, told_at);
+
+-- The paper broker --------------------------------------------------------------------------------
+
+-- The paper broker's own cash. After its opening, nothing is copied to or from the book.
+CREATE TABLE paper_accounts (
+    account   text PRIMARY KEY,
+    cash_usd  numeric NOT NULL
+);
+
+-- The paper broker's own positions.
+CREATE TABLE paper_positions (
+    account     text NOT NULL REFERENCES paper_accounts,
+    symbol      text NOT NULL,
+    quantity    numeric NOT NULL,
+    cost_usd    numeric,
+    cost_price  numeric,
+    PRIMARY KEY (account, symbol)
+);
+
+-- The paper broker's own orders. Their times are on the market clock.
+CREATE TABLE paper_orders (
+    account          text NOT NULL REFERENCES paper_accounts,
+    client_id        text NOT NULL,
+    seq              bigint GENERATED ALWAYS AS IDENTITY,
+    ticket           json NOT NULL,
+    placed_at        timestamptz NOT NULL,
+    ends_at          timestamptz,
+    status           text NOT NULL,
+    filled_quantity  numeric NOT NULL,
+    average_price    numeric,
+    fees_usd         numeric NOT NULL,
+    filled_at        timestamptz,
+    reason           text,
+    PRIMARY KEY (account, client_id)
+);
+CREATE INDEX paper_orders_open ON paper_orders (account)
+    WHERE status IN ('accepted', 'partially_filled');
+
+-- Halts -------------------------------------------------------------------------------------------
+
+-- A row outlives its halt: `resumed_at` fences off the signals that came before it.
+CREATE TABLE halts (
+    scope          jsonb NOT NULL,  -- JSON's null for everything
+    mode           text NOT NULL CHECK (mode IN ('halt', 'reduce_only')),
+    in_force       boolean NOT NULL,
+    reason         text NOT NULL,
+    halted_by      text NOT NULL,
+    since          timestamptz NOT NULL,
+    last_asked_at  timestamptz NOT NULL,
+    resumed_at     timestamptz,
+    id             text NOT NULL DEFAULT 'halt_' || right(gen_random_uuid()::text, 12),
+    order_ids      text[] NOT NULL DEFAULT '{}',  -- the orders that it cancelled or asked to cancel
+    run_ids        text[] NOT NULL DEFAULT '{}',  -- the runs that it ended
+    PRIMARY KEY (scope, mode)
+);
+
+-- The messages on `control.halt` that some replica has already recorded.
+CREATE TABLE control_messages (
+    key  text PRIMARY KEY
+);
+
+-- Chat --------------------------------------------------------------------------------------------
+
+-- Its messages are the runs whose mandate names it.
+CREATE TABLE conversations (
+    seq         bigint GENERATED ALWAYS AS IDENTITY UNIQUE,  -- drawn again at each message
+    id          text PRIMARY KEY,
+    "user"      text NOT NULL REFERENCES users,
+    agent       text NOT NULL,
+    title       text NOT NULL,
+    started_at  timestamptz NOT NULL DEFAULT clock_timestamp(),
+    spoken_at   timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+CREATE INDEX conversations_by_user ON conversations ("user", seq);
+
+-- Changes that tools were asked for, and that wait for their users.
+CREATE TABLE confirmations (
+    seq              bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    id               text PRIMARY KEY,
+    run_id           text NOT NULL REFERENCES runs,
+    "user"           text NOT NULL REFERENCES users,
+    conversation     text,
+    tool             text NOT NULL,
+    summary          text NOT NULL,
+    arguments        json NOT NULL,
+    asked_arguments  json NOT NULL,
+    status           text NOT NULL DEFAULT 'pending' CHECK (status IN (
+                         'pending', 'confirmed', 'declined', 'expired')),
+    result           json,
+    asked_at         timestamptz NOT NULL DEFAULT clock_timestamp(),
+    expires_at       timestamptz NOT NULL,
+    settled_at       timestamptz,
+    CHECK ((status = 'pending') = (settled_at IS NULL))
+);
+CREATE INDEX confirmations_by_run ON confirmations (run_id);
+CREATE INDEX confirmations_by_user ON confirmations ("user", seq);
+CREATE INDEX confirmations_due ON confirmations (expires_at) WHERE status = 'pending';
+
+-- The symbols that each user follows.
+CREATE TABLE watchlists (
+    "user"  text NOT NULL REFERENCES users,
+    symbol  text NOT NULL,
+    PRIMARY KEY ("user", symbol)
+);
+
+-- Price and indicator alerts.
+CREATE TABLE alerts (
+    seq             bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    id              text PRIMARY KEY,
+    "user"          text NOT NULL REFERENCES users,
+    run_id          text NOT NULL REFERENCES runs,  -- the run that asked for it
+    conversation    text,
+    symbol          text NOT NULL,
+    indicator       text,  -- null for the price
+    period          integer,
+    condition       text NOT NULL CHECK (condition IN ('above', 'below')),
+    threshold       numeric NOT NULL,
+    agent           text,  -- gets a signal when it fires
+    message         text,
+    max_cost_usd    numeric NOT NULL,
+    created_at      timestamptz NOT NULL DEFAULT clock_timestamp(),
+
+    status          text NOT NULL DEFAULT 'active' CHECK (status IN ('active', 'fired')),
+    problem         text,  -- why it cannot be checked just now
+    fired_at        timestamptz,
+    news            text,
+    unread          boolean NOT NULL DEFAULT false,
+    signal_run_id   text REFERENCES runs,
+    signal_refusal  text,
+    CHECK ((status = 'active') = (fired_at IS NULL)),
+    CHECK (signal_run_id IS NULL OR signal_refusal IS NULL)
+);
+CREATE INDEX alerts_by_user ON alerts ("user", seq);
+CREATE INDEX alerts_active ON alerts (symbol) WHERE status = 'active';
+CREATE INDEX alerts_by_conversation ON alerts (conversation) WHERE status = 'fired';
+CREATE INDEX alerts_unread ON alerts ("user", fired_at) WHERE unread;
+
+-- Webhooks ----------------------------------------------------------------------------------------
+
+-- Secret URLs that turn a TradingView alert into a signal.
+CREATE TABLE webhooks (
+    seq           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name          text NOT NULL,
+    agent         text NOT NULL,
+    creator       text NOT NULL REFERENCES users,
+    token_hash    text NOT NULL,  -- its creator's: a user who is added again does not revive it
+    secret_hash   text NOT NULL UNIQUE,
+    created_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+    revoked_at    timestamptz,
+    last_used_at  timestamptz,
+    last_refusal  text  -- null if its last message was taken
+);
+CREATE UNIQUE INDEX webhooks_by_name ON webhooks (name) WHERE revoked_at IS NULL;
+
+-- What each recent body was answered, so that a resend gets the same answer.
+CREATE TABLE webhook_receipts (
+    webhook    bigint NOT NULL REFERENCES webhooks,
+    body_hash  text NOT NULL,
+    seen_at    timestamptz NOT NULL,
+    run_id     text REFERENCES runs,
+    refusal    json,
+    PRIMARY KEY (webhook, body_hash),
+    CHECK ((run_id IS NULL) <> (refusal IS NULL))
+);
+
+-- Messages and notifications ----------------------------------------------------------------------
+
+-- Messages that were committed, and have yet to be published.
+CREATE TABLE outbox (
+    seq         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    subject     text NOT NULL,
+    message_id  text NOT NULL,
+    headers     json NOT NULL,
+    body        bytea NOT NULL,
+    queued_at   timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+
+-- Messages that could never be handled.
+CREATE TABLE dead_letters (
+    seq          bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
+    key          text PRIMARY KEY,
+    subject      text NOT NULL,
+    cause        text NOT NULL,
+    body         text NOT NULL,
+    received_at  timestamptz NOT NULL
+);
+CREATE INDEX dead_letters_by_time ON dead_letters (received_at);
+
+-- Notifications that have yet to be sent.
+CREATE TABLE notifications (
+    seq        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    channel    text,  -- a name, never a URL; null until hitl has addressed it
+    run_id     text,  -- null for halts and resumes
+    news       json NOT NULL,
+    queued_at  timestamptz NOT NULL DEFAULT clock_timestamp(),
+    due_at     timestamptz NOT NULL DEFAULT clock_timestamp(),  -- or the end of a sender's lease
+    attempts   integer NOT NULL DEFAULT 0
+);
+CREATE INDEX notifications_by_channel ON notifications (channel, run_id);
+
+-- How each notification channel's last attempt went.
+CREATE TABLE channels (
+    name     text PRIMARY KEY,
+    failure  text  -- null if the last attempt got through
+);
+
+-- The audit record --------------------------------------------------------------------------------
+
+-- The append-only record. `ordergate_domain.events` has a class for each kind.
+CREATE TABLE events (
+    seq     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    run_id  text,  -- null if it belongs to no run
+    at      timestamptz NOT NULL DEFAULT clock_timestamp(),
+    kind    text NOT NULL,
+    actor   text NOT NULL,
+    detail  json NOT NULL,
+    salt    uuid DEFAULT gen_random_uuid()  -- for the digests of its free text, and erased with it
+);
+CREATE INDEX events_by_run ON events (run_id, seq);
+
+-- The signed hash chain. A seal covers events with consecutive numbers. Two replicas that would
+-- extend the chain from the same seal begin at the same event, so the key lets only one of them.
+CREATE TABLE seals (
+    first_seq  bigint PRIMARY KEY,
+    at         timestamptz NOT NULL,
+    previous   bytea NOT NULL,  -- the hash of the seal before
+    key_id     text NOT NULL,
+    signature  bytea NOT NULL,
+    digests    bytea NOT NULL  -- 32 bytes for each event
+);
+
+-- The public halves of the keys that have signed orders and seals.
+CREATE TABLE signing_keys (
+    key_id      text PRIMARY KEY,
+    public_key  text NOT NULL,
+    added_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+    retired_at  timestamptz,
+    orders_at   timestamptz,  -- when a service last started with it, to sign orders
+    seals_at    timestamptz  -- the same for seals
+);
+
+-- The last event that retention has dealt with. It has a row only once retention has been set.
+CREATE TABLE retention (
+    only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    event_seq  bigint NOT NULL
+);
+
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION 'the table % is append-only', TG_TABLE_NAME;
+END
+$$;
+
+-- Whether the two are the same, but for free text that has been erased.
+CREATE FUNCTION only_blanks(whole jsonb, erased jsonb, name text) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    IF whole IS NULL OR erased IS NULL THEN
+        RETURN false;
+    ELSIF whole = erased THEN
+        RETURN true;
+    ELSIF erased = '"[erased]"' THEN
+        RETURN name IN ('signal', 'output', 'failure', 'error', 'cause', 'rollback_plan',
+                        'description', 'target', 'message', 'reasons', 'approval_reasons',
+                        'detail', 'why', 'summary', 'arguments', 'result');
+    ELSIF jsonb_typeof(whole) = 'object' AND jsonb_typeof(erased) = 'object' THEN
+        RETURN (SELECT bool_and(only_blanks(a.value, b.value, key))
+                FROM jsonb_each(whole) AS a FULL JOIN jsonb_each(erased) AS b USING (key));
+    ELSIF jsonb_typeof(whole) = 'array' AND jsonb_typeof(erased) = 'array' THEN
+        RETURN (SELECT bool_and(only_blanks(a, b, name)) FROM ROWS FROM (
+                    jsonb_array_elements(whole), jsonb_array_elements(erased)) AS pair (a, b));
+    END IF;
+    RETURN false;
+END
+$$;
+
+CREATE FUNCTION refuse_all_but_erasure() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    -- json takes an escaped NUL, and jsonb does not.
+    whole   jsonb := replace(OLD.detail::text, '\u0000', '\ufffd');
+    erased  jsonb := replace(NEW.detail::text, '\u0000', '\ufffd');
+BEGIN
+    IF NOT whole ? 'erased'
+       AND jsonb_typeof(erased -> 'erased') = 'object'
+       AND only_blanks(whole, erased - 'erased', '')
+       AND OLD.seq < (SELECT first_seq + length(digests) / 32 FROM seals
+                      WHERE first_seq <= OLD.seq ORDER BY first_seq DESC LIMIT 1)
+       AND EXISTS (SELECT FROM events WHERE run_id = OLD.run_id AND CASE WHEN kind = 'erased'
+                   THEN (detail -> 'events')::jsonb @> to_jsonb(OLD.seq) END)
+    THEN
+        RETURN NULL;
+    END IF;
+    RAISE EXCEPTION 'the table events is append-only, but for a recorded erasure of sealed text';
+END
+$$;
+
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON seals
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER append_only
+    BEFORE UPDATE OF seq, run_id, at, kind, actor OR DELETE OR TRUNCATE ON events
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+-- It runs at the commit, by when the erasure is on the record.
+CREATE CONSTRAINT TRIGGER erasure_only AFTER UPDATE ON events INITIALLY DEFERRED
+    FOR EACH ROW EXECUTE FUNCTION refuse_all_but_erasure();
+
+-- Operation ---------------------------------------------------------------------------------------
+
+-- Running totals of the events, for metrics. If every row is deleted they are counted afresh.
+-- The row named 'cursor' holds the number of the last event counted.
+CREATE TABLE tallies (
+    name    text NOT NULL,
+    labels  text[] NOT NULL,
+    value   numeric NOT NULL,
+    PRIMARY KEY (name, labels)
+);
+
+-- One row, by which a restored database is detected. A dump that is loaded into a database in use
+-- must add a second row, so the key is random.
+CREATE TABLE lineage (
+    id            uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    cluster       text,  -- the server's system identifier, where it is readable
+    timeline      text,
+    database_oid  oid NOT NULL,
+    table_oid     oid NOT NULL,  -- this table's own
+    generation    bigint NOT NULL,
+    step          bigint NOT NULL DEFAULT 0,  -- with the generation, the mark that NATS is told
+    event_seq     bigint NOT NULL DEFAULT 0,  -- the last event at that step
+    stream_id     text,  -- of the streams of orders
+    restored_at   timestamptz
+);
+
+-- The migrations that have been applied.
+CREATE TABLE migrations (
+    version     integer PRIMARY KEY,
+    applied_at  timestamptz NOT NULL DEFAULT now()
+);
