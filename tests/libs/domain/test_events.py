@@ -93,13 +93,20 @@ def shape_of(event):
     return " ".join([event.kind, str(event.version), *sorted(fields)])
 
 
+def holds(now, then):
+    """A message inside an event may have gained keys since, as an order and a halt have."""
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return all(holds(*pair) for pair in zip(now, then, strict=True))
+    return now == then
+
+
 @pytest.mark.parametrize("kind", EVENTS)
 def test_a_change_of_shape_needs_a_new_version(kind):
-    event = EVENTS[kind]
-    pinned = [
-        line for line in SHAPES.splitlines() if line.split()[:2] == [kind, f"{event.version}"]
-    ]
-    assert [line for line in pinned if int(line.split()[1]) == event.version] == [shape_of(event)]
+    version = EVENTS[kind].version
+    pinned = [line for line in SHAPES.splitlines() if line.split()[:2] == [kind, str(version)]]
+    assert pinned == [shape_of(EVENTS[kind])]
 
 
 def test_no_kind_is_dropped():
@@ -112,9 +119,8 @@ def test_a_released_event_reads_as_its_class_and_is_stored_as_it_was(record):
     if not is_erased(record):
         event = EVENTS[record["kind"]].model_validate(record["detail"])
         stored = json.loads(to_json(event.as_detail()))
-        if "order" in stored:  # a message, which gains keys under a `schema_version` of its own
-            stored["order"] = {key: stored["order"][key] for key in record["detail"]["order"]}
-        assert stored == record["detail"]
+        assert stored.keys() == record["detail"].keys()
+        assert holds(stored, record["detail"])
 
 
 def test_a_later_version_stores_its_number():

@@ -16,16 +16,18 @@ AT_AS_TEXT = """CASE WHEN at BETWEEN '1900-01-01Z' AND '9999-01-01Z'
 _MAX_PAGE_BYTES = 4_000_000
 
 
-class Event(Model):
+class RecordedEvent(Model):
+    """An event as it is stored. It may have been erased, and then no longer fits its class."""
+
     at: Time
     kind: str
     actor: str
     detail: dict[str, Any]
 
 
-async def of_run(session: Session, run_id: str) -> list[Event]:
+async def of_run(session: Session, run_id: str) -> list[RecordedEvent]:
     rows = await session.rows("SELECT * FROM events WHERE run_id = %(id)s ORDER BY seq", id=run_id)
-    return [Event.model_validate(row) for row in rows]
+    return [RecordedEvent.model_validate(row) for row in rows]
 
 
 async def paths(session: Session, run_ids: list[str]) -> dict[str, list[str]]:

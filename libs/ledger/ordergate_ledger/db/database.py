@@ -130,8 +130,10 @@ class Transaction(Session):
         self._writes.update(table, key, columns)
 
     def record(self, run_id: str | None, event: Event, actor: str = SYSTEM) -> None:
-        row = {"run_id": run_id, "kind": event.kind, "actor": actor, "detail": event.as_detail()}
-        self._events.append(row)
+        detail = event.as_detail()
+        self._events.append(
+            {"run_id": run_id, "kind": event.kind, "actor": actor, "detail": detail}
+        )
 
     def queue(
         self,

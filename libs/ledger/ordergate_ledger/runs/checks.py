@@ -7,32 +7,26 @@ from typing import Any
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.signals import Signal, Via
 from ordergate_contracts.messages.verdicts import Verdict
-from ordergate_contracts.messages.violations import Masked, Violation
+from ordergate_contracts.messages.violations import Masked
 from ordergate_contracts.models import Model
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Time
-from ordergate_domain.book.exposure import Book
-from ordergate_domain.events.runs import SignalScreened
+from ordergate_domain.events.orders import OrderChecked, OrderRefused, ReleaseRefused
+from ordergate_domain.events.runs import ProposalChecked, SignalScreened
 from ordergate_domain.risk.proposals import Proposal
-from ordergate_ledger.audit.events import Event
+from ordergate_ledger.audit.events import RecordedEvent
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.db.paging import Page, read_page
 from ordergate_ledger.runs.runs import Run
 
+_CHECKS = (ProposalChecked.kind, OrderChecked.kind)
 _CONDITIONS = {"screened": "signal_violations IS NOT NULL", "since": "received_at >= %(since)s"}
-
-
-class ReleaseRefusal(Model):
-    """What stopped a verdict under the account's lock, and the account as it stood there."""
-
-    violations: list[Violation]
-    book: Book
 
 
 class Check(Model):
     proposal: Proposal
     verdict: Verdict
-    release_refusal: ReleaseRefusal | None = None
+    release_refusal: ReleaseRefused | None = None
     order_id: str | None = None  # of the scheduled order that was checked at its time
 
 
@@ -69,21 +63,19 @@ async def page_of(
     runs = [Run.model_validate(row) for row in rows]
     events = defaultdict(list)
     for row in await session.rows(
-        """SELECT * FROM events
-           WHERE run_id = ANY(%(ids)s) AND kind IN (
-               'screened', 'checked', 'release_refused', 'order_checked', 'order_refused')
-           ORDER BY seq""",
+        "SELECT * FROM events WHERE run_id = ANY(%(ids)s) AND kind = ANY(%(kinds)s) ORDER BY seq",
         ids=[run.id for run in runs],
+        kinds=[SignalScreened.kind, *_CHECKS, ReleaseRefused.kind, OrderRefused.kind],
     ):
-        events[row["run_id"]].append(Event.model_validate(row))
+        events[row["run_id"]].append(RecordedEvent.model_validate(row))
     return [_checked_run(run, events[run.id]) for run in runs], cursor
 
 
-def _checked_run(run: Run, events: list[Event]) -> CheckedRun:
+def _checked_run(run: Run, events: list[RecordedEvent]) -> CheckedRun:
     screened, *later = events
     checks: list[dict[str, Any]] = []
     for event in [] if run.erased_at else later:
-        if event.kind in ("checked", "order_checked"):
+        if event.kind in _CHECKS:
             checks.append(event.detail | {"proposal": _proposal(run, event)})
         else:
             checks[-1]["release_refusal"] = event.detail
@@ -91,7 +83,7 @@ def _checked_run(run: Run, events: list[Event]) -> CheckedRun:
     return CheckedRun.model_validate(dict(run) | judged)
 
 
-def _proposal(run: Run, checked: Event) -> dict[str, Any]:
+def _proposal(run: Run, checked: RecordedEvent) -> dict[str, Any]:
     """Puts back what `runs.record_check` leaves out because it is on the run."""
     output = run.output or {}
     return {

@@ -17,7 +17,7 @@ from ordergate_domain.orders.transitions import ACTION_STATE
 from ordergate_ledger.approvals import approvals
 from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.audit import events
-from ordergate_ledger.audit.events import Event
+from ordergate_ledger.audit.events import RecordedEvent
 from ordergate_ledger.book import adjustments
 from ordergate_ledger.book.reconciliations import Reconciliation
 from ordergate_ledger.db.database import Session
@@ -85,7 +85,7 @@ class RunView(Model):
 
 
 class RunRecord(RunView):
-    events: list[Event]
+    events: list[RecordedEvent]
     trajectory: list[Step]
 
 

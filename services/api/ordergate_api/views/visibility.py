@@ -26,7 +26,7 @@ from ordergate_domain.audit.free_text import (
     blanked_run,
     in_event,
 )
-from ordergate_ledger.audit.events import Event
+from ordergate_ledger.audit.events import RecordedEvent
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.runs.checks import CheckedRun
 from ordergate_ledger.runs.runs import Run
@@ -111,7 +111,7 @@ def request_for(user: User, run: Run) -> Run:
     return shown.model_copy(update={"shown_verdict": run.shown_verdict, "output": output})
 
 
-def order_events(events: list[Event]) -> list[Event]:
+def order_events(events: list[RecordedEvent]) -> list[RecordedEvent]:
     """What is left of a withheld run's events."""
     return [
         each.model_copy(update={"detail": _without_words(each)})
@@ -120,7 +120,7 @@ def order_events(events: list[Event]) -> list[Event]:
     ]
 
 
-def _without_words(event: Event) -> Any:
+def _without_words(event: RecordedEvent) -> Any:
     return blanked(event.detail, in_event(event.kind, event.detail), PRIVATE)[0]
 
 

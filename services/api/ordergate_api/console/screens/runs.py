@@ -12,7 +12,7 @@ from ordergate_api.routes.runs import run_record, stop_run
 from ordergate_api.views.chat_views import Card, card_views
 from ordergate_api.views.run_views import RunRecord
 from ordergate_domain.wording.run_words import step_titles
-from ordergate_ledger.audit.events import Event
+from ordergate_ledger.audit.events import RecordedEvent
 from ordergate_ledger.chat import confirmations
 
 router = APIRouter(prefix="/runs")
@@ -23,7 +23,7 @@ class _Entry:
     """A line of the timeline: an event, a step of the trajectory, or a step with its event."""
 
     id: str
-    event: Event | None
+    event: RecordedEvent | None
     step: dict[str, Any] | None = None
     title: str = ""
 
