@@ -16,7 +16,7 @@ from ordergate_ledger.book import accounts, reconciliations
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.halts import halts
 from ordergate_ledger.notifications import notifications
-from ordergate_ledger.notifications.notifications import BreakNews
+from ordergate_ledger.notifications.notifications import BreakNotice
 from ordergate_ledger.orders import intents, stops
 from ordergate_ledger.orders.intents import Intent
 from ordergate_runtime.lifecycle.transient_errors import describe
@@ -36,8 +36,8 @@ async def run_once(broker: BrokerSession) -> None:
     async with broker.ledger.transaction() as tx:
         if new := await reconciliations.store(tx, broker.account, breaks):
             messages = [each.message for each in new]
-            news = BreakNews(kind="break", account=broker.account, messages=messages)
-            notifications.queue(tx, news)
+            notice = BreakNotice(kind="break", account=broker.account, messages=messages)
+            notifications.queue(tx, notice)
 
 
 async def _make_reduce_only(broker: BrokerSession, breaks: list[Break]) -> None:

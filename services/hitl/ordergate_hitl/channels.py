@@ -28,7 +28,7 @@ _HTTP_STATUS = re.compile(r"\berror=([1-5]\d\d)\b")
 class Channel:
     def __init__(self, name: str, user: str | None, service: "Apprise") -> None:
         self.name = name
-        self.user = user  # None: the desk's
+        self.user = user  # None: a shared channel
         self._service = service
         self._thread: threading.Thread | None = None
 
@@ -68,7 +68,7 @@ class Channel:
 
 
 def read_channels(urls: SecretStr | None) -> list[Channel]:
-    """From `URL` for the desk and `USER=URL` for one person, separated by spaces or commas."""
+    """From `URL` for everyone and `USER=URL` for one person, separated by spaces or commas."""
     entries = filter(None, _SEPARATOR.split(urls.get_secret_value() if urls else ""))
     channels = []
     seen: set[str] = set()
@@ -94,7 +94,7 @@ def read_channels(urls: SecretStr | None) -> list[Channel]:
 
 
 def reaching(channels: Sequence[Channel], user: str | None) -> list[Channel]:
-    """A user's own channels, or else the desk's."""
+    """A user's own channels, or else the shared ones."""
     own = [channel for channel in channels if channel.user == user]
     return own or [channel for channel in channels if channel.user is None]
 

@@ -12,12 +12,12 @@ from ordergate_ledger.approvals import approvals
 from ordergate_ledger.db.database import Ledger, Session
 from ordergate_ledger.notifications import notifications
 from ordergate_ledger.notifications.notifications import (
-    AlertNews,
-    BreakNews,
-    HaltNews,
+    AlertNotice,
+    BreakNotice,
+    HaltNotice,
     Notification,
-    OrderNews,
-    RequestNews,
+    OrderNotice,
+    RequestNotice,
 )
 from ordergate_ledger.orders import order_exceptions
 from ordergate_ledger.runs import runs
@@ -47,13 +47,17 @@ class ChannelSender:
         async with self._ledger.session() as session:
             if not (notification := await notifications.claim(session, name, _LEASE_SECONDS)):
                 return 0
-            news = notification.news
-            run = await runs.find(session, news.run_id) if isinstance(news, RequestNews) else None
+            notice = notification.news
+            run = (
+                await runs.find(session, notice.run_id)
+                if isinstance(notice, RequestNotice)
+                else None
+            )
             if not (message := await self._message(session, notification, run)):
                 await notifications.drop(session, notification)
                 return 1
         parent, run_id = (run.traceparent, run.id) if run else (None, None)
-        with span("hitl.send", parent, run_id, channel=name, news=news.kind) as current:
+        with span("hitl.send", parent, run_id, channel=name, news=notice.kind) as current:
             if failure := await self._channel.send(message):
                 current.fail("not_delivered")
             self._log_change(failure)
@@ -70,23 +74,23 @@ class ChannelSender:
         self, session: Session, notification: Notification, run: Run | None
     ) -> Message | None:
         """None once it is moot."""
-        news = notification.news
-        if isinstance(news, HaltNews):
-            return wording.of_halt(news, notification.queued_at, self._public_url)
-        if isinstance(news, AlertNews):
-            return wording.of_alert(news, self._public_url)
-        if isinstance(news, BreakNews):
-            return wording.of_break(news, self._public_url)
-        if isinstance(news, OrderNews):
-            orders = await order_exceptions.lasting(session, news)
-            return wording.of_orders(news.kind, orders, self._public_url) if orders else None
-        approval = (await approvals.of_runs(session, [news.run_id]))[news.run_id]
+        notice = notification.news
+        if isinstance(notice, HaltNotice):
+            return wording.of_halt(notice, notification.queued_at, self._public_url)
+        if isinstance(notice, AlertNotice):
+            return wording.of_alert(notice, self._public_url)
+        if isinstance(notice, BreakNotice):
+            return wording.of_break(notice, self._public_url)
+        if isinstance(notice, OrderNotice):
+            orders = await order_exceptions.lasting(session, notice)
+            return wording.of_orders(notice.kind, orders, self._public_url) if orders else None
+        approval = (await approvals.of_runs(session, [notice.run_id]))[notice.run_id]
         now = await session.now()
         if approval.status != "pending" or approval.is_overdue(now):
             return None
         if not run or not run.verdict:
             return None
-        return wording.of_request(news, run, run.verdict, approval, now, self._public_url)
+        return wording.of_request(notice, run, run.verdict, approval, now, self._public_url)
 
     def _log_change(self, failure: str | None) -> None:
         """One line for an outage, however long it lasts."""
@@ -102,15 +106,15 @@ async def address(ledger: Ledger, channels: Sequence[Channel]) -> int:
     async with ledger.transaction() as tx:
         batch = await notifications.take_unaddressed(tx, _BATCH)
         for notification in batch:
-            news = notification.news
-            owner = news.owner if isinstance(news, RequestNews | AlertNews) else None
+            notice = notification.news
+            owner = notice.owner if isinstance(notice, RequestNotice | AlertNotice) else None
             for channel in reaching(channels, owner):
                 await notifications.address(tx, notification, channel.name)
     return len(batch)
 
 
 async def review(process: Process, ledger: Ledger, channels: Sequence[Channel]) -> None:
-    """Give up on what is too old, and put the channels that are failing on the beat."""
+    """Give up on what is too old, and report the failing channels in the heartbeat."""
     async with ledger.session() as session:
         dropped = await notifications.drop_older(session, _GIVE_UP_SECONDS)
         names = [channel.name for channel in channels]

@@ -1,7 +1,7 @@
 """Human in the loop.
 
-Hears `approvals.requested`. Answers `approvals.submitted`, asking `proposals` about an edit. Says
-`approvals.decided`. Sends the notifications that any service has queued in the ledger.
+Reads `approvals.requested`. Answers `approvals.submitted`, asking `proposals` about an edit.
+Publishes `approvals.decided`. Sends the notifications that any service has queued in the ledger.
 """
 
 from functools import partial
@@ -47,17 +47,17 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
 def _attach_notifier(process: Process, ledger: Ledger) -> PeriodicTask:
     """Returns the task to wake when there is news."""
     channels = read_channels(process.settings.notify_urls)
-    couriers = []
+    senders = []
     for channel in channels:
-        courier = notifier.ChannelSender(channel, ledger, process.settings.public_url)
-        couriers.append(
-            process.every(0.5, f"notify {channel.name}", courier.run_once, Pending.NOTIFICATIONS)
+        sender = notifier.ChannelSender(channel, ledger, process.settings.public_url)
+        senders.append(
+            process.every(0.5, f"notify {channel.name}", sender.run_once, Pending.NOTIFICATIONS)
         )
 
     async def address() -> int:
         if count := await notifier.address(ledger, channels):
-            for courier in couriers:
-                courier.wake()
+            for sender in senders:
+                sender.wake()
         return count
 
     process.every(

@@ -17,11 +17,11 @@ from ordergate_domain.wording.field_words import for_people
 from ordergate_domain.wording.order_words import qualifiers, why
 from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.notifications.notifications import (
-    AlertNews,
-    BreakNews,
+    AlertNotice,
+    BreakNotice,
     ExceptionKind,
-    HaltNews,
-    RequestNews,
+    HaltNotice,
+    RequestNotice,
     RequestStep,
 )
 from ordergate_ledger.runs.runs import Run
@@ -59,7 +59,7 @@ class Message:
 
 
 def of_request(
-    news: RequestNews,
+    notice: RequestNotice,
     run: Run,
     verdict: Verdict,
     approval: Approval,
@@ -70,7 +70,7 @@ def of_request(
         stored = verdict.as_json()
         verdict = Verdict.model_validate(blanked(stored, in_verdict(stored), PRIVATE)[0])
     orders = [action for action in verdict.actions if action.makes_order]
-    opening, tone = _OPENINGS[news.kind]
+    opening, tone = _OPENINGS[notice.kind]
     what = _order(orders[0]) if len(orders) == 1 else f"{len(orders) or 'no'} orders"
     lines = [
         *_terms(orders),
@@ -80,7 +80,7 @@ def of_request(
         _votes(approval),
         _deadline(approval.expires_at, now),
         f"Agent: {run.agent}, account {run.account}",
-        f"Escalated to {news.owner}, its owner" if news.owner else "",
+        f"Escalated to {notice.owner}, its owner" if notice.owner else "",
         "Prices are simulated" if any(a.price_source == "simulated" for a in orders) else "",
         "Planned by rules, not a model" if run.usage and run.usage.provider == "rules" else "",
     ]
@@ -88,45 +88,47 @@ def of_request(
     return _message(title, lines, f"{public_url}/console/approvals/{approval.id}", tone)
 
 
-def of_halt(news: HaltNews, at: datetime, public_url: str) -> Message:
-    what, asked = str(news.scope or "all trading"), news.orders_cancelling
+def of_halt(notice: HaltNotice, at: datetime, public_url: str) -> Message:
+    what, asked = str(notice.scope or "all trading"), notice.orders_cancelling
     tone: Tone = "failure"
-    is_breaker = news.by == SYSTEM and news.scope  # our own halt of everything follows a restore
-    if news.remaining:
-        still = "halted" if news.remaining == "halt" else "reduce-only"
+    is_breaker = (
+        notice.by == SYSTEM and notice.scope
+    )  # our own halt of everything follows a restore
+    if notice.remaining:
+        still = "halted" if notice.remaining == "halt" else "reduce-only"
         title, tone = f"One halt is lifted, but {what} is still {still}", "warning"
-    elif news.kind == "resumed":
+    elif notice.kind == "resumed":
         title, tone = f"Resumed: {what}", "success"
     elif is_breaker:
-        title = f"Breaker tripped: {what} is {'halted' if news.mode == 'halt' else 'reduce-only'}"
+        title = f"Breaker tripped: {what} is {'halted' if notice.mode == 'halt' else 'reduce-only'}"
     else:
-        title = f"{'Halted' if news.mode == 'halt' else 'Reduce-only'}: {what}"
+        title = f"{'Halted' if notice.mode == 'halt' else 'Reduce-only'}: {what}"
     lines = [
-        f"Why: {news.reason}",
-        f"By {'a breaker' if is_breaker else news.by} at {at:%H:%M:%S} UTC",
-        f"Requests rejected: {news.auto_rejected}" if news.auto_rejected else "",
-        f"Orders cancelled: {news.orders_cancelled}" if news.orders_cancelled else "",
+        f"Why: {notice.reason}",
+        f"By {'a breaker' if is_breaker else notice.by} at {at:%H:%M:%S} UTC",
+        f"Requests rejected: {notice.auto_rejected}" if notice.auto_rejected else "",
+        f"Orders cancelled: {notice.orders_cancelled}" if notice.orders_cancelled else "",
         f"Orders being cancelled: {asked}. You will hear of any that is not" if asked else "",
-        f"Of those, in doubt: {news.orders_in_doubt}" if news.orders_in_doubt else "",
+        f"Of those, in doubt: {notice.orders_in_doubt}" if notice.orders_in_doubt else "",
     ]
     return _message(title, lines, f"{public_url}/console", tone)
 
 
-def of_alert(news: AlertNews, public_url: str) -> Message:
-    page = f"/runs/{news.signal_run_id}" if news.signal_run_id else ""
-    lines = [*news.details(), f"Set by {news.owner}"]
-    tone: Tone = "warning" if news.signal_refusal else "info"
-    return _message(f"Alert: {news.headline}", lines, f"{public_url}/console{page}", tone)
+def of_alert(notice: AlertNotice, public_url: str) -> Message:
+    page = f"/runs/{notice.signal_run_id}" if notice.signal_run_id else ""
+    lines = [*notice.details(), f"Set by {notice.owner}"]
+    tone: Tone = "warning" if notice.signal_refusal else "info"
+    return _message(f"Alert: {notice.headline}", lines, f"{public_url}/console{page}", tone)
 
 
-def of_break(news: BreakNews, public_url: str) -> Message:
+def of_break(notice: BreakNotice, public_url: str) -> Message:
     lines = [
-        *(f"Break: {message}" for message in news.messages[:_MAX_BREAKS]),
-        _more(len(news.messages) - _MAX_BREAKS, "break"),
+        *(f"Break: {message}" for message in notice.messages[:_MAX_BREAKS]),
+        _more(len(notice.messages) - _MAX_BREAKS, "break"),
         "It may only reduce until the books agree and an admin resumes it",
     ]
-    title = f"Does not reconcile: account {news.account}"
-    return _message(title, lines, f"{public_url}/console/book?account={news.account}", "failure")
+    title = f"Does not reconcile: account {notice.account}"
+    return _message(title, lines, f"{public_url}/console/book?account={notice.account}", "failure")
 
 
 def of_orders(kind: ExceptionKind, orders: list[Order], public_url: str) -> Message:

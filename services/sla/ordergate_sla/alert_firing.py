@@ -11,7 +11,7 @@ from ordergate_ledger.halts import halts
 from ordergate_ledger.identity import rights
 from ordergate_ledger.notifications import alerts
 from ordergate_ledger.notifications.alerts import Alert
-from ordergate_ledger.notifications.notifications import AlertNews
+from ordergate_ledger.notifications.notifications import AlertNotice
 from ordergate_ledger.runs.admission import admit
 from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.settings import Settings
@@ -29,7 +29,7 @@ async def fire(
     seen_at: datetime,
 ) -> None:
     """`seen_at` is from before the reading, so what was seen in a halt stays behind its resume."""
-    news = AlertNews(
+    notice = AlertNotice(
         kind="alert",
         alert_id=alert.id,
         owner=alert.user,
@@ -43,26 +43,28 @@ async def fire(
     if alert.agent:
         try:
             with span("sla.alert", None, run_id_for(alert.user, alert.id)):
-                received = _received(config, alert, alert.agent, news, seen_at)
+                received = _received(config, alert, alert.agent, notice, seen_at)
                 async with ledger.transaction() as tx:
                     await halts.hold(tx)
                     if await alerts.lock_unchanged(tx, alert):
                         await rights.require(tx, alert.user, alert.agent, (), alert.created_at)
                         run = await admit(tx, received, settings)
-                        await alerts.fire(tx, news.model_copy(update={"signal_run_id": run.id}))
+                        await alerts.fire(tx, notice.model_copy(update={"signal_run_id": run.id}))
             return
         except (BadInput, Problem) as refusal:
             # It fires all the same, as a signal that came late would tell of an old price.
-            news = news.model_copy(update={"signal_refusal": str(refusal)})
+            notice = notice.model_copy(update={"signal_refusal": str(refusal)})
     async with ledger.transaction() as tx:
         if await alerts.lock_unchanged(tx, alert):
-            await alerts.fire(tx, news)
+            await alerts.fire(tx, notice)
 
 
 def _received(
-    config: Config, alert: Alert, agent: str, news: AlertNews, seen_at: datetime
+    config: Config, alert: Alert, agent: str, notice: AlertNotice, seen_at: datetime
 ) -> Received:
-    text = ". ".join(filter(None, (f"Market alert: {news.headline}", news.basis, alert.message)))
+    text = ". ".join(
+        filter(None, (f"Market alert: {notice.headline}", notice.basis, alert.message))
+    )
     signal = Signal(id=alert.id, agent=agent, input=text, symbol=alert.symbol)
     mandate = Mandate(via="alert", tools=["create_alert"], max_cost_usd=alert.max_cost_usd)
     return receive(signal, alert.user, config.agent(agent), seen_at, mandate)

@@ -11,11 +11,11 @@ from ordergate_contracts.errors import BadInput
 from ordergate_hitl import channels
 from ordergate_hitl.channels import reaching, read_channels
 from ordergate_hitl.wording import of_halt
-from ordergate_ledger.notifications.notifications import HaltNews
+from ordergate_ledger.notifications.notifications import HaltNotice
 from tests.support.stand_ins.notification_receivers import SECRET, Mailbox, Webhook
 
 MARKUP = "<!channel> @everyone <@123> <b>x</b> [here](https://evil.example) `x` ||x||\r\nBcc: x"
-NEWS = HaltNews(kind="halted", scope=None, by="approver", reason=f"P&L {MARKUP}")
+NEWS = HaltNotice(kind="halted", scope=None, by="approver", reason=f"P&L {MARKUP}")
 MESSAGE = of_halt(NEWS, datetime(2022, 6, 14, tzinfo=UTC), "https://gate.example")
 LINK = "https://gate.example/console"
 

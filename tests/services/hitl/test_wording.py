@@ -10,7 +10,7 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.signals import Mandate
 from ordergate_contracts.messages.usage import Usage
 from ordergate_hitl.wording import inert, of_request
-from ordergate_ledger.notifications.notifications import RequestNews
+from ordergate_ledger.notifications.notifications import RequestNotice
 
 NOW = datetime(2022, 6, 14, 15, tzinfo=UTC)
 
@@ -24,7 +24,7 @@ def message(actions, reasons=(), seconds_left=None):
     total = sum(action.notional_usd or Decimal(0) for action in actions)
     deadline = seconds_left and NOW + timedelta(seconds=seconds_left)
     return of_request(
-        RequestNews(kind="requested", run_id="run_1"),
+        RequestNotice(kind="requested", run_id="run_1"),
         SimpleNamespace(
             agent="risk_monitor",
             account="default",

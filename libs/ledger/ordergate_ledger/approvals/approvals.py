@@ -17,7 +17,7 @@ from ordergate_domain.events.approvals import ApprovalRequested, Approved, Propo
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import of_agents
 from ordergate_ledger.notifications import notifications
-from ordergate_ledger.notifications.notifications import RequestNews
+from ordergate_ledger.notifications.notifications import RequestNotice
 from ordergate_ledger.runs import endings, runs
 from ordergate_ledger.runs.runs import Run
 
@@ -117,8 +117,8 @@ def _terms(
 def _ask(tx: Transaction, run: Run, verdict: Verdict, terms: dict[str, Any]) -> Run:
     is_again = bool(run.verdict)
     tx.record(run.id, ApprovalRequested(reasons=verdict.approval_reasons, **terms))
-    news = RequestNews(kind="reopened" if is_again else "requested", run_id=run.id)
-    notifications.queue(tx, news)
+    notice = RequestNotice(kind="reopened" if is_again else "requested", run_id=run.id)
+    notifications.queue(tx, notice)
     message = Requested(
         run_id=run.id, agent=run.agent, notional_usd=verdict.notional_usd, is_again=is_again
     )
@@ -176,7 +176,7 @@ def vote(
     tx.record(run.id, Voted(fingerprint=approval.fingerprint, reason=reason), user)
     tx.update("approvals", {"run_id": run.id}, votes=votes)
     if len(votes) < approval.approvers_needed:
-        notifications.queue(tx, RequestNews(kind="voted", run_id=run.id))
+        notifications.queue(tx, RequestNotice(kind="voted", run_id=run.id))
         return
     decided = {"decided_by": user, "decided_at": now, "reason": reason}
     tx.update("approvals", {"run_id": run.id}, status="approved", **decided)

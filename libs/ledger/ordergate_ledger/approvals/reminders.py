@@ -5,7 +5,7 @@ from typing import Literal
 from ordergate_domain.events.approvals import Escalated, Reminded
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.notifications import notifications
-from ordergate_ledger.notifications.notifications import RequestNews
+from ordergate_ledger.notifications.notifications import RequestNotice
 from ordergate_ledger.runs.runs import Run
 
 Step = Literal["reminded", "escalated"]
@@ -30,10 +30,10 @@ async def lock_due(tx: Transaction, step: Step, limit: int) -> list[Run]:
 async def remind(tx: Transaction, run: Run) -> None:
     await tx.execute("UPDATE approvals SET reminded = true WHERE run_id = %(id)s", id=run.id)
     tx.record(run.id, Reminded(detail="half the time to decide has gone"))
-    notifications.queue(tx, RequestNews(kind="reminded", run_id=run.id))
+    notifications.queue(tx, RequestNotice(kind="reminded", run_id=run.id))
 
 
 async def escalate(tx: Transaction, run: Run, owner: str | None) -> None:
     await tx.execute("UPDATE approvals SET escalated = true WHERE run_id = %(id)s", id=run.id)
     tx.record(run.id, Escalated(owner=owner, detail=f"to {owner or 'the desk'}"))
-    notifications.queue(tx, RequestNews(kind="escalated", run_id=run.id, owner=owner))
+    notifications.queue(tx, RequestNotice(kind="escalated", run_id=run.id, owner=owner))

@@ -32,7 +32,7 @@ from ordergate_ledger.orders.resolutions import GivenReason
 _CHANGED = "the figures have changed since they were shown; look at them again"
 
 
-class Adoption(StrictModel):
+class AdjustmentRequest(StrictModel):
     fingerprint: Identifier
     reason: GivenReason
 
@@ -48,7 +48,7 @@ def fingerprint(last: Reconciliation) -> str | None:
 
 
 async def lock(
-    tx: Transaction, account: str, asked: Adoption, oldest_seconds: float
+    tx: Transaction, account: str, asked: AdjustmentRequest, oldest_seconds: float
 ) -> Reconciliation:
     """The comparison that the admin saw, if it still stands."""
     await accounts.lock(tx, account)

@@ -36,7 +36,7 @@ from ordergate_ledger.book import accounts
 from ordergate_ledger.db import dead_letters
 from ordergate_ledger.db.database import Ledger, Session, Transaction
 from ordergate_ledger.notifications import notifications
-from ordergate_ledger.notifications.notifications import HaltNews
+from ordergate_ledger.notifications.notifications import HaltNotice
 from ordergate_ledger.orders import cancels
 from ordergate_ledger.runs import endings
 from ordergate_ledger.runs.runs import RunHead
@@ -207,11 +207,11 @@ async def _resume(
         tx.record(None, ResumeIgnored(scope=asked.scope, reason=reason), actor)
         log.warning("resume ignored", scope=str(asked.scope or "everything"), by=actor)
         return Stopped()
-    news = HaltNews.model_validate(lifted | {"kind": "resumed", "by": actor, "reason": reason})
-    resumed = Resumed(reason=reason, halt_id=lifted["id"], scope=news.scope, mode=news.mode)
+    notice = HaltNotice.model_validate(lifted | {"kind": "resumed", "by": actor, "reason": reason})
+    resumed = Resumed(reason=reason, halt_id=lifted["id"], scope=notice.scope, mode=notice.mode)
     tx.record(None, resumed, actor)
-    notifications.queue(tx, news)
-    log.warning("resumed", scope=str(news.scope or "everything"), by=actor)
+    notifications.queue(tx, notice)
+    log.warning("resumed", scope=str(notice.scope or "everything"), by=actor)
     return Stopped(halt_id=lifted["id"])
 
 
@@ -248,7 +248,7 @@ async def _halt(tx: Transaction, halt: HaltRecord) -> Stopped:
     )
     tx.record(None, Halted(halt=halt, stopped=stopped), halt.by)
     if not is_repeat:
-        news = HaltNews(
+        notice = HaltNotice(
             kind="halted",
             scope=halt.scope,
             mode=halt.mode,
@@ -259,7 +259,7 @@ async def _halt(tx: Transaction, halt: HaltRecord) -> Stopped:
             orders_cancelling=len(stopped.cancelling),
             orders_in_doubt=len(stopped.in_doubt),
         )
-        notifications.queue(tx, news)
+        notifications.queue(tx, notice)
     log.warning(str(halt), by=halt.by, in_doubt=stopped.in_doubt)
     return stopped
 

@@ -12,7 +12,7 @@ from ordergate_domain.events.alerts import AlertFired
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page, read_page
 from ordergate_ledger.notifications import notifications
-from ordergate_ledger.notifications.notifications import AlertNews
+from ordergate_ledger.notifications.notifications import AlertNotice
 
 MAX_ACTIVE = 50  # for each user
 
@@ -238,17 +238,17 @@ async def lock_unchanged(tx: Transaction, seen: Alert) -> bool:
     )
 
 
-async def fire(tx: Transaction, told: AlertNews) -> None:
+async def fire(tx: Transaction, notice: AlertNotice) -> None:
     """For an alert that is locked."""
     await tx.execute(
         """UPDATE alerts
            SET status = 'fired', fired_at = clock_timestamp(), problem = NULL, news = %(news)s,
                signal_run_id = %(run)s, signal_refusal = %(refusal)s, unread = true
            WHERE id = %(id)s""",
-        id=told.alert_id,
-        news=". ".join([told.headline, *told.details()]),
-        run=told.signal_run_id,
-        refusal=told.signal_refusal,
+        id=notice.alert_id,
+        news=". ".join([notice.headline, *notice.details()]),
+        run=notice.signal_run_id,
+        refusal=notice.signal_refusal,
     )
-    tx.record(None, AlertFired(**told.model_dump(exclude={"kind"})))
-    notifications.queue(tx, told)
+    tx.record(None, AlertFired(**notice.model_dump(exclude={"kind"})))
+    notifications.queue(tx, notice)

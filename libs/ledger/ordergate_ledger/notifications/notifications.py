@@ -1,6 +1,6 @@
-"""What people have yet to be told.
+"""The queue of notifications.
 
-A notification is queued with no channel, in the transaction of what it tells of. Only hitl knows
+A notification is queued with no channel, in the transaction of what it reports. Only hitl knows
 the channels, so it replaces that row with one for each. A row goes once it is sent, moot or old.
 """
 
@@ -18,7 +18,7 @@ RequestStep = Literal["requested", "reopened", "voted", "reminded", "escalated"]
 ExceptionKind = Literal["uncertain", "not_cancelled", "filled_first"]
 
 
-class RequestNews(Model):
+class RequestNotice(Model):
     """The request itself is read when this is sent, so that the text is never out of date."""
 
     kind: RequestStep
@@ -26,7 +26,7 @@ class RequestNews(Model):
     owner: str | None = None  # whom an escalation is for
 
 
-class HaltNews(Model):
+class HaltNotice(Model):
     kind: Literal["halted", "resumed"]
     scope: Scope | None
     mode: Mode = "halt"
@@ -39,7 +39,7 @@ class HaltNews(Model):
     remaining: Mode | None = None  # after a resume, the scope's other halt
 
 
-class AlertNews(FiredAlert):
+class AlertNotice(FiredAlert):
     kind: Literal["alert"]
 
     def details(self) -> list[str]:
@@ -48,45 +48,45 @@ class AlertNews(FiredAlert):
         return [self.basis, f"A signal went to {self.agent}"] if self.agent else [self.basis]
 
 
-class BreakNews(Model):
+class BreakNotice(Model):
     kind: Literal["break"]
     account: str
     messages: list[str]
 
 
-class OrderNews(Model):
-    """The orders are read when this is sent, and those that have been settled are left out."""
+class OrderNotice(Model):
+    """The orders are read when this is sent, and those that have been resolved are left out."""
 
     kind: ExceptionKind
     order_ids: list[str]
 
 
-News = RequestNews | HaltNews | AlertNews | BreakNews | OrderNews
+Notice = RequestNotice | HaltNotice | AlertNotice | BreakNotice | OrderNotice
 
 
 class Notification(Model):
     seq: int
-    news: News
+    news: Notice
     queued_at: Time
     attempts: int
 
 
-def _topic(news: News) -> str | None:
+def _topic(notice: Notice) -> str | None:
     """For the column `run_id`. Only halts and resumes have none, which sends them first."""
-    match news:
-        case RequestNews():
-            return news.run_id
-        case AlertNews():
-            return news.alert_id
-        case BreakNews():
-            return f"break {news.account}"
-        case OrderNews():
-            return f"{news.kind} {news.order_ids[0]}"
+    match notice:
+        case RequestNotice():
+            return notice.run_id
+        case AlertNotice():
+            return notice.alert_id
+        case BreakNotice():
+            return f"break {notice.account}"
+        case OrderNotice():
+            return f"{notice.kind} {notice.order_ids[0]}"
     return None
 
 
-def queue(tx: Transaction, news: News) -> None:
-    tx.insert("notifications", run_id=_topic(news), news=news)
+def queue(tx: Transaction, notice: Notice) -> None:
+    tx.insert("notifications", run_id=_topic(notice), news=notice)
 
 
 async def take_unaddressed(tx: Transaction, limit: int) -> list[Notification]:
@@ -104,16 +104,16 @@ async def take_unaddressed(tx: Transaction, limit: int) -> list[Notification]:
 
 
 async def address(tx: Transaction, notification: Notification, channel: str) -> None:
-    """Queue it for a channel, in place of any older news of the same request."""
-    news = notification.news
+    """Queue it for a channel, in place of any older notice of the same request."""
+    notice = notification.news
     await tx.execute(
         """WITH outdated AS (
                DELETE FROM notifications WHERE channel = %(channel)s AND run_id = %(run)s)
            INSERT INTO notifications (channel, run_id, news, queued_at)
            VALUES (%(channel)s, %(run)s, %(news)s, %(at)s)""",
         channel=channel,
-        run=_topic(news),
-        news=Json(news),
+        run=_topic(notice),
+        news=Json(notice),
         at=notification.queued_at,
     )
 

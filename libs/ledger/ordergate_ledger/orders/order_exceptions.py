@@ -3,7 +3,7 @@
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.notifications import notifications
-from ordergate_ledger.notifications.notifications import ExceptionKind, OrderNews
+from ordergate_ledger.notifications.notifications import ExceptionKind, OrderNotice
 from ordergate_ledger.orders.orders import WORKING
 
 _CONDITIONS: dict[ExceptionKind, str] = {
@@ -49,15 +49,15 @@ async def tell(
         quiet=quiet_seconds,
     )
     if order_ids := [row["order_id"] for row in rows]:
-        notifications.queue(tx, OrderNews(kind=trouble, order_ids=order_ids))
+        notifications.queue(tx, OrderNotice(kind=trouble, order_ids=order_ids))
     return len(order_ids)
 
 
-async def lasting(session: Session, news: OrderNews) -> list[Order]:
+async def lasting(session: Session, notice: OrderNotice) -> list[Order]:
     """Those of its orders that the news is still true of. A fill stays true after a resume."""
-    condition = "true" if news.kind == "filled_first" else _CONDITIONS[news.kind]
+    condition = "true" if notice.kind == "filled_first" else _CONDITIONS[notice.kind]
     rows = await session.rows(
         f"SELECT * FROM orders WHERE order_id = ANY(%(ids)s) AND {condition} ORDER BY seq",
-        ids=news.order_ids,
+        ids=notice.order_ids,
     )
     return [Order.model_validate(row) for row in rows]

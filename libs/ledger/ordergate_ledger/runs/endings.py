@@ -26,7 +26,7 @@ def complete(tx: Transaction, run: Run, verdict: Verdict, detail: str, now: date
     _require_live(run)
     state = run.action_state if run.dry_run else "authorized"
     tx.record(run.id, RunCompleted(detail=detail))
-    tx.afterwards(partial(_tell_of_end, run, "completed", None, detail))
+    tx.afterwards(partial(_trace_end, run, "completed", None, detail))
     return runs.update(
         tx,
         run,
@@ -67,17 +67,17 @@ def _end(
     *,
     logged: bool,
 ) -> dict[str, Any]:
-    """End a live run without orders, and settle the request that it was waiting on."""
+    """End a live run without orders, and close the request that it was waiting on."""
     _require_live(run)
     status = ending(reason)
     state = "denied" if status in ("blocked", "rejected") else "cancelled"
     if run.status == "awaiting_approval":
-        settled = status if status in ("rejected", "expired") else "cancelled"
+        closed_as = status if status in ("rejected", "expired") else "cancelled"
         decided = {"decided_by": actor, "decided_at": now, "reason": detail}
-        tx.update("approvals", {"run_id": run.id}, status=settled, **decided)
+        tx.update("approvals", {"run_id": run.id}, status=closed_as, **decided)
         wake(tx, run)
     tx.record(run.id, STOPPED_AS[status](reason=reason, detail=detail), actor)
-    tx.afterwards(partial(_tell_of_end, run, status, reason, detail, logged))
+    tx.afterwards(partial(_trace_end, run, status, reason, detail, logged))
     ended = {"status": status, "reason": reason, "detail": detail, "action_state": state}
     tx.update("runs", {"id": run.id}, **ended, ended_at=now)
     return ended | {"ended_at": now}
@@ -88,7 +88,7 @@ def _require_live(run: RunHead) -> None:
         raise RuntimeError(f"{run.id} has already ended")
 
 
-def _tell_of_end(
+def _trace_end(
     run: RunHead, status: RunStatus, reason: Reason | None, detail: str, logged: bool = True
 ) -> None:
     parent, agent = run.traceparent, run.agent

@@ -20,7 +20,7 @@ from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.users import includes
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import accounts, adjustments, reconciliations
-from ordergate_ledger.book.adjustments import Adoption
+from ordergate_ledger.book.adjustments import AdjustmentRequest
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.orders import cancels, order_lists, orders, resolutions
@@ -100,7 +100,7 @@ async def cancel_order(
 
 @router.post("/reconciliations/{account}/adopt")
 async def adopt_positions(
-    context: Using, user: Admin, account: str, asked: Body[Adoption]
+    context: Using, user: Admin, account: str, asked: Body[AdjustmentRequest]
 ) -> ReconciliationView:
     """Take the broker's positions, as `/control/status` showed them. 409 if they have changed."""
     config, ledger, clock = context.process.config.current, context.ledger, context.market.clock

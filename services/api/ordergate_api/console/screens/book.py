@@ -7,7 +7,7 @@ from ordergate_api.console.visits import Administering, Approving, Form, Trading
 from ordergate_api.routes.orders import Cancellation, adopt_positions, cancel_order, resolve_order
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import order_view
-from ordergate_ledger.book.adjustments import Adoption
+from ordergate_ledger.book.adjustments import AdjustmentRequest
 from ordergate_ledger.orders import order_lists, orders
 from ordergate_ledger.orders.resolutions import Resolution
 from ordergate_tools import portfolio
@@ -55,7 +55,7 @@ async def cancel(visit: Trading, order_id: str) -> Response:
 
 @router.post("/accounts/{account}/adopt/{fingerprint}")
 async def adopt(visit: Administering, account: str, fingerprint: str) -> Response:
-    asked = Adoption.read(_given(visit.form, "reason") | {"fingerprint": fingerprint})
+    asked = AdjustmentRequest.read(_given(visit.form, "reason") | {"fingerprint": fingerprint})
     await adopt_positions(visit.context, visit.user, account, asked)
     return go_to(visit.form.text("back"))
 
