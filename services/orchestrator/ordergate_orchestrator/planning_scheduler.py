@@ -1,6 +1,6 @@
-"""Gives runs their turns to be planned. Each agent has its own places, so none can starve another.
+"""Schedules runs for planning. Each agent has its own slots, so that none can starve another.
 
-A run that finds no place waits in the ledger, and not in memory or in front of others on the bus.
+A run that finds no slot waits in the ledger, and not in memory or in front of others on the bus.
 """
 
 import asyncio
@@ -28,7 +28,7 @@ log = structlog.get_logger()
 
 _ATTEMPTS = 7
 _LONGEST_PAUSE_SECONDS = 2
-_MOST_AT_A_LOOK = 32
+_BATCH_SIZE = 32
 
 
 class PlanningScheduler:
@@ -36,38 +36,38 @@ class PlanningScheduler:
         self._process = process
         self._ledger = ledger
         self._driver = driver
-        self._places = process.settings.max_plans_in_flight
+        self._slots = process.settings.max_plans_in_flight
         self._driving: dict[str, asyncio.Task[None]] = {}
         self._taken: Counter[str] = Counter()
-        self._behind: set[str] = set()  # the agents that have runs waiting
+        self._backlogged: set[str] = set()  # the agents that have runs waiting
         self._task = process.every(0.5, "turns", self.run_once, Pending.RUNS)
 
     def offer(self, run: Run) -> None:
-        if run.agent in self._behind or not self._start(run):
-            self._behind.add(run.agent)
+        if run.agent in self._backlogged or not self._start(run):
+            self._backlogged.add(run.agent)
 
     async def run_once(self) -> int:
-        """Fill the free places with the runs that have waited longest, whoever took them in."""
+        """Fill the free slots with the runs that have waited longest, whoever took them in."""
         agents = self._process.config.current.agents
-        free = {name: min(self._places - self._taken[name], _MOST_AT_A_LOOK) for name in agents}
+        free = {name: min(self._slots - self._taken[name], _BATCH_SIZE) for name in agents}
         if self._process.draining or not (free := {a: n for a, n in free.items() if n > 0}):
             return 0
-        self._behind -= free.keys()
+        self._backlogged -= free.keys()
         async with self._ledger.session() as session:
             waiting = await plans.waiting(session, free, but=list(self._driving))
         found = Counter(run.agent for run in waiting)
-        self._behind |= {agent for agent, count in found.items() if count == free[agent]}
+        self._backlogged |= {agent for agent, count in found.items() if count == free[agent]}
         for run in waiting:
             if not self._start(run):
-                self._behind.add(run.agent)
-        return sum(count == _MOST_AT_A_LOOK for count in found.values())
+                self._backlogged.add(run.agent)
+        return sum(count == _BATCH_SIZE for count in found.values())
 
     async def finish(self) -> None:
         if self._driving:
             await asyncio.wait(self._driving.values())
 
     def _start(self, run: Run) -> bool:
-        if self._process.draining or self._taken[run.agent] >= self._places:
+        if self._process.draining or self._taken[run.agent] >= self._slots:
             return False
         if run.id not in self._driving:
             self._taken[run.agent] += 1
@@ -75,7 +75,7 @@ class PlanningScheduler:
         return True
 
     async def _drive(self, run: Run) -> None:
-        """One that cannot be finished here gets another turn, or is swept up once it is planned."""
+        """A run that fails here is scheduled again or, once planned, driven on as a stalled run."""
         try:
             with span("orchestrator.turn", run.traceparent, run.id):
                 await self._drive_with_retries(run)
@@ -85,7 +85,7 @@ class PlanningScheduler:
         finally:
             del self._driving[run.id]
             self._taken[run.agent] -= 1
-            if run.agent in self._behind:
+            if run.agent in self._backlogged:
                 self._task.wake()
 
     async def _drive_with_retries(self, run: Run) -> None:

@@ -1,7 +1,7 @@
 """The orchestrator.
 
-Hears `signals.screened`, `approvals.decided` and `orders.reported`. Asks `proposals` and
-`tool_results`. Says `approvals.requested` and `approved_actions`.
+Subscribes to `signals.screened`, `approvals.decided` and `orders.reported`. Sends requests to
+`proposals` and `tool_results`. Publishes `approvals.requested` and `approved_actions`.
 """
 
 import asyncio
@@ -58,7 +58,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     checkpoints = Checkpoints(keyed)
     graph = ApprovalGraph(gate, checkpoints)
     driver = Driver(process, ledger, plans, gate, graph)
-    turns = PlanningScheduler(process, ledger, driver)
+    scheduler = PlanningScheduler(process, ledger, driver)
     sweep = StalledRuns(process, ledger, driver)
     OrderScheduler(process, ledger, market, books, relay.on_release)
     reports: Batches[OrderReport, None] = Batches(
@@ -74,7 +74,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
                 return
             run = await intake.take(arrival)
             if run.status == "running" and run.output is None:
-                turns.offer(run)
+                scheduler.offer(run)
             else:
                 await driver.drive(run)
 
@@ -105,7 +105,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     process.wake_on_halt(process.every(1, "leases", plans.renew_leases))
     process.every(5, "checkpoints", checkpoints.prune_ended)
     process.every(2, "sweep", sweep.run_once, Pending.RUNS)
-    process.on_drain(turns.finish)
+    process.on_drain(scheduler.finish)
     lanes = partial(lane_of, process.config)
     bus.subscribe(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64, lane_of=lanes)
     bus.subscribe(Subject.APPROVALS_DECIDED, "orchestrator", on_decided, workers=64)
