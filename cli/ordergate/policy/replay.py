@@ -21,7 +21,7 @@ from ordergate_runtime.config.loading import Config
 Step = Literal["screening", "first_check", "later_check", "scheduled_check"]
 
 
-class Ruling(Model):
+class GateResult(Model):
     # `unchecked`: it passes screening, and the record holds no proposal to judge.
     outcome: Literal["pass", "needs_approval", "blocked", "unchecked"]
     approvers: int = 0
@@ -39,8 +39,8 @@ class RunName(Model):
 
 class Change(RunName):
     step: Step
-    was: Ruling
-    would_be: Ruling
+    was: GateResult
+    would_be: GateResult
     why: str
     notional_usd: Number | None  # None: the run was never valued
 
@@ -50,10 +50,10 @@ class Unjudged(RunName):
 
 
 @dataclass(frozen=True)
-class _Result:
+class _Judged:
     """A check with what release then made of it."""
 
-    ruling: Ruling
+    result: GateResult
     verdict: Verdict
     blocks: list[Violation]
 
@@ -68,8 +68,8 @@ class Replay:
         """At most one answer for a run, however often it was checked."""
         try:
             version = self._version(run)
-        except BadInput as fault:
-            return Unjudged(**dict(_name(run)), why=f"in the candidate, {fault}")
+        except BadInput as error:
+            return Unjudged(**dict(_name(run)), why=f"in the candidate, {error}")
         definition = self._config.definition(run.agent, version)
         found, _ = self._engine.screen(
             run.signal, run.signal_masked, definition, run.screening.market_time, run.via
@@ -85,16 +85,16 @@ class Replay:
             if not check.order_id:
                 # Once a person has been asked, one approval is needed whatever a later check says.
                 least = min(index, 1)
-            was = _result(check, check.verdict, least)
-            now = _result(check, self._engine.judge(proposal), least)
+            was = _judged(check, check.verdict, least)
+            now = _judged(check, self._engine.judge(proposal), least)
             # A scheduled order has the approvals that its whole proposal needed.
-            least = least if check.order_id else was.ruling.approvers
+            least = least if check.order_id else was.result.approvers
             if why := _why(was, now):
                 step: Step = "later_check" if index else "first_check"
                 step = "scheduled_check" if check.order_id else step
                 value_usd = was.verdict.notional_usd or now.verdict.notional_usd
-                changes.append(_change(run, step, was.ruling, now.ruling, why, value_usd))
-        # Another outcome ends the story there, whereas another approver only lengthens it.
+                changes.append(_change(run, step, was.result, now.result, why, value_usd))
+        # Another outcome would have ended the run there, whereas another approver only delays it.
         return min(changes, key=lambda c: c.was.outcome == c.would_be.outcome, default=None)
 
     def _version(self, run: CheckedRun) -> str:
@@ -108,7 +108,7 @@ class Replay:
 
 
 def _at_screening(run: CheckedRun, found: list[Violation]) -> Change | None:
-    blocked, unchecked = Ruling(outcome="blocked"), Ruling(outcome="unchecked")
+    blocked, unchecked = GateResult(outcome="blocked"), GateResult(outcome="unchecked")
     if before := blocking(run.screening.violations):
         if blocking(found) or run.reason == Reason.KILL_SWITCH_ACTIVATED:
             return None
@@ -117,13 +117,13 @@ def _at_screening(run: CheckedRun, found: list[Violation]) -> Change | None:
     was, value_usd = unchecked, None
     if run.checks:
         first = run.checks[0]
-        was, value_usd = _result(first, first.verdict, 0).ruling, first.verdict.notional_usd
+        was, value_usd = _judged(first, first.verdict, 0).result, first.verdict.notional_usd
     if was == blocked:
         return None
     return _change(run, "screening", was, blocked, blocking(found)[0].message, value_usd)
 
 
-def _result(check: Check, verdict: Verdict, least_approvers: int) -> _Result:
+def _judged(check: Check, verdict: Verdict, least_approvers: int) -> _Judged:
     blocks, approvers = blocking(verdict.violations), max(verdict.approvers_needed, least_approvers)
     if check.order_id:  # a scheduled order waits for room
         blocks = [each for each in blocks if each.code != Code.MAX_ORDERS_PER_MINUTE]
@@ -137,21 +137,21 @@ def _result(check: Check, verdict: Verdict, least_approvers: int) -> _Result:
             *check_rate(*terms, check.proposal.market_time, may_wait=may_wait),
         ]
     if blocks:
-        return _Result(Ruling(outcome="blocked"), verdict, blocks)
-    ruling = Ruling(outcome="needs_approval" if approvers else "pass", approvers=approvers)
-    return _Result(ruling, verdict, [])
+        return _Judged(GateResult(outcome="blocked"), verdict, blocks)
+    result = GateResult(outcome="needs_approval" if approvers else "pass", approvers=approvers)
+    return _Judged(result, verdict, [])
 
 
-def _why(was: _Result, now: _Result) -> str | None:
+def _why(was: _Judged, now: _Judged) -> str | None:
     """None if nothing changes. A block for another cause is still a block."""
     if now.blocks:
         return None if was.blocks else decisive(now.blocks).message
     if was.blocks:
         return f"no longer: {decisive(was.blocks).message}"
     before, after = was.verdict.approval_reasons, now.verdict.approval_reasons
-    if now.ruling.approvers > was.ruling.approvers:
+    if now.result.approvers > was.result.approvers:
         return "; ".join(reason for reason in after if reason not in before)
-    if now.ruling.approvers < was.ruling.approvers:
+    if now.result.approvers < was.result.approvers:
         return "no longer: " + "; ".join(reason for reason in before if reason not in after)
     # Worked out afresh, as a recorded fingerprint may be in an earlier release's form.
     if fingerprint("", now.verdict.actions) != fingerprint("", was.verdict.actions):
@@ -164,7 +164,12 @@ def _name(run: CheckedRun) -> RunName:
 
 
 def _change(
-    run: CheckedRun, step: Step, was: Ruling, would_be: Ruling, why: str, value_usd: Decimal | None
+    run: CheckedRun,
+    step: Step,
+    was: GateResult,
+    would_be: GateResult,
+    why: str,
+    value_usd: Decimal | None,
 ) -> Change:
     return Change(
         **dict(_name(run)), step=step, was=was, would_be=would_be, why=why, notional_usd=value_usd

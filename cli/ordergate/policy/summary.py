@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 
-from ordergate.policy.replay import Change, Replay, Ruling, Unjudged
+from ordergate.policy.replay import Change, GateResult, Replay, Unjudged
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time
 from ordergate_ledger.runs.checks import CheckedRun
@@ -13,8 +13,8 @@ from ordergate_runtime.config.loading import Config
 
 
 class Total(Model):
-    was: Ruling
-    would_be: Ruling
+    was: GateResult
+    would_be: GateResult
     runs: int
     notional_usd: Number
 

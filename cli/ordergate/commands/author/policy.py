@@ -16,7 +16,7 @@ from ordergate_contracts.errors import BadInput
 if TYPE_CHECKING:
     from ordergate.policy.case_runner import CaseResult
     from ordergate.policy.folder import Folder
-    from ordergate.policy.replay import Ruling
+    from ordergate.policy.replay import GateResult
     from ordergate.policy.summary import Summary
     from ordergate_domain.book.opening_balances import AccountOpening
 
@@ -182,10 +182,10 @@ def _show_failure(result: "CaseResult") -> None:
     out.print(*lines, sep="\n", end="\n\n", soft_wrap=True)
 
 
-def _ruling(ruling: "Ruling") -> Text:
-    if ruling.approvers:
-        return text(counted(ruling.approvers, "approver"), "yellow")
-    return state(ruling.outcome)
+def _result_text(result: "GateResult") -> Text:
+    if result.approvers:
+        return text(counted(result.approvers, "approver"), "yellow")
+    return state(result.outcome)
 
 
 def _show_summary(summary: "Summary") -> None:
@@ -194,8 +194,8 @@ def _show_summary(summary: "Summary") -> None:
     for change in summary.changes:
         value = "never valued" if change.notional_usd is None else usd(change.notional_usd)
         status = "dry run" if change.dry_run else change.status
-        heading = text(f"{change.run_id}  ") + _ruling(change.was) + text(" -> ")
-        heading += _ruling(change.would_be) + text(f"  {value}", "bold")
+        heading = text(f"{change.run_id}  ") + _result_text(change.was) + text(" -> ")
+        heading += _result_text(change.would_be) + text(f"  {value}", "bold")
         heading += text(f"  {change.agent}, {change.received_at:%Y-%m-%d %H:%M}, {status}", "dim")
         why = text(f"  {change.step.replace('_', ' ')}: {change.why}")
         out.print(heading, why, sep="\n", soft_wrap=True)
@@ -204,7 +204,7 @@ def _show_summary(summary: "Summary") -> None:
         out.print(said, soft_wrap=True)
     if summary.totals:
         rows: list[list[object]] = [
-            [_ruling(t.was), _ruling(t.would_be), f"{t.runs:,}", usd(t.notional_usd)]
+            [_result_text(t.was), _result_text(t.would_be), f"{t.runs:,}", usd(t.notional_usd)]
             for t in summary.totals
         ]
         out.print("", table("Was", "Would be", ">Runs", ">Value", rows=rows), "")
