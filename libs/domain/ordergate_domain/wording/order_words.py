@@ -3,7 +3,6 @@
 from decimal import Decimal
 from typing import Any
 
-from ordergate_contracts.messages.terms import OrderTerms
 from ordergate_domain.wording.field_words import for_people
 from ordergate_domain.wording.run_words import REASONS
 
@@ -30,6 +29,9 @@ _TITLES = {
 
 def qualifiers(terms: Json) -> list[str]:
     """The terms of an action or an order that have no column of their own, so none is unseen."""
+    # Imported here, as `ordergate --help` loads this module and must not load pydantic.
+    from ordergate_contracts.messages.terms import OrderTerms
+
     given = {name: terms.get(name) for name in OrderTerms.model_fields if name not in _IN_COLUMNS}
     return [
         name.replace("_", "-") if value is True else f"{name.replace('_', ' ')} {value}"
