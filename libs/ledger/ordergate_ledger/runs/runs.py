@@ -270,15 +270,14 @@ def record_check(
     tx: Transaction, run: Run, proposal: Proposal, verdict: Verdict, actor: str = SYSTEM
 ) -> None:
     """Keep a verdict with the prices and positions that it rested on."""
-    rechecked = {"actions"} if run.verdict else set()
     checked = ProposalChecked(
         verdict=verdict,
         book=tx.brief(proposal.book),
         quotes={symbol: tx.brief(quote) for symbol, quote in proposal.quotes.items()},
+        actions=proposal.actions if run.verdict else None,
         price_problems=proposal.price_problems or None,
         market_time=proposal.market_time,
         seen_prices=proposal.seen_prices or None,
-        **proposal.model_dump(mode="json", include=rechecked, exclude_defaults=True),
     )
     tx.record(run.id, checked, actor)
 
