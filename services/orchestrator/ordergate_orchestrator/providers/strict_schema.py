@@ -5,7 +5,7 @@ before a required one, and an order that loses its limit price is a market order
 """
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,9 +27,8 @@ _STRUCTURAL = {
     *("$ref", "anyOf", "oneOf"),
 }
 _DOCUMENT_KEYWORDS = {"$schema", "$id", "$defs", "definitions"}
-_LISTED = {"enum", "const"}
-# Not `pattern`, which may be slow.
-_SCALAR_KEYWORDS = {*_LISTED, "type", "minimum", "maximum", "minLength", "maxLength"}
+# They tell the choices of a union apart. Not `pattern`, which may be slow.
+_BOUNDS = ("minimum", "maximum", "minLength", "maxLength")
 # References are written out, and each can double the size.
 _MAX_PARTS = 2000
 
@@ -38,10 +37,10 @@ class NotStrict(Exception):
     """The schema says something that the strict form cannot."""
 
 
-def strict_schema(schema: Json, kept: Collection[str] = ()) -> Json:
+def strict_schema(schema: Json, kept: Collection[str] = (), marks_optional: bool = False) -> Json:
     """Bounds and formats that are not `kept` move to the description. The planner checks them."""
     root = {key: value for key, value in schema.items() if key not in _DOCUMENT_KEYWORDS}
-    strict = _Rewriter(schema.get("$defs", {}), kept).rewrite(root, 0)
+    strict = _Rewriter(schema.get("$defs", {}), kept, marks_optional).rewrite(root, 0)
     if strict.get("type") != "object":
         raise NotStrict
     return strict
@@ -51,6 +50,7 @@ def strict_schema(schema: Json, kept: Collection[str] = ()) -> Json:
 class _Rewriter:
     definitions: Any
     kept: Collection[str]
+    marks_optional: bool  # lists the keys that were optional, under a keyword of our own
     parts: int = 0
 
     def rewrite(self, schema: Any, depth: int) -> Json:
@@ -99,6 +99,8 @@ class _Rewriter:
                 key: value if key in required else _nullable(value) for key, value in inner.items()
             }
             strict |= {"required": list(properties), "additionalProperties": False}
+            if self.marks_optional:
+                strict["optional"] = properties.keys() - required
         if "array" in kinds:
             strict["items"] = self.rewrite(rest.pop("items", None), depth + 1)
         return strict
@@ -123,8 +125,11 @@ def _nullable(strict: Json) -> Json:
     return (strict if "anyOf" in strict else {}) | _any_of([strict, {"type": "null"}])
 
 
-class _Digits(str):
-    """A number as the model wrote it, which a float might round."""
+class _Number(float):
+    """Keeps the digits that the model wrote, which a float might round."""
+
+    def __init__(self, digits: str) -> None:
+        self.digits = digits
 
 
 def without_nulls(text: str, schema: Json) -> str:
@@ -133,62 +138,28 @@ def without_nulls(text: str, schema: Json) -> str:
         parse_json(text)
     except BadInput:
         return text  # for the planner to refuse
-    answer = json.loads(text.removeprefix("\ufeff"), parse_float=_Digits, parse_int=_Digits)
-    pruned = _pruned(answer, [schema], schema.get("$defs"))
+    answer = json.loads(text.removeprefix("\ufeff"), parse_float=_Number, parse_int=_Number)
+    pruned = _pruned(answer, [strict_schema(schema, _BOUNDS, marks_optional=True)])
     return text if pruned == answer else _written(pruned)
 
 
-def _pruned(value: Any, schemas: list[Json], definitions: Any) -> Any:
-    choices = [each for each in _choices(schemas, definitions) if not each.keys() & _LISTED]
-    if isinstance(value, list):
-        arrays = [each for each in choices if "array" in each["type"]]
-        if len(arrays) > 1:
-            arrays = [each for each in arrays if _fits(value, each, definitions)][:1] or arrays
-        items = [each["items"] for each in arrays]
-        return [_pruned(item, items, definitions) for item in value]
-    if not isinstance(value, dict):
+def _pruned(value: Any, schemas: list[Json]) -> Any:
+    """The value without the nulls that stand for absent keys."""
+    if not isinstance(value, list | dict):
         return value
-    objects = [each for each in choices if "object" in each["type"]]
-    if len(objects) > 1:
-        objects = [each for each in objects if _fits(value, each, definitions)][:1] or objects
+    needed = "items" if isinstance(value, list) else "properties"
+    choices = [each for each in _any_of(schemas)["anyOf"] if needed in each]
+    if len(choices) > 1:
+        fitting = [each for each in choices if Draft202012Validator(each).is_valid(value)]
+        choices = fitting[:1] or choices
+    if isinstance(value, list):
+        return [_pruned(item, [each["items"] for each in choices]) for item in value]
     pruned = {}
     for key, item in value.items():
-        having = [each for each in objects if key in each["properties"]]
-        if item is not None or all(key in each.get("required", []) for each in having):
-            pruned[key] = _pruned(item, [each["properties"][key] for each in having], definitions)
+        having = [each for each in choices if key in each["properties"]]
+        if item is not None or not any(key in each["optional"] for each in having):
+            pruned[key] = _pruned(item, [each["properties"][key] for each in having])
     return pruned
-
-
-def _fits(value: Any, schema: Json, definitions: Any) -> bool:
-    """Whether a value was written for this choice of a union, in its strict form."""
-
-    def fits_any(item: Any, inner: Json) -> bool:
-        return any(_fits(item, each, definitions) for each in _choices([inner], definitions))
-
-    kinds = () if schema.keys() & _LISTED else schema["type"]
-    if isinstance(value, list):
-        return "array" in kinds and all(fits_any(item, schema["items"]) for item in value)
-    if isinstance(value, dict):
-        if "object" not in kinds or schema["properties"].keys() != value.keys():
-            return False
-        required = schema.get("required", [])
-        return all(
-            (item is None and key not in required) or fits_any(item, schema["properties"][key])
-            for key, item in value.items()
-        )
-    rules = {key: schema[key] for key in schema.keys() & _SCALAR_KEYWORDS}
-    scalar = float(value) if isinstance(value, _Digits) else value
-    return Draft202012Validator(rules).is_valid(scalar)
-
-
-def _choices(schemas: list[Json], definitions: Any) -> Iterator[Json]:
-    for schema in schemas:
-        if "$ref" in schema:
-            yield from _choices([_definition(schema["$ref"], definitions)], definitions)
-        elif union := schema.get("anyOf") or schema.get("oneOf"):
-            yield from _choices(union, definitions)
-        else:
-            yield schema
 
 
 def _written(value: Any) -> str:
@@ -196,4 +167,4 @@ def _written(value: Any) -> str:
         return f"[{', '.join(map(_written, value))}]"
     if isinstance(value, dict):
         return f"{{{', '.join(f'{_written(k)}: {_written(v)}' for k, v in value.items())}}}"
-    return value if isinstance(value, _Digits) else json.dumps(value, ensure_ascii=False)
+    return value.digits if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
