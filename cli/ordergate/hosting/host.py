@@ -143,9 +143,9 @@ async def _attach_ledger(process: Process, ledger: Ledger) -> None:
     process.every(0.5, "work probe", partial(work_probe.probe, ledger, process.periodic_tasks))
     relay = process.relay("outbox", partial(outbox.relay_once, ledger, process.bus), Pending.OUTBOX)
     ledger.on_queued = relay.wake
-    process.record_halt = partial(halts.record_heard, ledger)
+    process.record_halt = partial(halts.record_from_bus, ledger)
     async with ledger.session() as session:
-        process.heard = await halts.state(session)
+        process.halt_state = await halts.state(session)
 
 
 def stop_requested() -> asyncio.Event:

@@ -66,11 +66,11 @@ class PlanStep:
         book = await self._books.do(run.account, lane=run.account)
         context = PlanningContext(self._market, book, self._process.config.current.instruments)
         provider = self._models.providers.name_for(definition.llm)
-        ledger = self._ledger.behind(partial(self._share.turn, run.agent))
+        ledger = self._ledger.behind(partial(self._share.slot, run.agent))
         if provider != "rules" or definition.chat:
             return await self._plan_under_lease(ledger, run, definition, context)
         size = positions_read(definition.llm.planner or run.agent, run.signal, context)
-        async with self._rules.turn(run.agent, 1 + size // _POSITIONS_PER_SLOT):
+        async with self._rules.slot(run.agent, 1 + size // _POSITIONS_PER_SLOT):
             await yield_to_halts()
             outcome = await _outcome_of(plan_without_model(run.signal, definition, context), run)
         async with ledger.transaction() as tx:

@@ -22,7 +22,7 @@ class Jobs:
         await asyncio.sleep(0)
 
     async def _run(self, name, lane, weight):
-        async with self.share.turn(lane, weight):
+        async with self.share.slot(lane, weight):
             self.running.append(name)
             try:
                 await asyncio.Event().wait()

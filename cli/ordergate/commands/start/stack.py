@@ -86,7 +86,7 @@ async def show_ready(
         "Left out": ", ".join(left_out),
         "Config": process.config.folder,
         "Secrets": settings.home / "connection.json",
-        "Halted": text("\n".join(map(str, process.heard.halts)), "red"),
+        "Halted": text("\n".join(map(str, process.halt_state.halts)), "red"),
     }
     home = settings.home if home_option else None
     example = command("run", "portfolio_rebalancer", "--example", "1", home=home)

@@ -137,7 +137,7 @@ async def impose(tx: Transaction, asked: Halt) -> None:
     await announce(tx)
 
 
-async def record_heard(ledger: Ledger, delivery: Delivery) -> ControlState:
+async def record_from_bus(ledger: Ledger, delivery: Delivery) -> ControlState:
     """Act on a message from `control.halt`, unless a replica has."""
     if ANNOUNCEMENT_HEADER in delivery.headers:
         async with ledger.session() as session:

@@ -203,7 +203,7 @@ class FairPuller(Puller):
         )
         self._held_bytes += (held := len(body) + _OVERHEAD_BYTES)
         try:
-            async with self._share.turn(self._lane_of(body), max(len(body) / _ORDINARY_BYTES, 1)):
+            async with self._share.slot(self._lane_of(body), max(len(body) / _ORDINARY_BYTES, 1)):
                 while (seconds := self._reading_until - time.monotonic()) > 0:
                     await asyncio.sleep(seconds)
                 if self._is_open and interruptions == self._interruptions:

@@ -37,7 +37,7 @@ class FairShare:
         self._oversize: _Job | None = None
 
     @asynccontextmanager
-    async def turn(self, key: Hashable, weight: float = 1) -> AsyncIterator[None]:
+    async def slot(self, key: Hashable, weight: float = 1) -> AsyncIterator[None]:
         """A job's weight is how many ordinary ones it counts as."""
         lane = self._lanes.setdefault(key, _Lane())
         lane.waiting.append(job := _Job(weight, asyncio.get_running_loop().create_future()))

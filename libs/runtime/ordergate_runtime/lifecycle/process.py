@@ -53,7 +53,7 @@ class Process:
         self.market_data: str | None = None
         self.llm_provider: str | None = None
         self.failing_channels: dict[str, str] = {}
-        self.heard = ControlState(halted=False, halts=[])
+        self.halt_state = ControlState(halted=False, halts=[])
         self.halt_unrecorded = False  # a halt has arrived, but is not in the ledger yet
         self.draining = False
         # With the ledger: records a message from `control.halt`, and gives the halts in force.
@@ -154,14 +154,14 @@ class Process:
     async def _on_halt(self, delivery: Delivery) -> None:
         if ANNOUNCEMENT_HEADER in delivery.headers:
             with suppress(BadInput, *RETRYABLE):
-                self.heard = delivery.read(ControlState)
+                self.halt_state = delivery.read(ControlState)
                 await self._send_heartbeat()
         else:
             pause(_PAUSE_FOR_HALT_SECONDS)
         if self.record_halt:
             # An announcement may be old, so the ledger overrules it.
             self.halt_unrecorded = True
-            self.heard = await self.record_halt(delivery)
+            self.halt_state = await self.record_halt(delivery)
             self.halt_unrecorded = False
         for task in self._woken_by_halt:
             task.wake()
@@ -189,7 +189,7 @@ class Process:
         replica = Replica(
             id=self.id,
             services=self._services,
-            heard=self.heard.version(),
+            heard=self.halt_state.version(),
             market_data=self.market_data,
             llm_provider=self.llm_provider,
             broker=self.settings.broker if "gateway" in self._services else None,

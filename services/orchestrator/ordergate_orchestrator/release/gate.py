@@ -63,7 +63,7 @@ class Gate:
         size = len(actions)
         if trades_everything(actions):
             size += self._books.most_to_close(run.account)
-        async with self._checks.turn(lane, 1 + size // _ACTIONS_TO_A_PLACE):
+        async with self._checks.slot(lane, 1 + size // _ACTIONS_TO_A_PLACE):
             return await self._check_now(run, actions, arrival)
 
     async def _check_now(self, run: Run, actions: list[Any], arrival: Arrival | None) -> Run:

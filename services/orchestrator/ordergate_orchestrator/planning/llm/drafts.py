@@ -11,6 +11,7 @@ from ordergate_orchestrator.planning.llm.journal import Journal
 from ordergate_orchestrator.providers.base import OnProgress
 from ordergate_runtime.bus.client import Bus
 from ordergate_runtime.bus.delivery import compute
+from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 from ordergate_runtime.privacy.masking import last_boundary, mask_text
 
@@ -23,31 +24,25 @@ _LONGEST_PII_WORDS = 9  # an IBAN in groups of four
 async def publish_drafts(bus: Bus, journal: Journal) -> AsyncIterator[OnProgress]:
     run_id, step = journal.run.id, len(journal.steps)
     latest = ("", "")
-    grown = asyncio.Event()
+
+    async def publish() -> None:
+        if not any(now := latest):
+            return
+        draft = journal.draft = await compute(sum(map(len, now)), partial(_draft, step, *now))
+        with suppress(*RETRYABLE):
+            if bus.client.is_connected:
+                await bus.client.publish(draft_subject(run_id), draft.model_dump_json().encode())
+        await asyncio.sleep(_PAUSE_SECONDS)
+
+    # Sent again now and then, for a reader who came while the model was silent.
+    task = PeriodicTask("drafts", _REPEAT_SECONDS, publish)
 
     def on_progress(text: str, reasoning: str) -> None:
         nonlocal latest
         latest = text, reasoning
-        grown.set()
+        task.wake()
 
-    async def publish() -> None:
-        while True:
-            # Sent again now and then, for a reader who came while the model was silent.
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_REPEAT_SECONDS):
-                    await grown.wait()
-            grown.clear()
-            if not any(now := latest):
-                continue
-            draft = journal.draft = await compute(sum(map(len, now)), partial(_draft, step, *now))
-            with suppress(*RETRYABLE):
-                if bus.client.is_connected:
-                    await bus.client.publish(
-                        draft_subject(run_id), draft.model_dump_json().encode()
-                    )
-            await asyncio.sleep(_PAUSE_SECONDS)
-
-    publishing = asyncio.create_task(publish())
+    publishing = asyncio.create_task(task.run())
     try:
         yield on_progress
     finally:
