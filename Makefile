@@ -4,7 +4,7 @@ PINS := --quiet --disable-pip-version-check --constraint "$(CURDIR)/constraints.
 ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
-.PHONY: help bench demo up test test-model outages safeguards lint smoke servers browser prometheus pgbouncer constraints docs
+.PHONY: help bench demo up test test-quick test-model outages safeguards lint smoke servers browser prometheus pgbouncer constraints docs
 .SILENT:
 
 help: ## List these targets
@@ -19,14 +19,18 @@ up: servers ## Run the local stack; options go in ARGS="--port 8001"
 test: .venv/.dev servers browser prometheus pgbouncer ## Run the tests, on real servers
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
+test-quick: .venv/.dev ## Run the tests of contracts, libs and services, which need no servers
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q --numprocesses 2 --dist loadfile \
+	  tests/contracts tests/libs tests/services tests/test_layout.py $(ARGS)
+
 test-model: .venv/.dev servers .venv-model/.installed ## Drive a stack with a real local model
 	$(BIN)/pytest -s tests/system/model/local_model.py $(ARGS)
 
 outages: .venv/.dev servers ## Keep NATS, and then Postgres, away for over three minutes
 	$(BIN)/pytest -s tests/system/outages $(ARGS)
 
-safeguards: .venv/.dev servers ## Take each safeguard out of a copy, and see a test fail
-	$(BIN)/pytest -s tests/safeguards $(ARGS)
+safeguards: .venv/.dev servers ## Take each safeguard out, and see a test fail
+	$(BIN)/pytest -s tests/safeguards/test_taken_out.py $(ARGS)
 
 bench: .venv/.bench servers ## Measure speed beside the alternatives; BENCH_SECONDS sets each window
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -20,7 +20,7 @@ settings.register_profile("untimed", deadline=None, suppress_health_check=[Healt
 settings.load_profile("untimed")
 
 # These take minutes, and run only when they are named.
-collect_ignore = ["system/outages", "safeguards"]
+collect_ignore = ["system/outages", "safeguards/test_taken_out.py"]
 
 
 def log_plainly():
