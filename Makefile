@@ -19,8 +19,8 @@ up: servers ## Run the local stack; options go in ARGS="--port 8001"
 test: .venv/.dev servers browser prometheus pgbouncer ## Run the tests, on real servers
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-test-quick: .venv/.dev ## Run the tests of contracts, libs and services, which need no servers
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q --numprocesses 2 --dist loadfile \
+test-quick: .venv/.dev ## Run the unit tests: no servers, no browser and no property tests
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q --numprocesses 2 --dist loadfile -m "not hypothesis" \
 	  tests/contracts tests/libs tests/services tests/test_layout.py $(ARGS)
 
 test-model: .venv/.dev servers .venv-model/.installed ## Drive a stack with a real local model

@@ -11,12 +11,14 @@ from functools import partial
 
 from ordergate_contracts.subjects import Subject
 from ordergate_gateway import order_tracking
+from ordergate_gateway.broker_session import BrokerSession
 from ordergate_hitl import rules
 from ordergate_ledger.approvals import approvals
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db import outbox
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.halts import halts
+from ordergate_ledger.orders.intents import Intent
 from ordergate_ledger.runs import runs
 from ordergate_runtime.bus.client import Bus
 from tests.support.paths import CHECKOUT
@@ -96,11 +98,13 @@ def _with_any_fingerprint(real, approval, decision):
     return real(approval, decision.model_copy(update={"fingerprint": approval.fingerprint}))
 
 
-async def _sending_again(real, broker_session, intent, listed, *arguments, **options):
+async def _sending_again(
+    real, broker: BrokerSession, intent: Intent, listed, *arguments, **options
+):
     if intent.state == "sending" and intent.client_id not in listed:
-        sent = await broker_session.ask(broker_session.broker.submit(intent.ticket))
+        sent = await broker.ask(broker.adapter.submit(intent.ticket))
         listed = listed | {intent.client_id: sent}
-    return await real(broker_session, intent, listed, *arguments, **options)
+    return await real(broker, intent, listed, *arguments, **options)
 
 
 SAFEGUARDS = {

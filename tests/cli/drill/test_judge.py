@@ -22,7 +22,7 @@ CASES = {
     None: {
         "all is well": lambda s: s,
         "declined, with a reason": lambda s: s.unsent().tell("cancelled", reason="a halt"),
-        "refused at the door": lambda s: s.unsent().signal(accepted_at=None, last_told=None),
+        "refused on arrival": lambda s: s.unsent().signal(accepted_at=None, last_told=None),
         "an approval that got no answer": lambda s: s.vote(counted=None),
         "a rejection that lost": lambda s: s.signal(
             votes=[APPROVAL, replace(REJECTION, counted=False)]

@@ -69,13 +69,13 @@ def test_the_whole_output_is_checked_with_or_without_orders(actions):
 
 
 def test_the_policy_hash_follows_every_policy_and_the_instruments():
-    desks = [
+    engines = [
         Guardrails(),
         Guardrails(policy(cap(5))),
         Guardrails(account_policies=[policy(name="unused", applies_to=["fx"])]),
         Guardrails(instruments={"TLT": {"lot": 5}}),
     ]
-    hashes = [guardrails.judge(action()).policy_hash for guardrails in desks]
+    hashes = [guardrails.judge(action()).policy_hash for guardrails in engines]
     assert len(set(hashes)) == 4
     assert Guardrails().judge().policy_hash == hashes[0]
 

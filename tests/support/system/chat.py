@@ -55,7 +55,7 @@ class Talk:
         response = await self.stack.post(path, {"outcome": outcome, "edits": edits})
         assert response.status_code == 200, response.text
 
-    async def fate(self, turn, state):
+    async def card_reaches(self, turn, state):
         async def check():
             (now,) = (each for each in (await self.read())["turns"] if each["id"] == turn["id"])
             return now["cards"][0]["fate"]["state"] == state and now["cards"][0]["fate"]

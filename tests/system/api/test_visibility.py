@@ -134,7 +134,7 @@ async def test_a_chat_is_read_only_by_its_author_and_an_admins_audit(stack, mode
     model.queue(Reply(calls=[BUY_50, Call("get_price", {SAID: 1})]), Reply(text=SAID))
     buying = await talk.say(f"Buy the {SAID} 50 AAPL")
     await talk.decide(buying)
-    await talk.fate(buying, "filled")
+    await talk.card_reaches(buying, "filled")
     model.queue(Reply(status=400, text=f"no {SAID} allowed"))
     assert (await talk.say(SAID))["status"] == "failed"
     runs = await stack.listed("/runs")

@@ -134,7 +134,7 @@ async def test_an_edit_voids_earlier_votes_and_the_old_fingerprint(stack):
 
 @pytest.fixture
 async def quoted(stack, lasting_quotes):
-    """A desk whose price of BTC/USD the test sets."""
+    """A stack whose price of BTC/USD the test sets."""
     stack.settings |= {"market_data": "bus", "as_of": None}
 
     def change(policy):

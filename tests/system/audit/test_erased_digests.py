@@ -71,7 +71,7 @@ async def test_even_a_right_guess_at_an_erased_text_cannot_be_confirmed(stack, m
     assert len(prints) == 1
     assert (await ordergate("audit verify all.jsonl --json"))["erased"] == len(erased)
 
-    # Nor does the door tell a right guess from a wrong one, though it still tells other orders.
+    # Nor does the ingress tell a right guess from a wrong one, though it still tells other orders.
     for words in ("yes", "no"):
         assert await stack.accept(sent | {"input": words}) == first["id"]
     other = await stack.post("/signals", sent | {"proposed_actions": [action(11)]})

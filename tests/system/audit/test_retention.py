@@ -71,7 +71,7 @@ async def say_it_everywhere(stack, model, research):
     model.queue(Reply(calls=[BUY_50]), Reply(text=WORD))
     turn = await talk.say(f"Buy the {WORD} 50 AAPL")
     await talk.decide(turn, quantity=5)
-    await talk.fate(turn, "filled")
+    await talk.card_reaches(turn, "filled")
     await stack.listed("/dead-letters")
     await stack.filled(held)
     return await stack.filled(run), talk

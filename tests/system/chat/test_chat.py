@@ -33,7 +33,7 @@ async def test_the_rules_assistant_answers_each_command_and_example_from_its_too
     watch = await talk.say("watch msft")
     for turn in (order, alert, watch):
         await talk.decide(turn)
-    filled = await talk.fate(order, "filled")
+    filled = await talk.card_reaches(order, "filled")
     await talk.decide(await talk.say("alert AAPL below 100"))
     await stack.sql("UPDATE alerts SET threshold = 140 WHERE condition = 'below'")
 
@@ -72,18 +72,22 @@ async def test_a_model_is_told_of_edits_and_refusals_and_is_not_asked_again(
 
     async def held(**edits):
         await talk.decide(turn := await card(), **edits)
-        return turn, await stack.run((await talk.fate(turn, "awaiting_approval"))["run_id"], bool)
+        return turn, await stack.run(
+            (await talk.card_reaches(turn, "awaiting_approval"))["run_id"], bool
+        )
 
     edited, run = await held()
     assert (await stack.decide(run, edits={"a1": {"quantity": 500}})).status_code == 422
-    await talk.fate(edited, "awaiting_approval")
+    await talk.card_reaches(edited, "awaiting_approval")
     await stack.decide(run, edits={"a1": {"quantity": 20}})
-    assert (await talk.fate(edited, "filled"))["summary"].startswith("Buy 20 AAPL at market, about")
+    assert (await talk.card_reaches(edited, "filled"))["summary"].startswith(
+        "Buy 20 AAPL at market, about"
+    )
     rejected, run = await held(quantity="30")
     await stack.decide(run, "reject", reason="Tell the model to try 29")
-    assert (await talk.fate(rejected, "rejected"))["detail"] == "Tell the model to try 29"
+    assert (await talk.card_reaches(rejected, "rejected"))["detail"] == "Tell the model to try 29"
     await talk.decide(too_large := await card(), quantity="500")
-    await talk.fate(too_large, "blocked")
+    await talk.card_reaches(too_large, "blocked")
     await talk.decide(await card(), "decline")
     blocked = await talk.say("Act on this insider tip")
     assert (blocked["reason"], blocked["reply"]) == ("input_blocked", None)

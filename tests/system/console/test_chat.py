@@ -107,7 +107,7 @@ async def test_a_sale_that_becomes_a_short_says_so_before_it_is_sent(stack, peop
     await stack.start()
     talk = Talk(stack)
     await talk.decide(bought := await talk.say("buy 10 AAPL"))
-    await talk.fate(bought, "filled")
+    await talk.card_reaches(bought, "filled")
     await talk.say("sell 10 AAPL")
     page = await people.signed_in("trader", talk.path.replace("/conversations", "chat"))
     card = page.get_by_label("Paper order").last
@@ -120,7 +120,7 @@ async def test_a_sale_that_becomes_a_short_says_so_before_it_is_sent(stack, peop
     await page.route("**/check", lambda route: route.abort())  # or it would learn of the sale
     other = Talk(stack)
     await other.decide(sold := await other.say("sell 5 AAPL"))
-    await other.fate(sold, "filled")
+    await other.card_reaches(sold, "filled")
     await button(card, "Confirm: sell 8 AAPL").click()
     await expect(card).to_contain_text("Nothing was done, as you had not been warned")
     await page.unroute("**/check")

@@ -97,7 +97,7 @@ async def test_an_order_is_filled_over_mutual_tls_and_each_mistake_is_named(tmp_
             assert cause in await refusal(url, **tls | changes)
         assert "user and password" in await refusal(f"tls://services:wrong@{address}", **tls)
 
-        # The desk's own client has no certificate, so it gets a plain server that is not used.
+        # The stack's own client has no certificate, so it gets a plain server that is not used.
         plain = start_nats("jetstream {}")
         assert "does not offer TLS" in await refusal(f"tls://services:{PASSWORD}@{plain}")
         assert "does not offer TLS" in await refusal(f"nats://{plain}", **trust)

@@ -1,4 +1,4 @@
-"""Every panel and alert, against a real Prometheus that scraped a desk."""
+"""Every panel and alert, against a real Prometheus that scraped a stack."""
 
 import re
 import time

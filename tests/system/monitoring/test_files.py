@@ -1,4 +1,4 @@
-"""What deploy/ gives Prometheus and Grafana, without a desk."""
+"""What deploy/ gives Prometheus and Grafana, without a stack."""
 
 import re
 import subprocess

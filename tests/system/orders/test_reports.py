@@ -7,7 +7,7 @@ from tests.support.stack import action, all_but
 
 @pytest.fixture
 async def oms(stack):
-    """A desk with no gateway, where the test is the OMS."""
+    """A stack with no gateway, where the test is the OMS."""
 
     async def report(order_id, status, filled=0, price=None):
         body = {"order_id": order_id, "status": status, "filled_quantity": filled}

@@ -10,7 +10,7 @@ from tests.support.stack import BARS, action, all_but, in_seconds, until
 
 @pytest.fixture
 def quoted(stack, lasting_quotes):
-    """A desk whose prices the test sets, and whose day does not end meanwhile."""
+    """A stack whose prices the test sets, and whose day does not end meanwhile."""
     stack.settings |= {"market_data": "bus", "as_of": None}
     stack.set_account(positions={}, timezone=f"Etc/GMT{datetime.now(UTC).hour - 12:+d}")
     stack.edit("trading_fx", lambda policy: policy["output_validators"].pop())  # its weekend

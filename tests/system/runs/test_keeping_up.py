@@ -1,4 +1,4 @@
-"""What a desk that is left running relies on: fairness, pruning, batches and a clean stop."""
+"""What a stack that is left running relies on: fairness, pruning, batches and a clean stop."""
 
 import asyncio
 import signal as os_signal
