@@ -95,7 +95,7 @@ class Process:
         """`finish` takes no more work, and returns when it has done what it has."""
         self._drain_steps.append(finish)
 
-    async def make_way(self) -> None:
+    async def pause_for_halt(self) -> None:
         """Ask every replica to pause its other work for a halt. This may safely be lost."""
         with suppress(*RETRYABLE):
             await self.bus.client.publish(PAUSE_SUBJECT)

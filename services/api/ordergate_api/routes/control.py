@@ -182,7 +182,7 @@ async def list_dead_letters(context: Using, user: Viewer, page: Paging) -> Listi
 async def impose_halt(
     context: Context, user: User, asked: Halt, warning: str | None = None
 ) -> Halted:
-    await context.process.make_way()
+    await context.process.pause_for_halt()
     try:
         stopped, _ = await halts.change(context.ledger, asked, user.name)
     except TransientError as error:
