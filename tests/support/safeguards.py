@@ -41,8 +41,15 @@ class Safeguard:
 
 
 def _bound_to(real, replacement):
-    # A function, since a `partial` would not become a method.
-    return lambda *arguments, **options: replacement(real, *arguments, **options)
+    """A function of the same kind, since code that retries a call asks whether it is async."""
+
+    def call(*arguments, **options):
+        return replacement(real, *arguments, **options)
+
+    async def call_async(*arguments, **options):
+        return await call(*arguments, **options)
+
+    return call_async if inspect.iscoroutinefunction(real) else call
 
 
 class _Unlocked:
