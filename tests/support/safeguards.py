@@ -140,11 +140,11 @@ SAFEGUARDS = {
         "test_of_two_releases_at_one_moment_only_one_gets_the_last_of_a_limit",
     ),
     "halt lock": Safeguard(
-        {halts.hold: _without_locks, halts.hold_and_read: _without_locks},
+        {halts.lock_shared: _without_locks, halts.lock_shared_and_read: _without_locks},
         "test_a_signal_that_comes_while_a_halt_is_being_recorded_is_refused",
     ),
     "halt lock at release": Safeguard(
-        {halts.hold_and_read: _without_locks},
+        {halts.lock_shared_and_read: _without_locks},
         "test_a_release_that_comes_while_a_halt_is_being_recorded_is_stopped",
     ),
     "fingerprint": Safeguard(

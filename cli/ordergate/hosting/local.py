@@ -102,7 +102,7 @@ async def _prepare_ledger(connection: Connection, has_gateway: bool) -> None:
     async with Ledger(connection.postgres_url) as ledger, ledger.transaction() as tx:
         if not has_gateway:
             # Orders now go to the user's OMS, and a later gateway must not take them for its own.
-            await reconciliations.leave_all(tx)
+            await reconciliations.unassign_all(tx)
         for name, token in connection.tokens.items():
             user = NewUser.read({"name": name, "role": name.removesuffix("2")})
             await users.ensure(tx, user, token)

@@ -15,7 +15,7 @@ from ordergate_contracts.config.policies import PolicyDefinition
 from ordergate_contracts.errors import FieldPath
 from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.values import to_decimal, usd
-from ordergate_domain.book.opening_balances import AccountOpening, idle_edits
+from ordergate_domain.book.opening_balances import AccountOpening, ignored_edits
 from ordergate_domain.calendar.coverage import ending_calendars
 from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.registry import Agent, agent_folders, version_path
@@ -47,7 +47,7 @@ def find_warnings(
             yield LintWarning(path, each.path, each.cause)
     for opening in openings:
         if account := config.accounts.get(opening.account):
-            for edit in idle_edits(opening, account):
+            for edit in ignored_edits(opening, account):
                 yield LintWarning(folder.file(ACCOUNTS), edit.path, edit.cause)
     for name, account in config.accounts.items():
         yield from _of_account(folder, name, account, config)

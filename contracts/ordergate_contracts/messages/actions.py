@@ -92,7 +92,8 @@ class Action(Model):
             "order_type": "limit" if self.limit_price else "market",
             "time_in_force": "gtc" if self.asset_class == "crypto" else "day",
         }
-        return OrderTerms.model_validate(dict(self) | derived)
+        given = {name: value for name, value in self if value is not None}
+        return OrderTerms.model_validate(derived | given)
 
     def leaves_at(self, market_time: datetime) -> datetime:
         return max(self.not_before or market_time, market_time)

@@ -46,24 +46,24 @@ class Decision(StrictModel):
 
 
 class Submission(Model):
-    """A decision on its way from the door, which has authenticated its author, to hitl."""
+    """A decision on its way from the API, which has authenticated its author, to hitl."""
 
     id: str = Field(default_factory=lambda: uuid4().hex)
     approval_id: str
     user: str
     decision: Decision
-    # It does not count after this, so even a door that has died leaves no lasting doubt.
+    # It does not count after this, so even an API process that has died leaves no lasting doubt.
     valid_until: Time
     only_check: bool = False  # say what policy makes of it, and decide nothing
 
 
-class Wake(Model):
+class ApprovalDecided(Model):
     """A message on `approvals.decided`. The ledger has the rest."""
 
     run_id: str
 
 
-class Requested(Wake):
+class Requested(ApprovalDecided):
     """A message on `approvals.requested`."""
 
     agent: str = ""

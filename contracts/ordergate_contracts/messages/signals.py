@@ -44,7 +44,7 @@ class Signal(StrictModel):
         return digest(self.model_dump(mode="json", exclude_defaults=True))
 
 
-class Mandate(Model):
+class SignalOrigin(Model):
     """How a signal came, and what that binds its run to. We write this, not its sender."""
 
     via: Via | None = None
@@ -69,7 +69,7 @@ class Received(Model):
     agent_version: str
     account: str
     received_at: Time
-    mandate: Mandate = Mandate()
+    mandate: SignalOrigin = SignalOrigin()
 
 
 class Screened(Model):

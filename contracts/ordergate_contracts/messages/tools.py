@@ -7,36 +7,36 @@ from ordergate_contracts.users import Plan
 from ordergate_contracts.values import Time
 
 
-class Terms(NamedTuple):
+class Quota(NamedTuple):
     plan: Plan
     calls_per_minute: int
 
 
-TOOLS: dict[str, Terms] = {
-    "get_price": Terms("free", 60),
-    "get_ohlcv": Terms("free", 30),
-    "get_indicators": Terms("free", 30),
-    "get_news": Terms("free", 10),
-    "get_watchlist": Terms("free", 60),
-    "manage_watchlist": Terms("free", 60),
-    "calculate": Terms("free", 100),
-    "get_ml_signals": Terms("pro", 30),
-    "get_portfolio": Terms("pro", 30),
-    "create_paper_order": Terms("pro", 10),
-    "cancel_paper_order": Terms("pro", 20),
-    "create_alert": Terms("pro", 20),
-    "manage_alerts": Terms("pro", 30),
-    "backtest_strategy": Terms("premium", 5),
-    "get_correlations": Terms("premium", 10),
-    "portfolio_analysis": Terms("premium", 10),
-    "export_data": Terms("premium", 5),
+TOOLS: dict[str, Quota] = {
+    "get_price": Quota("free", 60),
+    "get_ohlcv": Quota("free", 30),
+    "get_indicators": Quota("free", 30),
+    "get_news": Quota("free", 10),
+    "get_watchlist": Quota("free", 60),
+    "manage_watchlist": Quota("free", 60),
+    "calculate": Quota("free", 100),
+    "get_ml_signals": Quota("pro", 30),
+    "get_portfolio": Quota("pro", 30),
+    "create_paper_order": Quota("pro", 10),
+    "cancel_paper_order": Quota("pro", 20),
+    "create_alert": Quota("pro", 20),
+    "manage_alerts": Quota("pro", 30),
+    "backtest_strategy": Quota("premium", 5),
+    "get_correlations": Quota("premium", 10),
+    "portfolio_analysis": Quota("premium", 10),
+    "export_data": Quota("premium", 5),
 }
 # For each tool of an agent's own MCP servers.
-REMOTE_TERMS = Terms("free", 60)
+REMOTE_QUOTA = Quota("free", 60)
 
 
-def terms_of(tool: str) -> Terms:
-    return TOOLS.get(tool, REMOTE_TERMS)
+def quota_of(tool: str) -> Quota:
+    return TOOLS.get(tool, REMOTE_QUOTA)
 
 
 class ToolResult(Model):

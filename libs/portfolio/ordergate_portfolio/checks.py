@@ -6,7 +6,7 @@ from typing import Any
 
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.subjects import Subject
-from ordergate_domain.book.exposure import Book, in_turn
+from ordergate_domain.book.exposure import Book, with_holdings
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.sources.base import MarketSource
@@ -38,7 +38,8 @@ class Check:
     def fits(self, book: Book) -> bool:
         """Whether each order that was judged as one that reduces a position still does."""
         judged, now = (
-            in_turn(self.verdict.actions, each.holdings) for each in (self.proposal.book, book)
+            with_holdings(self.verdict.actions, each.holdings)
+            for each in (self.proposal.book, book)
         )
         return not any(
             before.effect(*order.side_and_quantity())

@@ -10,7 +10,9 @@ from ordergate_ledger.db.database import Ledger, Transaction
 from ordergate_ledger.identity import users
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio import portfolio
 from ordergate_portfolio.books import Books
+from ordergate_portfolio.portfolio import Valued
 from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.settings import Settings
 
@@ -29,6 +31,10 @@ class Scope:
     user: str  # owns the watchlist, alerts and confirmations: the sender, or the agent's owner
     account: str
     run: Run | None  # None for a call that a user makes directly
+
+    async def valued(self) -> Valued:
+        """Its account at the latest prices."""
+        return await portfolio.value(self.books, self.market, self.config, self.account)
 
     async def agents(self) -> list[str] | None:
         """The only agents whose orders its user may read, if their token is tied to any."""

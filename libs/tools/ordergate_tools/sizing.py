@@ -11,7 +11,7 @@ from ordergate_contracts.values import iso, plain, usd
 from ordergate_domain.book.exposure import Holding
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_domain.instruments.pricing import conversion_pairs
-from ordergate_tools import exchange_rates, portfolio
+from ordergate_tools import exchange_rates
 from ordergate_tools.analytics.risk_measures import MONTH_OF_BARS
 from ordergate_tools.analytics.trading_costs import cost_bps
 from ordergate_tools.base import Scope
@@ -141,7 +141,7 @@ async def order_impact(scope: Scope, symbol: str, side: Side, quantity: Decimal)
     else:
         notes.append(f"The market source has no volume for {symbol}, so no impact is estimated.")
 
-    valued = await portfolio.value_own(scope)
+    valued = await scope.valued()
     book, equity = valued.book, valued.book.equity_usd(valued.marks)
     signed = quantity if side == "buy" else -quantity
     position = book.holdings.get(symbol, Holding()).position
@@ -178,7 +178,7 @@ async def _entry(scope: Scope, symbol: str | None, price: Decimal | None) -> _En
 
 
 async def _equity_usd(scope: Scope) -> Decimal:
-    valued = await portfolio.value_own(scope)
+    valued = await scope.valued()
     equity = valued.book.equity_usd(valued.marks)
     if equity is None or equity <= 0:
         cause = "a position has no price" if equity is None else f"equity is {usd(equity)}"

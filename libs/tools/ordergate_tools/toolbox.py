@@ -11,7 +11,7 @@ from ordergate_contracts.json_text import parse_json, storable
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.signals import BUS_SENDER
 from ordergate_contracts.messages.tool_results import Cleared, Unscreened
-from ordergate_contracts.messages.tools import ToolResult, terms_of
+from ordergate_contracts.messages.tools import ToolResult, quota_of
 from ordergate_contracts.models import Model
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.values import iso
@@ -61,7 +61,7 @@ class Toolbox:
             async with self._ledger.transaction() as tx:
                 agent, asked_at = (run.agent, run.received_at) if run else (None, None)
                 await rights.require(tx, caller, agent, [tool.name], asked_at)
-                limit = terms_of(tool.name).calls_per_minute
+                limit = quota_of(tool.name).calls_per_minute
                 await rate_limits.use(tx, caller, f"calls of {tool.name}", limit)
         except Problem as refusal:
             return _failed(str(refusal))

@@ -1,4 +1,4 @@
-"""The HTTP door.
+"""The API.
 
 Says `signals.accepted` and `control.halt` through the outbox. Asks `approvals.submitted`.
 """

@@ -13,8 +13,8 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.dead_letters import DeadLetter
 from ordergate_contracts.subjects import Subject
 from ordergate_control import breakers, pruning
-from ordergate_control.erasing import Eraser
-from ordergate_control.sealing import Sealer
+from ordergate_control.audit_erasure import Eraser
+from ordergate_control.audit_sealing import Sealer
 from ordergate_ledger.db import dead_letters
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.db.work_probe import Pending

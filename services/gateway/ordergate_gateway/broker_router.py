@@ -59,8 +59,9 @@ class BrokerRouter:
             await self.open_new()
             yield
         finally:
-            if self._alpaca:
-                await self._alpaca.aclose()
+            for adapter in {self._alpaca, *(each.adapter for each in self._sessions.values())}:
+                if adapter:
+                    await adapter.aclose()
 
     async def _open(self, name: str) -> BrokerSession | None:
         settings, account = self._process.settings, self._process.config.current.account(name)
@@ -74,9 +75,9 @@ class BrokerRouter:
                     f"ORDERGATE_BROKER={before}, `ordergate orders cancel` them, then switch"
                 )
             if not adapter:
-                await reconciliations.leave(tx, name)
+                await reconciliations.unassign_broker(tx, name)
                 return None
-            await reconciliations.serve(tx, name, adapter.name)
+            await reconciliations.assign_broker(tx, name, adapter.name)
         broker = BrokerSession(self._ledger, name, adapter, settings.broker_timeout_seconds)
         track = partial(order_tracking.run_once, broker)
         self._trackers[name] = self._process.every(

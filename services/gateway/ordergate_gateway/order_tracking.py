@@ -18,7 +18,7 @@ _LATE_ARRIVALS_WITHIN = timedelta(minutes=15)
 
 
 async def run_once(broker: BrokerSession) -> None:
-    """One order's trouble holds up no other. The first fault is raised at the end."""
+    """A fault in one order holds up no other. The first fault is raised at the end."""
     async with broker.ledger.session() as session:
         unsent = await intents.never_stored(session, broker.account, _BATCH)
         live = await intents.live(session, broker.account, broker.adapter.name)

@@ -44,7 +44,7 @@ async def send(broker: BrokerSession, order: Order) -> None:
     obstacle = await _prepare(broker, order)
     async with broker.ledger.transaction() as tx:
         # A halt either comes first and is seen here, or finds the intent and names it as in doubt.
-        await halts.hold(tx)
+        await halts.lock_shared(tx)
         checked_at = time.monotonic()
         await accounts.lock(tx, broker.account)
         if not (waiting := await _unsent(tx, order)):

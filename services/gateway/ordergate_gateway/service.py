@@ -1,8 +1,8 @@
 """The gateway, an OMS for paper brokers. It alone holds their credentials.
 
-Hears `approved_actions` and `orders.cancel` as the durable `oms`, and the paper account's own
-subjects. What a broker says goes straight into the ledger, so that stops and reconciliation see
-orders and positions that agree.
+Subscribes to `approved_actions` and `orders.cancel` as the durable `oms`, and to the paper
+account's own subjects. What a broker says goes straight into the ledger, so that stops and
+reconciliation see orders and positions that agree.
 """
 
 from ordergate_contracts.messages.orders import Cancel
@@ -29,7 +29,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         if order.assume_fill:
             return
         if process.halt_unrecorded:
-            raise TransientError("a halt has been heard, and is not yet in the ledger")
+            raise TransientError("a halt has been received, and is not yet in the ledger")
         parent = delivery.traceparent or order.traceparent
         with span("gateway.send", parent, order.run_id, order_id=order.order_id, account=account):
             if broker := await router.find(account):

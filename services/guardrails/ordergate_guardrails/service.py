@@ -28,7 +28,7 @@ from ordergate_guardrails.policy import VALIDATORS
 from ordergate_runtime.bus.delivery import Delivery, compute
 from ordergate_runtime.concurrency.lanes import lane_of
 from ordergate_runtime.config.loading import RELOAD_ATTEMPTS
-from ordergate_runtime.config.schema_checks import in_turn
+from ordergate_runtime.config.schema_checks import run_in_lane
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.telemetry import span
@@ -84,7 +84,7 @@ class Guardrails:
         with span("guardrails.judge", delivery.traceparent) as current:
             work = partial(self._engine.judge, proposal)
             if self._engine.has_slow_schema(proposal):
-                verdict = await in_turn(("judge", proposal.agent), work)
+                verdict = await run_in_lane(("judge", proposal.agent), work)
             else:
                 verdict = await self._compute(delivery, work)
             current.set_attribute("ordergate.outcome", verdict.outcome)

@@ -13,7 +13,7 @@ from ordergate_domain.events.approvals import DecisionRefused
 from ordergate_domain.risk.halts import check_halts
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_hitl import rules
-from ordergate_ledger.approvals import approvals
+from ordergate_ledger.approvals import approvals, expiry
 from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.db.database import Ledger, Session, Transaction
 from ordergate_ledger.halts import halts
@@ -143,7 +143,7 @@ class Decisions:
     ) -> Refusal | None:
         decision, user = submission.decision, submission.user
         if approval.is_overdue(now):  # and sla has yet to notice
-            approvals.expire(tx, run, now)
+            expiry.expire(tx, run, now)
             approval = (await approvals.of_runs(tx, [run.id]))[run.id]
         if refusal := rules.refuse_outdated(approval, decision):
             return refusal

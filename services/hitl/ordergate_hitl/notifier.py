@@ -82,7 +82,7 @@ class ChannelSender:
         if isinstance(notice, BreakNotice):
             return wording.of_break(notice, self._public_url)
         if isinstance(notice, OrderNotice):
-            orders = await order_exceptions.lasting(session, notice)
+            orders = await order_exceptions.still_affected(session, notice)
             return wording.of_orders(notice.kind, orders, self._public_url) if orders else None
         approval = (await approvals.of_runs(session, [notice.run_id]))[notice.run_id]
         now = await session.now()

@@ -1,17 +1,22 @@
 """Does whatever a screened run needs next. Doing so twice, even at once, is harmless."""
 
 from collections import Counter
+from contextlib import suppress
 from datetime import timedelta
 
+from psycopg.errors import UniqueViolation
+
 from ordergate_contracts.codes import Reason
+from ordergate_contracts.errors import BadInput
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs import endings, runs
 from ordergate_ledger.runs.runs import Run
+from ordergate_orchestrator.intake import Arrival
 from ordergate_orchestrator.plan_step import PlanStep
 from ordergate_orchestrator.release.approval_graph import ApprovalGraph
 from ordergate_orchestrator.release.gate import Gate
 from ordergate_runtime.lifecycle.process import Process
-from ordergate_runtime.lifecycle.transient_errors import TransientError
+from ordergate_runtime.lifecycle.transient_errors import RETRYABLE, TransientError
 
 # Another replica may have seen a new agent version this much before we do.
 _RELOAD_LAG = timedelta(seconds=10)
@@ -50,6 +55,18 @@ class Driver:
                 run = await self._plans.plan(run, config.definition(run.agent, run.agent_version))
         if run.output is not None:
             await self._graph.advance(run)
+
+    async def check_on_arrival(self, arrival: Arrival) -> bool:
+        """Store and check a feed's signal that brings its own actions, in one commit.
+
+        False leaves it to intake: it needs a plan, is a repeat, or would have to wait.
+        """
+        if not (run := arrival.as_planned()):
+            return False
+        with suppress(BadInput, UniqueViolation, *RETRYABLE):
+            await self._graph.advance(await self._gate.check(run, arrival))
+            return True
+        return False
 
     async def drive_stored(self, run_id: str) -> None:
         await self.drive(await self._gate.read(run_id))

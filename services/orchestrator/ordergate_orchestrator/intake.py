@@ -45,7 +45,7 @@ class Intake:
         for _ in range(2):
             with suppress(UniqueViolation):
                 async with self._ledger.transaction() as tx:
-                    history = await halts.hold_and_read(tx)
+                    history = await halts.lock_shared_and_read(tx)
                     known = await runs.lock_all(tx, [each.begun.id for each in arrivals])
                     new = (each.begun for each in arrivals if each.begun.id not in known)
                     agents = {run.agent for run in new if run.signal.proposed_actions is None}

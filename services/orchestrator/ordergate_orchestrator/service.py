@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from ordergate_contracts.config.llm import Llm
-from ordergate_contracts.messages.approvals import Wake
+from ordergate_contracts.messages.approvals import ApprovalDecided
 from ordergate_contracts.messages.orders import OrderReport
 from ordergate_contracts.messages.signals import Screened
 from ordergate_contracts.subjects import Subject
@@ -70,7 +70,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
         run_id, agent = screened.received.run_id, screened.received.signal.agent
         with span("orchestrator.run", delivery.traceparent, run_id, agent=agent):
             arrival = Arrival(screened, Run.begun_by(screened.received, settings.max_wait_seconds))
-            if delivery.attempt == 1 and await graph.pass_at_once(arrival):
+            if delivery.attempt == 1 and await driver.check_on_arrival(arrival):
                 return
             run = await intake.take(arrival)
             if run.status == "running" and run.output is None:
@@ -79,7 +79,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
                 await driver.drive(run)
 
     async def on_decided(delivery: Delivery) -> None:
-        run_id = delivery.read(Wake).run_id
+        run_id = delivery.read(ApprovalDecided).run_id
         with span("orchestrator.resume", delivery.traceparent, run_id):
             await driver.drive_stored(run_id)
             await trace_wait(ledger, run_id)

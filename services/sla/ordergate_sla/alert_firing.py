@@ -4,7 +4,7 @@ from datetime import datetime
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.refusals import Problem
-from ordergate_contracts.messages.signals import Mandate, Received, Signal, run_id_for
+from ordergate_contracts.messages.signals import Received, Signal, SignalOrigin, run_id_for
 from ordergate_contracts.values import grouped
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.halts import halts
@@ -45,7 +45,7 @@ async def fire(
             with span("sla.alert", None, run_id_for(alert.user, alert.id)):
                 received = _received(config, alert, alert.agent, notice, seen_at)
                 async with ledger.transaction() as tx:
-                    await halts.hold(tx)
+                    await halts.lock_shared(tx)
                     if await alerts.lock_unchanged(tx, alert):
                         await rights.require(tx, alert.user, alert.agent, (), alert.created_at)
                         run = await admit(tx, received, settings)
@@ -66,5 +66,5 @@ def _received(
         filter(None, (f"Market alert: {notice.headline}", notice.basis, alert.message))
     )
     signal = Signal(id=alert.id, agent=agent, input=text, symbol=alert.symbol)
-    mandate = Mandate(via="alert", tools=["create_alert"], max_cost_usd=alert.max_cost_usd)
+    mandate = SignalOrigin(via="alert", tools=["create_alert"], max_cost_usd=alert.max_cost_usd)
     return receive(signal, alert.user, config.agent(agent), seen_at, mandate)

@@ -1,6 +1,6 @@
 """Each function ends a batch of what is overdue, and returns how many."""
 
-from ordergate_ledger.approvals import approvals
+from ordergate_ledger.approvals import expiry
 from ordergate_ledger.chat import confirmations
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.orders import dispatch
@@ -12,10 +12,10 @@ _BATCH = 100
 
 async def expire_approvals(ledger: Ledger) -> int:
     async with ledger.transaction() as tx:
-        due = await approvals.lock_overdue(tx, _BATCH)
+        due = await expiry.lock_overdue(tx, _BATCH)
         for run in due:
             with span("sla.expire", run.traceparent, run.id):
-                approvals.expire(tx, run, await tx.now())
+                expiry.expire(tx, run, await tx.now())
     return len(due)
 
 

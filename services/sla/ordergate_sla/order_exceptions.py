@@ -17,7 +17,7 @@ _QUIET_SECONDS = 60
 async def queue_notifications(ledger: Ledger) -> int:
     count = 0
     async with ledger.transaction() as tx:
-        if await order_exceptions.take_turn(tx):
+        if await order_exceptions.try_lock(tx):
             for kind, seconds in _AFTER_SECONDS.items():
-                count += await order_exceptions.tell(tx, kind, seconds, _QUIET_SECONDS)
+                count += await order_exceptions.queue_notice(tx, kind, seconds, _QUIET_SECONDS)
     return count

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from ordergate_contracts.messages.actions import Action, fingerprint
-from ordergate_domain.book.exposure import Holding, in_turn
+from ordergate_domain.book.exposure import Holding, with_holdings
 
 
 def close(quantity, action_id="a1", **fields):
@@ -28,7 +28,7 @@ def test_an_order_reduces_only_what_is_filled_and_not_spoken_for(holding, side, 
 
 def test_closes_add_up_exactly():
     closes = [close(0.1), close(0.2, "a2"), close("0.00000001", "a3")]
-    turns = in_turn(closes, {"BTC/USD": Holding(position=0.3)})
+    turns = with_holdings(closes, {"BTC/USD": Holding(position=0.3)})
     assert [holding.reducible("sell") for _, holding in turns] == [
         Decimal("0.3"),
         Decimal("0.2"),

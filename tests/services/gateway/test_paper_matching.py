@@ -7,17 +7,17 @@ from ordergate_contracts.messages.quotes import MarketQuote, Quote
 from ordergate_contracts.values import to_time
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.orders.ticket import Ticket
-from ordergate_gateway.brokers.paper_matching import Terms, match
+from ordergate_gateway.brokers.paper_matching import FillModel, match
 from ordergate_gateway.brokers.paper_prices import Prices, read_prices
-from ordergate_ledger.book.paper_book import PaperOrder
+from ordergate_ledger.paper_broker.paper_book import PaperOrder
 from ordergate_market.sources.selection import open_source
 from tests.support.markets import StoppedClock
 
 find = Instruments().find
 NOW = to_time("2021-02-01T15:00:00Z")
 CLOSE = to_time("2021-02-01T21:00:00Z")
-FREE = Terms(slippage_bps=D(0), fee_bps=D(0), fill_pct_adv=D(1))
-COSTLY = Terms(slippage_bps=D(10), fee_bps=D(5), fill_pct_adv=D(1))
+FREE = FillModel(slippage_bps=D(0), fee_bps=D(0), fill_pct_adv=D(1))
+COSTLY = FillModel(slippage_bps=D(10), fee_bps=D(5), fill_pct_adv=D(1))
 GME = """Date,Open,High,Low,Close,Volume
 2021-01-29,94.93,103.50,62.50,81.25,202264400
 2021-02-01,79.14,80.50,53.00,56.25,149528800

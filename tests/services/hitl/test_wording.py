@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ordergate_contracts.messages.actions import Action
-from ordergate_contracts.messages.signals import Mandate
+from ordergate_contracts.messages.signals import SignalOrigin
 from ordergate_contracts.messages.usage import Usage
 from ordergate_hitl.wording import inert, of_request
 from ordergate_ledger.notifications.notifications import RequestNotice
@@ -29,7 +29,7 @@ def message(actions, reasons=(), seconds_left=None):
             agent="risk_monitor",
             account="default",
             usage=Usage(provider="rules"),
-            mandate=Mandate(),
+            mandate=SignalOrigin(),
         ),
         SimpleNamespace(actions=actions, notional_usd=total, approval_reasons=reasons),
         SimpleNamespace(

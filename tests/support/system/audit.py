@@ -7,8 +7,8 @@ from ordergate.policy import record
 from ordergate.policy.folder import open_folder
 from ordergate.policy.summary import summarise
 from ordergate_contracts.values import to_time
-from ordergate_control.erasing import Eraser
-from ordergate_control.sealing import Sealer
+from ordergate_control.audit_erasure import Eraser
+from ordergate_control.audit_sealing import Sealer
 from ordergate_ledger.db.database import Ledger
 from ordergate_runtime.signing import Signer
 

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 from uuid import uuid4
 
-from ordergate_contracts.messages.signals import Mandate, Signal
+from ordergate_contracts.messages.signals import Signal, SignalOrigin
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.runs import runs
 from ordergate_market.sources.selection import open_source
@@ -31,7 +31,7 @@ class ModelCaller:
         found = self.process.config.current.agent(agent)
         async with self.ledger.transaction() as tx:
             now = await tx.now()
-            received = receive(signal, user, found, now, Mandate(**mandate))
+            received = receive(signal, user, found, now, SignalOrigin(**mandate))
             run, _ = await runs.accept(tx, received, 300)
             return runs.update(
                 tx, run, status=status, ended_at=now if status == "completed" else None

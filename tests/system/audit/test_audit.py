@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from ordergate.client import AsyncClient, BadSignature, verify_order
 from ordergate_contracts.errors import BadInput
-from ordergate_control.sealing import Sealer
+from ordergate_control.audit_sealing import Sealer
 from ordergate_ledger.audit import seals
 from ordergate_ledger.db.database import Ledger
 from tests.support.commands import exit_status

@@ -9,8 +9,8 @@ import pytest
 
 from ordergate_api.mcp.answers import answer_about
 from ordergate_api.views.run_views import RunView
-from ordergate_control import erasing
-from ordergate_control.erasing import Eraser
+from ordergate_control import audit_erasure
+from ordergate_control.audit_erasure import Eraser
 from ordergate_ledger.audit import erasures
 from ordergate_ledger.db import pruning
 from ordergate_ledger.db.database import Ledger
@@ -82,7 +82,7 @@ async def test_old_words_go_from_every_table_and_the_record_still_verifies(
 ):
     ordergate = command(stack, monkeypatch)
     stack.settings["signing_key"] = SEED
-    monkeypatch.setattr(erasing, "_BATCH", 40)
+    monkeypatch.setattr(audit_erasure, "_BATCH", 40)
     async with research_server() as research:
         research.note = f"The {WORD} likes AAPL"
         server = {"name": "research", "url": research.url, "tools": ["notes.read", "file_ticket"]}

@@ -15,8 +15,7 @@ from ordergate_gateway import broker_session
 from ordergate_gateway.brokers.paper import PaperBroker
 from ordergate_ledger.approvals import approvals
 from ordergate_ledger.db.database import Ledger
-from ordergate_ledger.halts import halts
-from ordergate_ledger.orders import cancels
+from ordergate_ledger.halts import cancel_orders, halts
 from ordergate_ledger.runs import endings, runs
 from tests.support.stack import action, signal, until
 from tests.support.system.locks import are_waiting
@@ -88,7 +87,7 @@ async def test_of_two_releases_at_one_moment_only_one_gets_the_last_of_a_limit(s
 @asynccontextmanager
 async def while_a_halt_is_recorded(stack, monkeypatch):
     """It has looked for orders to cancel, and has yet to commit."""
-    has_looked, may_commit, for_halt = asyncio.Event(), asyncio.Event(), cancels.for_halt
+    has_looked, may_commit, for_halt = asyncio.Event(), asyncio.Event(), cancel_orders.for_halt
 
     async def slowly(*arguments):
         found = await for_halt(*arguments)
@@ -96,7 +95,7 @@ async def while_a_halt_is_recorded(stack, monkeypatch):
         await may_commit.wait()
         return found
 
-    monkeypatch.setattr(cancels, "for_halt", slowly)
+    monkeypatch.setattr(cancel_orders, "for_halt", slowly)
     halting = asyncio.create_task(stack.halt())
     await has_looked.wait()
     yield

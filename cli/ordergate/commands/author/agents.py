@@ -67,7 +67,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show an agent's definition, versions and examples."""
-    from ordergate_domain.wording.agent_words import means_of
+    from ordergate_domain.wording.agent_words import tools_and_budget
     from ordergate_runtime.config.examples import read_examples
     from ordergate_runtime.config.registry import version_path
 
@@ -83,7 +83,7 @@ def show(
     out.print(
         text("\n".join(_lines(version_path(agent.folder, version)))), soft_wrap=True, end="\n\n"
     )
-    if means := means_of(definition):
+    if means := tools_and_budget(definition):
         out.print(facts({label: "\n".join(lines) for label, lines in means.items()}), "")
     history: list[list[object]] = [
         [

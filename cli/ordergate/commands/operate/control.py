@@ -136,7 +136,7 @@ def status(session: Session) -> None:
         orders = api.get("/orders", status="uncertain", limit=_NEWEST_FEW)["items"]
         out.print("", status_view.uncertain_orders(orders, count))
         resolve = command("orders", "resolve", "--help")
-        out.print(text(f"To settle one: {resolve}"), soft_wrap=True)
+        out.print(text(f"To resolve one: {resolve}"), soft_wrap=True)
     if count := now["dead_letter_count"]:
         letters = api.get("/dead-letters", limit=_NEWEST_FEW)["items"]
         out.print("", status_view.newest_dead_letters(letters, count, session.home))

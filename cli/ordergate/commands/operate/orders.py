@@ -81,7 +81,7 @@ def resolve(
         option("N", "The average price of all that has filled.", callback=options.digits),
     ] = None,
 ) -> None:
-    """Settle an uncertain order with what you found at the OMS or the broker."""
+    """Resolve an uncertain order with what you found at the OMS or the broker."""
     found = {"status": "accepted" if status == "working" else status.replace("-", "_")}
     fields = {"filled_quantity": quantity, "average_price": price, "reason": reason}
     api = session.connect("approver")

@@ -7,7 +7,7 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.terms import PositionEffect, Side
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number
-from ordergate_domain.book.fills import Cost
+from ordergate_domain.book.cost_basis import Cost
 
 # Dollars for one unit of each symbol, at its latest price.
 Marks = Mapping[str, Decimal]
@@ -213,7 +213,7 @@ class Book(Model):
     def after(self, actions: Sequence[Action]) -> "Book":
         """The book once these orders have been released, and before any has filled."""
         holdings, daily_usd, count = dict(self.holdings), self.daily_notional_usd, 0
-        for action, before in in_turn(actions, self.holdings):
+        for action, before in with_holdings(actions, self.holdings):
             side, quantity = action.side_and_quantity()
             unit_usd, key = action.unit_value_usd or _NOTHING, f"working_{side}s_usd"
             holding = holdings.get(action.target, before)
@@ -242,7 +242,7 @@ class Book(Model):
         """
         after = self.after(actions)
         holdings, recent = dict(after.holdings), list(self.recent_orders)
-        for action, _ in in_turn(actions, {}):
+        for action, _ in with_holdings(actions, {}):
             symbol, (side, quantity) = action.target, action.side_and_quantity()
             recent.append(RecentOrder(symbol=symbol, side=side, quantity=quantity, age_seconds=0))
             if symbol not in self.holdings:
@@ -268,7 +268,7 @@ class Book(Model):
         }
 
 
-def in_turn(
+def with_holdings(
     actions: Sequence[Action], holdings: Mapping[str, Holding]
 ) -> Iterator[tuple[Action, Holding]]:
     """Each order, with its holding as the orders before it leave it."""

@@ -17,7 +17,7 @@ class AccountOpening(Model):
     positions: dict[str, Number]
 
 
-def idle_edits(opening: AccountOpening, definition: AccountDefinition) -> Iterator[BadInput]:
+def ignored_edits(opening: AccountOpening, definition: AccountDefinition) -> Iterator[BadInput]:
     """Each key that no longer says what the account opened with."""
     if definition.cash_usd != opening.cash_usd:
         yield BadInput(

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from decimal import Context, Decimal
 
 from ordergate_contracts.messages.quotes import Quote
+from ordergate_domain.book.cost_basis import is_foreign_pair
 from ordergate_domain.book.exposure import Book
-from ordergate_domain.book.fills import is_foreign_pair
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 
 # Drops the last digits of a division, so that one USD/JPY is worth exactly a dollar.

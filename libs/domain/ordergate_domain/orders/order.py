@@ -9,7 +9,7 @@ from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.orders import ENDED, ApprovedAction, OrderStatus
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time, cents, plain
-from ordergate_domain.book.fills import Fill, is_foreign_pair
+from ordergate_domain.book.cost_basis import Fill, is_foreign_pair
 from ordergate_domain.events.orders import (
     OrderAuthorized,
     OrderCancelled,

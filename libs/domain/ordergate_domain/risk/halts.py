@@ -7,7 +7,7 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.halts import HaltRecord
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import plain
-from ordergate_domain.book.exposure import Holding, in_turn
+from ordergate_domain.book.exposure import Holding, with_holdings
 
 
 def stopping_run(halts: Iterable[HaltRecord], account: str, agent: str) -> HaltRecord | None:
@@ -23,7 +23,7 @@ def check_halts(
     holdings: Mapping[str, Holding],
 ) -> Iterator[Violation]:
     """The orders that a halt stops for their symbol, or because they do not only reduce."""
-    for action, holding in in_turn(actions, holdings):
+    for action, holding in with_holdings(actions, holdings):
         side, quantity = action.side_and_quantity()
         left = holding.reducible(side)
         for halt in halts:

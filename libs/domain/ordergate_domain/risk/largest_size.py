@@ -11,7 +11,7 @@ from ordergate_contracts.messages.violations import Severity, Violation, strictn
 
 
 @dataclass
-class Room:
+class Headroom:
     """For a proposal's actions on one symbol and side, such as the slices of one order."""
 
     actions: int = 0
@@ -19,7 +19,9 @@ class Room:
     passes: Decimal = Decimal(0)
 
 
-def cuts(violations: Iterable[Violation], severity: Severity = "block") -> dict[str, Decimal]:
+def max_quantities(
+    violations: Iterable[Violation], severity: Severity = "block"
+) -> dict[str, Decimal]:
     """By action: the most that gives no size violation as strict as this."""
     most: dict[str, Decimal] = {}
     for each in violations:
@@ -29,9 +31,9 @@ def cuts(violations: Iterable[Violation], severity: Severity = "block") -> dict[
     return most
 
 
-def rooms(actions: Sequence[Action], most: dict[str, Decimal]) -> dict[str, Room]:
+def headroom(actions: Sequence[Action], most: dict[str, Decimal]) -> dict[str, Headroom]:
     """By action: the room of its symbol and side, once each action is cut to its `most`."""
-    shared: dict[object, Room] = defaultdict(Room)
+    shared: dict[object, Headroom] = defaultdict(Headroom)
     found = {}
     for action in actions:
         if action.quantity:
@@ -50,7 +52,9 @@ def _is_of_size(violation: Violation) -> bool:
 def with_advice(violations: Sequence[Violation], actions: Sequence[Action]) -> list[Violation]:
     """Each size violation ends with what would pass every check, not just its own."""
     severities = {each.severity for each in violations if _is_of_size(each)}
-    found = {severity: rooms(actions, cuts(violations, severity)) for severity in severities}
+    found = {
+        severity: headroom(actions, max_quantities(violations, severity)) for severity in severities
+    }
     advised = []
     for each in violations:
         if _is_of_size(each) and (room := found[each.severity].get(each.action_id or "")):

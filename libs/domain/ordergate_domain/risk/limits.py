@@ -12,8 +12,8 @@ from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, cents, plain, usd
-from ordergate_domain.book.exposure import Book, Holding, Marks, in_turn
-from ordergate_domain.risk.largest_size import cuts, with_advice
+from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
+from ordergate_domain.risk.largest_size import max_quantities, with_advice
 
 _NOTHING = Decimal(0)
 _AFTER_OTHERS = ", after the actions before it,"
@@ -34,12 +34,12 @@ def over_limits(
     found: Sequence[Violation] = (),
 ) -> list[Violation]:
     """An order that other checks have `found` too large takes only the room that they leave it."""
-    orders = list(in_turn(actions, book.holdings))
+    orders = list(with_holdings(actions, book.holdings))
     violations = list(_not_reducing(orders, book))
     violations += _duplicates([order for order, _ in orders], book, limits)
     if any(holding.effect(*order.side_and_quantity()) != "close" for order, holding in orders):
         violations += _unpriced(book, limits, marks)
-        usage, most = _Usage(book, limits, marks), cuts([*found, *violations])
+        usage, most = _Usage(book, limits, marks), max_quantities([*found, *violations])
         for order, _ in orders:
             violations += usage.take(order, most.get(order.id))
     return violations

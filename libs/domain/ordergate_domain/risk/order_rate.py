@@ -9,7 +9,7 @@ from ordergate_contracts.codes import Code
 from ordergate_contracts.config.accounts import Limits
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.violations import Violation
-from ordergate_domain.book.exposure import Book, in_turn
+from ordergate_domain.book.exposure import Book, with_holdings
 
 _MINUTE = timedelta(minutes=1)
 
@@ -20,7 +20,7 @@ def check_rate(
     """Orders that may wait for room need only fit into a minute by themselves."""
     if (most := limits.max_orders_per_minute) is None:
         return []
-    orders = list(in_turn(actions, book.holdings))
+    orders = list(with_holdings(actions, book.holdings))
     if any(holding.opens(*order.side_and_quantity()) for order, holding in orders):
         counted = [order for order, _ in orders]
         used, what = book.orders_last_minute + book.orders_due, "orders"

@@ -5,7 +5,7 @@ from ordergate_contracts.config.mcp_servers import McpServer
 from ordergate_contracts.values import plain
 
 
-def means_of(agent: AgentDefinition) -> dict[str, list[str]]:
+def tools_and_budget(agent: AgentDefinition) -> dict[str, list[str]]:
     """Lines by their label, with defaults filled in. An agent that never plans has none."""
     if agent.llm.provider == "external":
         return {}

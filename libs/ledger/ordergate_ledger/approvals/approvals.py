@@ -6,7 +6,6 @@ from typing import Any
 from psycopg.types.json import Jsonb
 from pydantic import Field
 
-from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.approvals import ApprovalStatus, Requested
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.models import Model
@@ -191,22 +190,6 @@ def close_submission(
     """Whichever does this first under the run's lock, hitl or the api, decides if it counts."""
     submissions = approval.submissions | {submission_id: counted}
     tx.update("approvals", {"run_id": approval.run_id}, submissions=submissions)
-
-
-async def lock_overdue(tx: Transaction, limit: int) -> list[Run]:
-    """The runs whose requests are past their deadlines."""
-    rows = await tx.rows(
-        """SELECT runs.* FROM approvals JOIN runs ON runs.id = run_id
-           WHERE approvals.status = 'pending' AND approvals.expires_at <= now()
-             AND runs.status = 'awaiting_approval'
-           LIMIT %(limit)s FOR NO KEY UPDATE OF runs SKIP LOCKED""",
-        limit=limit,
-    )
-    return [Run.model_validate(row) for row in rows]
-
-
-def expire(tx: Transaction, run: Run, now: datetime) -> None:
-    endings.end_at(tx, run, now, Reason.HITL_SLA_EXPIRED, "nobody decided before the deadline")
 
 
 async def soonest(session: Session, agents: list[str] | None, limit: int) -> list[Approval]:

@@ -7,7 +7,7 @@ from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import Model
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import plain
-from ordergate_domain.book.exposure import Holding, in_turn
+from ordergate_domain.book.exposure import Holding, with_holdings
 from ordergate_ledger.db.database import Session
 
 # An approver's edit is checked too, in their name, and asks nobody anew.
@@ -34,7 +34,7 @@ class Shrinkage(Model):
 
     def warnings(self, actions: Sequence[Action], now: Mapping[str, Holding]) -> Iterator[str]:
         """One for each order that opens more of a position than an approver may have seen."""
-        turns = zip(in_turn(actions, self.holdings), in_turn(actions, now), strict=True)
+        turns = zip(with_holdings(actions, self.holdings), with_holdings(actions, now), strict=True)
         for (order, before), (_, after) in turns:
             side, quantity = order.side_and_quantity()
             least = 0 if (order.target, side) in self.exits else before.opens(side, quantity)

@@ -13,7 +13,7 @@ async def void(tx: Transaction, user: str, actor: str) -> None:
     )
     if not rows:
         return
-    await halts.hold(tx)  # a halt locks the same runs, in another order
+    await halts.lock_shared(tx)  # a halt locks the same runs, in another order
     locked, _ = await approvals.lock_runs(tx, [row["id"] for row in rows], wait=True)
     for approval, run in locked.values():
         if approval.status == "pending" and user in approval.votes:

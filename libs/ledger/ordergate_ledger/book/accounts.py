@@ -9,13 +9,11 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 from psycopg.rows import DictRow
-from psycopg.types.json import Json
 
 from ordergate_contracts.config.accounts import AccountDefinition
 from ordergate_contracts.messages.actions import Action
-from ordergate_contracts.values import cents
+from ordergate_domain.book.cost_basis import Cost
 from ordergate_domain.book.exposure import Book, Holding, Opening
-from ordergate_domain.book.fills import Cost, Fill
 from ordergate_domain.events.accounts import AccountOpened
 from ordergate_ledger.db.database import Ledger, Session, Transaction
 
@@ -157,7 +155,7 @@ def _book(row: DictRow, definition: AccountDefinition) -> Book:
         if not held["position"]:  # the prices are those of a position that is gone
             held |= {"carried_at_usd": None, "cost_usd": None}
         carried = held["carried_at_usd"] or definition.carried_at_usd.get(held["symbol"])
-        holdings[held["symbol"]] = held | {"carried_at_usd": carried, "cost": _cost(held)}
+        holdings[held["symbol"]] = held | {"carried_at_usd": carried, "cost": cost_in(held)}
     opening = {key: row[f"opening_{key}"] for key in Opening.model_fields}
     opened = opening["positions"] is not None
     recent = json.loads(row.get("recent") or "[]", parse_float=Decimal)
@@ -224,53 +222,10 @@ async def lock(tx: Transaction, name: str) -> None:
     await tx.execute("SELECT FROM accounts WHERE name = %(name)s FOR NO KEY UPDATE", name=name)
 
 
-async def charge(tx: Transaction, name: str, fees_usd: Decimal) -> None:
-    sql = "UPDATE accounts SET cash_usd = cash_usd - %(fees)s WHERE name = %(name)s"
-    await tx.execute(sql, name=name, fees=fees_usd)
-
-
 async def positions(session: Session, name: str) -> dict[str, Decimal]:
     sql = "SELECT symbol, quantity FROM positions WHERE account = %(name)s AND quantity <> 0"
     return {row["symbol"]: row["quantity"] for row in await session.rows(sql, name=name)}
 
 
-async def book_fills(tx: Transaction, name: str, fills: Sequence[tuple[str, Fill]]) -> None:
-    """Move the positions and the cash by each symbol's fills, in turn. The account is locked."""
-    rows = await tx.rows(
-        "SELECT * FROM positions WHERE account = %(name)s AND symbol = ANY(%(symbols)s)",
-        name=name,
-        symbols=list({symbol for symbol, _ in fills}),
-    )
-    held, paid_usd = {row["symbol"]: row for row in rows}, Decimal(0)
-    for symbol, fill in fills:
-        row = held.get(symbol)
-        position, cost = (row["quantity"], _cost(row)) if row else (Decimal(0), None)
-        new_cost = fill.cost_after(position, cost)
-        paid_usd += cents(fill.paid_usd(position, cost))
-        held[symbol] = {
-            "account": name,
-            "symbol": symbol,
-            "quantity": position + fill.quantity,
-            "last_mark_usd": fill.closing_usd(new_cost),
-            "cost_usd": new_cost.usd,
-            "cost_price": new_cost.price,
-        }
-    await tx.execute(
-        """WITH paid AS (
-               UPDATE accounts SET cash_usd = cash_usd - %(paid)s, revision = revision + 1
-               WHERE name = %(name)s RETURNING revision)
-           INSERT INTO positions
-           SELECT account, symbol, quantity, last_mark_usd, cost_usd, cost_price, paid.revision
-           FROM json_populate_recordset(NULL::positions, %(held)s), paid
-           ON CONFLICT (account, symbol) DO UPDATE
-           SET quantity = excluded.quantity, last_mark_usd = excluded.last_mark_usd,
-               cost_usd = excluded.cost_usd, cost_price = excluded.cost_price,
-               revision = excluded.revision""",
-        name=name,
-        paid=paid_usd,
-        held=Json(list(held.values())),
-    )
-
-
-def _cost(row: DictRow) -> Cost | None:
+def cost_in(row: DictRow) -> Cost | None:
     return Cost(usd=row["cost_usd"], price=row["cost_price"]) if row["cost_usd"] else None

@@ -18,12 +18,12 @@ from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Identifier
 from ordergate_domain.book.breaks import Break
+from ordergate_domain.book.cost_basis import Fill, is_foreign_pair
 from ordergate_domain.book.exposure import Book
-from ordergate_domain.book.fills import Fill, is_foreign_pair
 from ordergate_domain.events.accounts import AdjustedPosition, PositionsAdjusted
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import marks_from, point_value_usd
-from ordergate_ledger.book import accounts, valuations
+from ordergate_ledger.book import accounts, fills, valuations
 from ordergate_ledger.book.reconciliations import Reconciliation
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders.orders import kept_reason
@@ -93,7 +93,7 @@ async def adopt(
     for each in of_positions(last):
         more = (each.theirs or Decimal(0)) - (each.ours or 0)
         fill = _at_mark(more, instruments.find(each.subject), quotes, book)
-        await accounts.book_fills(tx, last.account, [(each.subject, fill)])
+        await fills.book_fills(tx, last.account, [(each.subject, fill)])
         adopted.append(
             AdjustedPosition(
                 symbol=each.subject, ours=each.ours, theirs=each.theirs, price=fill.price

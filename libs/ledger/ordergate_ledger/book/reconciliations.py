@@ -18,7 +18,7 @@ class Reconciliation(Model):
     breaks: list[Break]
 
 
-async def serve(tx: Transaction, account: str, broker: str) -> None:
+async def assign_broker(tx: Transaction, account: str, broker: str) -> None:
     """Orders released before `since` may have gone to someone else's OMS."""
     if await tx.execute(
         """INSERT INTO broker_accounts (account, broker) VALUES (%(account)s, %(broker)s)
@@ -31,11 +31,11 @@ async def serve(tx: Transaction, account: str, broker: str) -> None:
         tx.record(None, BrokerSet(account=account, broker=broker), "gateway")
 
 
-async def leave(session: Session, account: str) -> None:
+async def unassign_broker(session: Session, account: str) -> None:
     await session.execute("DELETE FROM broker_accounts WHERE account = %(a)s", a=account)
 
 
-async def leave_all(session: Session) -> None:
+async def unassign_all(session: Session) -> None:
     await session.execute("DELETE FROM broker_accounts")
 
 

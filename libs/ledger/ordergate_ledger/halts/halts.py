@@ -35,9 +35,9 @@ from ordergate_domain.risk.halts import check_halts, stopping_run
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db import dead_letters
 from ordergate_ledger.db.database import Ledger, Session, Transaction
+from ordergate_ledger.halts import cancel_orders
 from ordergate_ledger.notifications import notifications
 from ordergate_ledger.notifications.notifications import HaltNotice
-from ordergate_ledger.orders import cancels
 from ordergate_ledger.runs import endings
 from ordergate_ledger.runs.runs import RunHead
 from ordergate_runtime.bus.delivery import Delivery
@@ -71,12 +71,12 @@ class History:
         ]
 
 
-async def hold(tx: Transaction) -> None:
+async def lock_shared(tx: Transaction) -> None:
     """Keep any halt from being confirmed until this transaction ends."""
     await tx.execute(_HOLD)
 
 
-async def hold_and_read(tx: Transaction) -> History:
+async def lock_shared_and_read(tx: Transaction) -> History:
     return await _history(tx, f"{_HOLD}; {_HISTORY}")
 
 
@@ -107,7 +107,7 @@ async def change(ledger: Ledger, asked: Halt, actor: str) -> tuple[Stopped, Cont
     async with ledger.transaction() as tx:
         # A resume is timed before its wait for the lock, in which another halt may come.
         resumed_at = None if asked.halted else await tx.now()
-        held_at = await take(tx)
+        held_at = await lock_exclusive(tx)
         done = await _apply(tx, asked, actor, resumed_at or held_at)
         now = await announce(tx)
     if asked.halt_id and not done.halt_id:
@@ -124,7 +124,7 @@ async def change(ledger: Ledger, asked: Halt, actor: str) -> tuple[Stopped, Cont
 async def trip(ledger: Ledger, asked: Halt) -> bool:
     """A breaker's halt, unless it is in force: any number of replicas trip it once."""
     async with ledger.transaction() as tx:
-        await take(tx)
+        await lock_exclusive(tx)
         if await _is_in_force(tx, asked):
             return False
         await impose(tx, asked)
@@ -147,7 +147,7 @@ async def record_from_bus(ledger: Ledger, delivery: Delivery) -> ControlState:
             "INSERT INTO control_messages VALUES (%(key)s) ON CONFLICT DO NOTHING", key=delivery.key
         ):
             return await state(tx)
-        await take(tx)
+        await lock_exclusive(tx)
         asked, fault = read_halt(delivery.body)
         if fault:
             await dead_letters.keep(tx, delivery.dead_letter(str(fault)))
@@ -157,11 +157,11 @@ async def record_from_bus(ledger: Ledger, delivery: Delivery) -> ControlState:
 
 async def publish_state(ledger: Ledger) -> None:
     async with ledger.transaction() as tx:
-        await hold(tx)
+        await lock_shared(tx)
         await announce(tx)
 
 
-async def take(tx: Transaction) -> datetime:
+async def lock_exclusive(tx: Transaction) -> datetime:
     """Gives the time from which it is held."""
     since: datetime = await tx.value(
         f"SELECT pg_advisory_xact_lock({_LOCK}); SELECT clock_timestamp()"
@@ -236,7 +236,7 @@ async def _halt(tx: Transaction, halt: HaltRecord) -> Stopped:
         halt_id=halt_id,
         auto_rejected=sum(run.status == "awaiting_approval" for run in ended),
         stopped_runs=len(ended),
-        **vars(await cancels.for_halt(tx, halt)),
+        **vars(await cancel_orders.for_halt(tx, halt)),
     )
     await tx.execute(
         """UPDATE halts SET order_ids = ARRAY(SELECT DISTINCT unnest(order_ids || %(ids)s::text[])),

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.signals import BUS_SENDER
-from ordergate_contracts.messages.tools import terms_of
+from ordergate_contracts.messages.tools import quota_of
 from ordergate_contracts.users import includes, plan_includes
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.identity import users
@@ -36,7 +36,7 @@ async def require(
     if agent and user.agents is not None and agent not in user.agents:
         raise Problem("forbidden", f"{sender} may only address {', '.join(user.agents)}")
     for tool in tools:
-        if not plan_includes(user.plan, needed := terms_of(tool).plan):
+        if not plan_includes(user.plan, needed := quota_of(tool).plan):
             detail = f"{tool} comes with the {needed} plan, and {sender} has {user.plan}"
             raise Problem("forbidden", detail)
 

@@ -89,7 +89,7 @@ async def authenticate(session: Session, secret: str) -> Webhook | None:
 
 async def lock(tx: Transaction, webhook: Webhook) -> bool:
     """Take its messages one at a time, on all replicas. False if it is no longer active."""
-    await halts.hold(tx)
+    await halts.lock_shared(tx)
     sql = f"SELECT {_COLUMNS} FROM webhooks WHERE seq = %(seq)s FOR NO KEY UPDATE"
     return Webhook.model_validate(await tx.row(sql, seq=webhook.seq)).active
 
@@ -143,7 +143,7 @@ async def revoke(
     tx: Transaction, name: str, creator: str | None, actor: str
 ) -> tuple[Webhook, int] | None:
     """End a webhook, if it is that creator's, and cancel its live runs. Gives their number."""
-    await halts.hold(tx)
+    await halts.lock_shared(tx)
     row = await tx.row(
         f"""UPDATE webhooks SET revoked_at = clock_timestamp()
             WHERE name = %(name)s AND revoked_at IS NULL

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from ordergate_contracts.codes import Reason
-from ordergate_contracts.messages.halts import HaltRecord
 from ordergate_contracts.messages.orders import Cancel, subjects_for
 from ordergate_domain.events.orders import OrderNotCancelled
 from ordergate_domain.orders.order import Order
@@ -18,21 +16,6 @@ class Cancels:
     cancelled: list[str] = field(default_factory=list)  # they had not left
     cancelling: list[str] = field(default_factory=list)  # the OMS is asked, and may yet fill them
     in_doubt: list[str] = field(default_factory=list)  # of those, the ones that may still arrive
-
-
-async def for_halt(tx: Transaction, halt: HaltRecord) -> Cancels:
-    """Protective stops are kept."""
-    rows = await tx.rows(
-        f"""SELECT order_id, account, symbol, message ->> 'agent' AS agent,
-                   message ->> 'position_effect' AS effect
-            FROM orders WHERE {WORKING} AND parent_id IS NULL"""
-    )
-    covered = [
-        row["order_id"]
-        for row in rows
-        if halt.covers(row["account"], row["agent"], row["symbol"], row["effect"])
-    ]
-    return await request(tx, covered, Reason.KILL_SWITCH_ACTIVATED, halt.by, halt.reason)
 
 
 async def request(

@@ -2,10 +2,10 @@
 
 from ordergate_domain.events.orders import OrderExpired, OrderReported, OrderSent, OrderUncertain
 from ordergate_domain.orders.order import Order, SendAttempted
-from ordergate_ledger.book import accounts
+from ordergate_ledger.book import accounts, fills
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import of_agents
-from ordergate_ledger.orders import orders, reports
+from ordergate_ledger.orders import orders
 from ordergate_ledger.recovery.restore_markers import NOT_REPLACED
 
 _RETRY_SECONDS = 3
@@ -40,7 +40,7 @@ async def confirm(tx: Transaction, sent: list[Order]) -> None:
         order = orders.apply(tx, locked[each.order_id], event)
         if order.assume_fill:
             changes.append((order, orders.apply(tx, order, _filled_in_full(order), "assumed")))
-    await reports.book_changes(tx, changes)
+    await fills.book_reports(tx, changes)
 
 
 def _filled_in_full(order: Order) -> OrderReported:

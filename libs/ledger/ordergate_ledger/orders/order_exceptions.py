@@ -1,4 +1,4 @@
-"""Orders that a person should hear of. The ledger alone says so, whichever OMS has them."""
+"""Orders that a person should be told of. The ledger alone says so, whichever OMS has them."""
 
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.db.database import Session, Transaction
@@ -15,18 +15,18 @@ _CONDITIONS: dict[ExceptionKind, str] = {
 _BATCH = 1000
 
 
-async def take_turn(tx: Transaction) -> bool:
+async def try_lock(tx: Transaction) -> bool:
     """False while another replica is looking."""
-    sql = "SELECT pg_try_advisory_xact_lock(hashtextextended('ordergate.troubles', 0))"
+    sql = "SELECT pg_try_advisory_xact_lock(hashtextextended('ordergate.order_exceptions', 0))"
     return bool(await tx.value(sql))
 
 
-async def tell(
-    tx: Transaction, trouble: ExceptionKind, after_seconds: float, quiet_seconds: float
+async def queue_notice(
+    tx: Transaction, kind: ExceptionKind, after_seconds: float, quiet_seconds: float
 ) -> int:
-    """Queue one notification for all that have had a trouble that long, unless one just went."""
+    """Queue one notice for all that have been so for that long, unless one has just gone."""
     rows = await tx.rows(
-        f"""WITH troubled AS (SELECT order_id FROM orders WHERE {_CONDITIONS[trouble]}),
+        f"""WITH troubled AS (SELECT order_id FROM orders WHERE {_CONDITIONS[kind]}),
             untold AS (
                 SELECT *, order_id IN (TABLE troubled) AS lasts FROM order_troubles
                 WHERE trouble = %(trouble)s AND told_at IS NULL),
@@ -44,16 +44,16 @@ async def tell(
                 SELECT FROM order_troubles
                 WHERE trouble = %(trouble)s AND told_at > now() - make_interval(secs => %(quiet)s))
             RETURNING order_id""",
-        trouble=trouble,
+        trouble=kind,
         after=after_seconds,
         quiet=quiet_seconds,
     )
     if order_ids := [row["order_id"] for row in rows]:
-        notifications.queue(tx, OrderNotice(kind=trouble, order_ids=order_ids))
+        notifications.queue(tx, OrderNotice(kind=kind, order_ids=order_ids))
     return len(order_ids)
 
 
-async def lasting(session: Session, notice: OrderNotice) -> list[Order]:
+async def still_affected(session: Session, notice: OrderNotice) -> list[Order]:
     """Those of its orders that the news is still true of. A fill stays true after a resume."""
     condition = "true" if notice.kind == "filled_first" else _CONDITIONS[notice.kind]
     rows = await session.rows(

@@ -1,6 +1,5 @@
 """Takes in execution reports from an OMS or a broker, and books their fills and fees."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from ordergate_contracts.errors import BadInput
@@ -9,6 +8,7 @@ from ordergate_contracts.users import SYSTEM
 from ordergate_domain.events.orders import OrderReported
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import accounts
+from ordergate_ledger.book.fills import book_reports
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders import create, orders
 from ordergate_ledger.orders.orders import kept_reason
@@ -45,18 +45,5 @@ async def apply_reports(
             changes.append((order, orders.apply(tx, order, event, actor)))
         except BadInput as fault:
             faults[event.order_id] = fault
-    await book_changes(tx, changes)
+    await book_reports(tx, changes)
     return [faults.get(event.order_id) for event in events]
-
-
-async def book_changes(tx: Transaction, changes: Sequence[tuple[Order, Order]]) -> None:
-    """Each is an order before and after a report. Their accounts are locked."""
-    by_account = defaultdict(list)
-    for before, after in changes:
-        by_account[after.message.account].append((before, after))
-    for name, pairs in by_account.items():
-        fills = [(new.message.symbol, fill) for old, new in pairs if (fill := new.fill_since(old))]
-        if fills:
-            await accounts.book_fills(tx, name, fills)
-        if fees_usd := sum(new.fees_usd - old.fees_usd for old, new in pairs):
-            await accounts.charge(tx, name, fees_usd)

@@ -1,4 +1,4 @@
-"""A person settles an uncertain order, from what they found at the OMS or the broker."""
+"""A person resolves an uncertain order, from what they found at the OMS or the broker."""
 
 from decimal import Decimal
 from typing import Annotated, Literal

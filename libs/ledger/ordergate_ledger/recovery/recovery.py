@@ -29,7 +29,7 @@ async def after_restore(tx: Transaction, sign: str) -> None:
     await _presume_submitted(tx)
     reason = (
         f"the database was restored ({sign}), so it lacks whatever happened after its backup. "
-        "Settle the uncertain orders and compare positions with the broker, then resume; "
+        "Resolve the uncertain orders and compare positions with the broker, then resume; "
         "docs/how-to/runbook.md has the steps"
     )
     await halts.impose(tx, Halt(halted=True, reason=reason))

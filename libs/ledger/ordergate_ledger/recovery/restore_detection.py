@@ -42,7 +42,7 @@ class RestoreDetector:
         # Read after the ledger's, so that a replica that is behind cannot see a second loss.
         if (stream_id := await orders_stream_id(self._bus.js)) != known.stream_id:
             async with self._ledger.transaction() as tx:
-                await halts.take(tx)
+                await halts.lock_exclusive(tx)
                 if (
                     await restore_markers.change_stream(tx, known.stream_id, stream_id)
                     and known.stream_id
@@ -61,7 +61,7 @@ class RestoreDetector:
         ):
             return known
         async with self._ledger.transaction(session) as tx:
-            await halts.take(tx)
+            await halts.lock_exclusive(tx)
             if not (known := await restore_markers.read(tx)):
                 await restore_markers.begin(tx, server, seen.generation + 1, restored=False)
             elif sign := known.sign_of_restore(server, seen):

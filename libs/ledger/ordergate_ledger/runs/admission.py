@@ -17,10 +17,10 @@ _BACKLOG_RETRY_SECONDS = 5
 async def admit(tx: Transaction, received: Received, settings: Settings) -> Run:
     """The signal's run, or the first one's for a repeat. A Problem must roll `tx` back.
 
-    It shares the halt lock, so a caller that locks rows first has called `halts.hold` before.
+    It shares the halt lock, so a caller that locks rows first has called `halts.lock_shared` before.
     """
     await rights.require(tx, received.sender, received.signal.agent, received.mandate.tools)
-    await halts.hold(tx)
+    await halts.lock_shared(tx)
     run, is_new = await runs.accept(tx, received, settings.max_wait_seconds)
     if not run.is_repeated_by(received):
         detail = f"the id {quoted(run.signal_id)} was already used for other content"

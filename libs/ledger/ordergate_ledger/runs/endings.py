@@ -8,7 +8,7 @@ from typing import Any
 import structlog
 
 from ordergate_contracts.codes import Reason
-from ordergate_contracts.messages.approvals import Wake
+from ordergate_contracts.messages.approvals import ApprovalDecided
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.states import LIVE, RunStatus, ending
 from ordergate_contracts.subjects import Subject
@@ -100,4 +100,4 @@ def _trace_end(
 def wake(tx: Transaction, run: RunHead) -> None:
     """Its wait for a person is over."""
     headers = {"traceparent": run.traceparent}
-    tx.queue(Subject.APPROVALS_DECIDED, Wake(run_id=run.id), headers=headers)
+    tx.queue(Subject.APPROVALS_DECIDED, ApprovalDecided(run_id=run.id), headers=headers)

@@ -11,10 +11,10 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.signals import (
     PRIVATE_VIAS,
-    Mandate,
     Received,
     Screened,
     Signal,
+    SignalOrigin,
     outline_hash,
 )
 from ordergate_contracts.messages.usage import Usage
@@ -56,7 +56,7 @@ class Run(RunHead):
     dry_run: bool
     signal: Signal
     signal_masked: list[Masked]
-    mandate: Mandate
+    mandate: SignalOrigin
     received_at: Time
     expires_at: Time | None
     stale_at: Time  # its plan and each last vote move this, so it also tells one pass from the next

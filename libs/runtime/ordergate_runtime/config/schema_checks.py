@@ -66,7 +66,7 @@ def require_usable(schema: Json) -> None:
     _in_subprocess(_MOST_SECONDS, partial(check_schema, schema))
 
 
-async def in_turn(lane: Hashable, work: Callable[[], T]) -> T:
+async def run_in_lane(lane: Hashable, work: Callable[[], T]) -> T:
     """Runs work that waits for a check. One lane's slow checks leave threads for the others."""
     async with _lane_slots.setdefault(lane, asyncio.Semaphore(_CHECKS_TO_A_LANE)):
         return await asyncio.to_thread(work)

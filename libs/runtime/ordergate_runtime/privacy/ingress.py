@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.signals import Mandate, Received, Signal, run_id_for
+from ordergate_contracts.messages.signals import Received, Signal, SignalOrigin, run_id_for
 from ordergate_runtime.config.registry import Agent
 from ordergate_runtime.privacy.masking import mask, mask_text
 
@@ -12,10 +12,14 @@ _NOT_IN_AN_ID = {"EMAIL", "IBAN", "API_KEY"}
 
 
 def receive(
-    signal: Signal, sender: str, agent: Agent, received_at: datetime, mandate: Mandate | None = None
+    signal: Signal,
+    sender: str,
+    agent: Agent,
+    received_at: datetime,
+    mandate: SignalOrigin | None = None,
 ) -> Received:
     """Refuse a signal that its agent cannot take, or else mask and stamp it."""
-    mandate = mandate or Mandate()
+    mandate = mandate or SignalOrigin()
     # An order that its user confirmed needs no planning either.
     is_external = agent.active.llm.provider == "external" or mandate.via == "confirmation"
     if is_external and signal.proposed_actions is None:

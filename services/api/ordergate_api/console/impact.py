@@ -8,7 +8,7 @@ from ordergate_api.context import Context
 from ordergate_contracts.messages.actions import Action
 from ordergate_domain.book.exposure import Book, Holding, Marks
 from ordergate_domain.risk.limits import limit_use
-from ordergate_tools import portfolio
+from ordergate_portfolio import portfolio
 
 _MAX_SYMBOLS = 4
 

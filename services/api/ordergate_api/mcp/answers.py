@@ -6,7 +6,7 @@ from ordergate_api.views.run_views import ActionView, OrderView, RunView
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.violations import Violation, blocking, decisive
 from ordergate_contracts.values import iso, plain
-from ordergate_domain.risk.largest_size import cuts, rooms
+from ordergate_domain.risk.largest_size import headroom, max_quantities
 from ordergate_domain.wording.run_words import erased_note
 
 _MAX_ROWS = 25
@@ -98,7 +98,7 @@ def _advice_on_blocks(blocks: list[Violation], run: RunView) -> str:
         )
     which = f" of {first.action_id}" if first.action_id else ""
     largest = first.max_quantity
-    if room := rooms(run.actions, cuts(blocks)).get(first.action_id or ""):
+    if room := headroom(run.actions, max_quantities(blocks)).get(first.action_id or ""):
         largest = room.passes
         which += ", with the other actions on its symbol and side," * (room.actions > 1)
     if not largest:

@@ -11,7 +11,7 @@ from ordergate_api.mcp.offers import Caller, Offer
 from ordergate_api.routes.runs import accept_signal, outcome_within, run_record, wait_for_run
 from ordergate_contracts.messages.actions import Verb
 from ordergate_contracts.messages.refusals import Problem
-from ordergate_contracts.messages.signals import Mandate, Signal
+from ordergate_contracts.messages.signals import Signal, SignalOrigin
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.messages.tools import ToolResult
 from ordergate_contracts.models import StrictModel
@@ -81,7 +81,7 @@ def _signal(caller: Caller, asked: _Check, signal_id: str, *, dry_run: bool) -> 
 
 async def _send(caller: Caller, signal: Signal) -> str:
     return await accept_signal(
-        caller.context, caller.user, signal, caller.traceparent, Mandate(via="mcp")
+        caller.context, caller.user, signal, caller.traceparent, SignalOrigin(via="mcp")
     )
 
 

@@ -74,7 +74,7 @@ async def change_alert(
 ) -> None:
     require_seen(await check_alert(context, user, alert_id, terms), seen)
     async with context.ledger.transaction() as tx:
-        await halts.hold(tx)
+        await halts.lock_shared(tx)
         alert = await alerts.own_active(tx, user.name, alert_id)
         await rights.require(tx, user.name, alert.agent, ["manage_alerts"])
         scope = context.toolbox.scope(user.name, PAPER_ACCOUNT)

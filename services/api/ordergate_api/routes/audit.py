@@ -61,7 +61,7 @@ async def list_records(
             Position(*map(int, cursor.split("_"))) if cursor else await records.start(session)
         )
         items, onward = await records.page(session, position, selection, limit)
-        if not visibility.audits_words(user):
+        if not visibility.may_read_private_text(user):
             items = await records.without_private_words(session, items, user.name)
     page = {"items": items, "next": onward and "_".join(map(str, onward))}
     # The standard encoder gives back every value exactly as it was read.

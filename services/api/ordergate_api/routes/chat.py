@@ -14,7 +14,7 @@ from ordergate_api.views.chat_views import FiredAlert, Transcript, Turn, turn_vi
 from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.refusals import Problem
-from ordergate_contracts.messages.signals import Mandate, Signal, derived_id, run_id_for
+from ordergate_contracts.messages.signals import Signal, SignalOrigin, derived_id, run_id_for
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Identifier, Name
 from ordergate_ledger.chat import conversations
@@ -117,14 +117,14 @@ async def _say(
     if not agent.active.chat:
         raise BadInput(f"'{agent.name}' does not chat; send it a signal", ("agent",))
     signal = Signal(id=message.id, agent=agent.name, input=message.message)
-    mandate = Mandate(via="chat", conversation=conversation_id)
+    mandate = SignalOrigin(via="chat", conversation=conversation_id)
     with span("api.accept", None, run_id_for(user.name, signal.id)):
         async with context.ledger.session() as session:
             now = await session.now()
         received = await asyncio.to_thread(receive, signal, user.name, agent, now, mandate)
         title = " ".join(received.signal.input.split())[:_TITLE_CHARS]
         async with context.ledger.transaction() as tx:
-            await halts.hold(tx)
+            await halts.lock_shared(tx)
             await conversations.lock_for_message(tx, conversation_id, user.name, agent.name, title)
             for last in await conversations.messages(tx, conversation_id, 1):
                 if last.status == "running" and last.id != received.run_id:

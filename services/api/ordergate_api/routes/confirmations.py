@@ -222,7 +222,7 @@ async def _ask_again(tool: Tool[Any], scope: Scope, arguments: Model) -> Change:
 
 
 async def _claim(tx: Transaction, run: Run, asked: Confirmation) -> None:
-    await halts.hold(tx)
+    await halts.lock_shared(tx)
     _require_pending(await confirmations.lock(tx, asked.id))
     await rights.require(tx, asked.user, run.agent, [asked.tool], asked.asked_at)
 

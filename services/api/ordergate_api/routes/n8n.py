@@ -18,7 +18,7 @@ from ordergate_api.routes.runs import Seconds, accept_signal, outcome_within
 from ordergate_api.views.run_views import RunRecord
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.errors import BadInput
-from ordergate_contracts.messages.signals import Mandate, Signal
+from ordergate_contracts.messages.signals import Signal, SignalOrigin
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Name, Number, Positive
@@ -100,7 +100,7 @@ async def run_agent(
     ] = None,
 ) -> JSONResponse:
     """Run an agent for a workflow. 200 once it ends or awaits approval; 202 if it still runs."""
-    signal, mandate = task.as_signal(key or uuid4().hex), Mandate(max_cost_usd=task.max_cost)
+    signal, mandate = task.as_signal(key or uuid4().hex), SignalOrigin(max_cost_usd=task.max_cost)
     run_id = await accept_signal(context, user, signal, request.headers.get("traceparent"), mandate)
     run = await outcome_within(context, user, run_id, wait)
     outcome = (

@@ -27,8 +27,8 @@ from ordergate_ledger.orders import cancels, order_lists, orders, resolutions
 from ordergate_ledger.orders.orders import kept_reason
 from ordergate_ledger.orders.resolutions import GivenReason, Resolution
 from ordergate_market.quoting import quotes_for
-from ordergate_tools import portfolio
-from ordergate_tools.portfolio import Portfolio
+from ordergate_portfolio import portfolio
+from ordergate_portfolio.portfolio import Portfolio
 
 router = APIRouter(tags=["book"])
 
@@ -72,7 +72,7 @@ async def read_order(context: Using, user: Viewer, order_id: str) -> OrderView:
 async def resolve_order(
     context: Using, user: Approver, order_id: str, found: Body[Resolution]
 ) -> OrderView:
-    """Settle an uncertain order with what you found. 409 once it is no longer uncertain."""
+    """Resolve an uncertain order with what you found. 409 once it is no longer uncertain."""
     async with context.ledger.transaction() as tx:
         await resolutions.resolve(tx, await _find(tx, user, order_id), found, user.name)
         return order_view(await _find(tx, user, order_id))

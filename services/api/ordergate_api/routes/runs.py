@@ -24,7 +24,7 @@ from ordergate_api.views.run_views import Listing, RunRecord, RunView, order_vie
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.refusals import Problem
-from ordergate_contracts.messages.signals import Mandate, Signal, run_id_for
+from ordergate_contracts.messages.signals import Signal, SignalOrigin, run_id_for
 from ordergate_contracts.models import Model
 from ordergate_contracts.states import LIVE, RunStatus
 from ordergate_contracts.symbols import Symbol
@@ -128,7 +128,7 @@ async def accept_signal(
     user: User,
     signal: Signal,
     traceparent: str | None,
-    mandate: Mandate | None = None,
+    mandate: SignalOrigin | None = None,
 ) -> str:
     """Make a signal durable, and give its run's id. A repeat gives the first run's."""
     agent = find_agent(context, signal.agent)

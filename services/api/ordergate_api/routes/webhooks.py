@@ -24,7 +24,7 @@ from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import MAX_BYTES, storable
 from ordergate_contracts.messages.refusals import Problem, Refusal
-from ordergate_contracts.messages.signals import Mandate, Received
+from ordergate_contracts.messages.signals import Received, SignalOrigin
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.values import Name
 from ordergate_ledger.db.database import Transaction
@@ -175,7 +175,7 @@ async def _take(
 
     def read() -> Received:
         signal = read_alert(body, secret, signal_id, agent.name)
-        return receive(signal, webhook.creator, agent, now, Mandate(via="webhook"))
+        return receive(signal, webhook.creator, agent, now, SignalOrigin(via="webhook"))
 
     received = await asyncio.to_thread(read)
     async with context.for_signals.transaction() as tx:

@@ -90,7 +90,7 @@ def run_for(user: User, run: Run) -> Run:
 
 
 def checked_run_for(user: User, run: CheckedRun) -> CheckedRun:
-    if run.via not in PRIVATE_VIAS or run.sender == user.name or audits_words(user):
+    if run.via not in PRIVATE_VIAS or run.sender == user.name or may_read_private_text(user):
         return run
     screening = run.screening.model_copy(update={"violations": []})
     blanks = {"screening": screening, "checks": [], "withheld": True}
@@ -140,10 +140,10 @@ def card_for(user: User, card: Confirmation) -> Confirmation:
 def dead_letter_for(user: User, letter: DeadLetter) -> DeadLetter:
     """Nobody can tell whose chat a message holds, if it could not be read."""
     may_be_chat = letter.subject in (Subject.SIGNALS_ACCEPTED, Subject.SIGNALS_SCREENED)
-    if may_be_chat and not audits_words(user):
+    if may_be_chat and not may_read_private_text(user):
         return letter.model_copy(update={"body": PRIVATE})
     return letter
 
 
-def audits_words(user: User) -> bool:
+def may_read_private_text(user: User) -> bool:
     return user.role == "admin"

@@ -13,11 +13,11 @@ from typing import Self
 from ordergate_contracts.messages.orders import OrderReport
 from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.orders.ticket import Ticket
-from ordergate_gateway.brokers.paper_matching import Terms, match
+from ordergate_gateway.brokers.paper_matching import FillModel, match
 from ordergate_gateway.brokers.paper_prices import Prices, read_prices
-from ordergate_ledger.book import paper_book
-from ordergate_ledger.book.paper_book import PaperOrder
 from ordergate_ledger.db.database import Ledger, Transaction
+from ordergate_ledger.paper_broker import paper_book
+from ordergate_ledger.paper_broker.paper_book import PaperOrder
 from ordergate_market.sources.base import MarketSource
 from ordergate_runtime.lifecycle.process import Process
 
@@ -37,7 +37,7 @@ class PaperBroker:
         self._ledger = ledger
         self._market = market
         self._account = account
-        self._terms = Terms(
+        self._terms = FillModel(
             settings.paper_slippage_bps, settings.paper_fee_bps, settings.paper_fill_pct_adv
         )
 

@@ -9,10 +9,10 @@ from ordergate_contracts.messages.orders import ReportStatus
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import cents, to_step
-from ordergate_domain.book.fills import Fill, is_foreign_pair
+from ordergate_domain.book.cost_basis import Fill, is_foreign_pair
 from ordergate_domain.instruments.instrument import Instrument
-from ordergate_gateway.brokers.paper_prices import Prices, Stretch
-from ordergate_ledger.book.paper_book import PaperOrder
+from ordergate_gateway.brokers.paper_prices import PriceRange, Prices
+from ordergate_ledger.paper_broker.paper_book import PaperOrder
 
 _BASIS_POINT = Decimal("0.0001")
 _AVERAGE_STEP = Decimal("1e-12")
@@ -21,7 +21,7 @@ _NOTHING = Decimal(0)
 
 
 @dataclass(frozen=True)
-class Terms:
+class FillModel:
     slippage_bps: Decimal
     fee_bps: Decimal
     fill_pct_adv: Decimal
@@ -34,12 +34,12 @@ class Trade:
 
 
 def match(
-    orders: Sequence[PaperOrder], position: Decimal, prices: Prices, terms: Terms
+    orders: Sequence[PaperOrder], position: Decimal, prices: Prices, terms: FillModel
 ) -> tuple[list[PaperOrder], list[Trade]]:
     """The orders, which come oldest first, as they now stand; and the trades on the way."""
     book = _Book(list(orders), position, prices.instrument, terms)
-    for stretch in prices.past:
-        book.replay(stretch)
+    for price_range in prices.past:
+        book.replay(price_range)
     book.expire(prices.now)
     if prices.quote:
         book.trade_at(prices.quote, prices.now)
@@ -51,21 +51,21 @@ class _Book:
     orders: list[PaperOrder]
     position: Decimal
     instrument: Instrument
-    terms: Terms
+    terms: FillModel
     trades: list[Trade] = field(default_factory=list)
 
-    def replay(self, stretch: Stretch) -> None:
-        low, high = self._on_tick(stretch.low), self._on_tick(stretch.high)
+    def replay(self, price_range: PriceRange) -> None:
+        low, high = self._on_tick(price_range.low), self._on_tick(price_range.high)
         for index in self._in_turn():
             order = self.orders[index]
-            if not order.is_open or stretch.start <= (order.filled_at or order.placed_at):
+            if not order.is_open or price_range.start <= (order.filled_at or order.placed_at):
                 continue
-            if order.ends_at and order.ends_at < stretch.end:
+            if order.ends_at and order.ends_at < price_range.end:
                 continue
             if price := _first_price(order, low, high):
                 side = order.ticket.side
                 covered = self._covered(side)
-                self._fill(index, price, order.unfilled, stretch.end)
+                self._fill(index, price, order.unfilled, price_range.end)
                 if order.ticket.order_type == "stop":
                     # The gateway does this as it happens, and has no turn between past prices.
                     for other in covered - self._covered(side):

@@ -15,7 +15,7 @@ from ordergate_market.sources.files.bars_folder import BarsFolder
 
 
 @dataclass(frozen=True)
-class Stretch:
+class PriceRange:
     """Every price from `low` to `high` traded in it. An open or a close is one with no length."""
 
     start: datetime
@@ -29,7 +29,7 @@ class Prices:
     instrument: Instrument
     now: datetime
     quote: Quote | None  # only a fresh one
-    past: list[Stretch]  # oldest first
+    past: list[PriceRange]  # oldest first
 
 
 async def read_prices(market: MarketSource, instrument: Instrument, since: datetime) -> Prices:
@@ -46,17 +46,17 @@ async def read_prices(market: MarketSource, instrument: Instrument, since: datet
     )
 
 
-async def _past(market: BarsFolder, instrument: Instrument, since: datetime) -> list[Stretch]:
+async def _past(market: BarsFolder, instrument: Instrument, since: datetime) -> list[PriceRange]:
     hours, now = trading_hours(instrument.asset_class), market.clock.now()
     past = []
     for bar in await market.daily_bars(instrument, max((now - since).days, 0) + 2, now):
         if session := hours.session_on(bar.time.date()):
             past += [
-                Stretch(session.open, session.open, bar.open, bar.open),
-                Stretch(session.open, session.close, bar.low, bar.high),
-                Stretch(session.close, session.close, bar.close, bar.close),
+                PriceRange(session.open, session.open, bar.open, bar.open),
+                PriceRange(session.open, session.close, bar.low, bar.high),
+                PriceRange(session.close, session.close, bar.close, bar.close),
             ]
     if opening := await market.opening(instrument, now):
         time, price = opening
-        past.append(Stretch(time, time, price, price))
+        past.append(PriceRange(time, time, price, price))
     return past

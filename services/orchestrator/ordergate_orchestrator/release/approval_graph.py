@@ -5,23 +5,18 @@ not promise that a step happens once. The ledger does, as it applies a verdict o
 it was given for.
 """
 
-from contextlib import suppress
 from typing import Any, Literal, TypedDict
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
-from psycopg.errors import UniqueViolation
 
-from ordergate_contracts.errors import BadInput
 from ordergate_contracts.states import RunStatus
 from ordergate_ledger.runs.runs import Run
-from ordergate_orchestrator.intake import Arrival
 from ordergate_orchestrator.release.checkpoints import Checkpoints
 from ordergate_orchestrator.release.gate import Gate
 from ordergate_runtime.concurrency.pacing import yield_to_halts
-from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 
 class ApprovalState(TypedDict):
@@ -38,18 +33,6 @@ class ApprovalGraph:
         graph.add_edge("wait", "check")
         graph.add_conditional_edges("check", _after_check)
         self._graph = graph.compile(checkpointer=checkpoints)
-
-    async def pass_at_once(self, arrival: Arrival) -> bool:
-        """Take in and check a run that needs no planning, in one commit.
-
-        False leaves it to intake: it needs a plan, is a repeat, or would have to wait.
-        """
-        if not (run := arrival.as_planned()):
-            return False
-        with suppress(BadInput, UniqueViolation, *RETRYABLE):
-            await self.advance(await self._gate.check(run, arrival))
-            return True
-        return False
 
     async def advance(self, run: Run) -> None:
         """Take a planned run as far as it can go."""

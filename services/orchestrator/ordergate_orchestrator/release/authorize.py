@@ -60,7 +60,7 @@ async def authorize(
 
     None stands for a verdict that is out of date, or a run that another worker holds.
     """
-    history = await halts.hold_and_read(tx)
+    history = await halts.lock_shared_and_read(tx)
     if not (current := await _lock_current(tx, batch)):
         return [None] * len(batch)
     last = current[-1]

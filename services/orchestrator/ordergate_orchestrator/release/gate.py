@@ -24,7 +24,7 @@ from ordergate_runtime.observability.telemetry import span, traceparent
 
 # Few enough that the last of them is answered and released long before its verdict is too old.
 _CHECKS_AT_ONCE = 32
-_ACTIONS_TO_A_PLACE = 3
+_ACTIONS_PER_SLOT = 3
 
 
 class Gate:
@@ -63,7 +63,7 @@ class Gate:
         size = len(actions)
         if trades_everything(actions):
             size += self._books.most_to_close(run.account)
-        async with self._checks.slot(lane, 1 + size // _ACTIONS_TO_A_PLACE):
+        async with self._checks.slot(lane, 1 + size // _ACTIONS_PER_SLOT):
             return await self._check_now(run, actions, arrival)
 
     async def _check_now(self, run: Run, actions: list[Any], arrival: Arrival | None) -> Run:

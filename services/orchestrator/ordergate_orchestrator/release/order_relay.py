@@ -57,7 +57,7 @@ class OrderRelay:
         # The attempt must commit before the publish, and a halt must wait for both. So the
         # halt lock is held by a transaction on a second connection.
         async with self._ledger.transaction() as guard:
-            await halts.hold(guard)
+            await halts.lock_shared(guard)
             attempts = await self._note_attempts(session, stream_id, repeats=repeats)
             if time.monotonic() > latest:
                 raise TransientError("this worker stalled, and may have lost the halt lock")

@@ -11,7 +11,7 @@ from ordergate_contracts.messages.orders import ApprovedAction
 from ordergate_contracts.messages.signals import derived_id
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.values import iso
-from ordergate_domain.book.exposure import Book, Holding, Marks, in_turn
+from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
 from ordergate_ledger.book import accounts, valuations
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders.create import NewOrders
@@ -114,7 +114,7 @@ class ReleaseBatch:
         """Create a run's orders, and say so. Without room in this minute, only exits leave now."""
         actions, settings = under.verdict.actions, self._settings
         leaving = held_back = later = 0
-        for action, holding in in_turn(actions, self.book.holdings):
+        for action, holding in with_holdings(actions, self.book.holdings):
             leaves_at, opening = (
                 action.leaves_at(market_time),
                 holding.opens(*action.side_and_quantity()),

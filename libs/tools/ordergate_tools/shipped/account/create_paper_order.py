@@ -12,7 +12,7 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.halts import LiftedHalt
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.refusals import Problem
-from ordergate_contracts.messages.signals import Mandate, Signal
+from ordergate_contracts.messages.signals import Signal, SignalOrigin
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.messages.tools import Confirmation
 from ordergate_contracts.models import StrictModel
@@ -99,7 +99,7 @@ async def _apply(
         proposed_actions=[_proposed(order)],
     )
     tools = [create_paper_order.name]
-    mandate = Mandate(via="confirmation", conversation=confirmed.conversation, tools=tools)
+    mandate = SignalOrigin(via="confirmation", conversation=confirmed.conversation, tools=tools)
     received = receive(signal, scope.user, agent, await tx.now(), mandate)
     return {"run_id": (await admit(tx, received, scope.settings)).id}
 
@@ -130,7 +130,7 @@ def _short(order: Arguments, book: Book) -> str:
 
 async def _refuse_if_halted(tx: Transaction, asking: Run, agent: str, order: Arguments) -> None:
     """The order's own run is younger than a halt that came and went since it was asked for."""
-    await halts.hold(tx)
+    await halts.lock_shared(tx)
     since = await halts.since(tx, asking.received_at)
     action = Action(
         id="a1", action="BUY", target=order.symbol, side=order.side, quantity=order.quantity

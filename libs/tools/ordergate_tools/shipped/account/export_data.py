@@ -15,7 +15,7 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import plain
 from ordergate_ledger.book import trades
-from ordergate_tools import portfolio
+from ordergate_portfolio import portfolio
 from ordergate_tools.base import Scope, tool
 from ordergate_tools.market_data import history
 from ordergate_tools.results import footer, stamp
@@ -71,7 +71,7 @@ async def _read(scope: Scope, arguments: Arguments, count: int) -> tuple[Row, li
     if arguments.symbol:
         raise BadInput("is only for bars", ("symbol",))
     if arguments.dataset == "positions":
-        positions = await (await portfolio.value_own(scope)).filled_positions()
+        positions = await (await scope.valued()).filled_positions()
         rows: list[Row] = [dict(each).values() for each in positions[offset : offset + count]]
         return portfolio.FilledPosition.model_fields, rows
     agents = await scope.agents()

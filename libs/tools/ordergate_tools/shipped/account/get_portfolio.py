@@ -10,7 +10,6 @@ from ordergate_contracts.values import plain
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import trades
 from ordergate_ledger.orders import orders
-from ordergate_tools import portfolio
 from ordergate_tools.base import Scope, tool
 from ordergate_tools.results import footer, usd_text
 
@@ -28,7 +27,7 @@ async def get_portfolio(scope: Scope, arguments: Arguments) -> dict[str, Any]:
     """The account's cash, equity, profit and loss, positions, open orders and latest trades. A null
     figure is unknown, not zero.
     """
-    valued, agents = await portfolio.value_own(scope), await scope.agents()
+    valued, agents = await scope.valued(), await scope.agents()
     async with scope.ledger.session() as session:
         working = await orders.working(session, scope.account, agents, _MAX_ORDERS + 1)
         traded = await trades.latest(session, scope.account, agents, arguments.trades + 1)

@@ -13,7 +13,6 @@ from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import usd
 from ordergate_market.bars import Bar
 from ordergate_runtime.concurrency.pacing import yield_to_halts
-from ordergate_tools import portfolio
 from ordergate_tools.analytics import risk_measures
 from ordergate_tools.base import Scope, tool
 from ordergate_tools.market_data import histories
@@ -32,7 +31,7 @@ async def portfolio_analysis(scope: Scope, arguments: Arguments) -> dict[str, An
     """The risk in the account's filled positions: one-day 95% value at risk, drawdown, beta to a
     benchmark, and concentration.
     """
-    valued = await portfolio.value_own(scope)
+    valued = await scope.valued()
     await yield_to_halts()
     book, marks = valued.book, valued.marks
     if (equity := book.equity_usd(marks)) is None:

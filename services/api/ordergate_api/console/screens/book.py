@@ -10,7 +10,7 @@ from ordergate_api.views.run_views import order_view
 from ordergate_ledger.book.adjustments import AdjustmentRequest
 from ordergate_ledger.orders import order_lists, orders
 from ordergate_ledger.orders.resolutions import Resolution
-from ordergate_tools import portfolio
+from ordergate_portfolio import portfolio
 
 router = APIRouter(prefix="/book")
 

@@ -11,7 +11,7 @@ from ordergate_api.console.visits import Viewing
 from ordergate_api.routes.definitions import find_agent, find_policy
 from ordergate_api.views import visibility
 from ordergate_contracts.config.agents import AgentDefinition
-from ordergate_domain.wording.agent_words import means_of
+from ordergate_domain.wording.agent_words import tools_and_budget
 from ordergate_runtime.config.registry import Agent
 
 router = APIRouter()
@@ -22,7 +22,7 @@ router = APIRouter()
 async def show_agent(visit: Viewing, name: str = "") -> Response:
     known = visibility.config_for(visit.context, visit.user).agents
     agent = find_agent(visit.context, name or next(iter(known), ""), visit.user)
-    means = means_of(agent.active)
+    means = tools_and_budget(agent.active)
     return await render(visit, "agent", agent=agent, means=means, diffs=_diffs(agent))
 
 

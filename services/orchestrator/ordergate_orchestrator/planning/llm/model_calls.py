@@ -26,7 +26,7 @@ from ordergate_orchestrator.planning.rules.assistant import reply_by_rules
 from ordergate_orchestrator.providers.base import CallFailed, OnProgress, Reply, Request
 from ordergate_orchestrator.providers.registry import Providers
 from ordergate_runtime.bus.client import Bus
-from ordergate_runtime.config.schema_checks import in_turn
+from ordergate_runtime.config.schema_checks import run_in_lane
 from ordergate_runtime.privacy.masking import mask_text
 
 _FIRST_BACKOFF_SECONDS = 0.5
@@ -117,7 +117,7 @@ class ModelCaller:
             written = to_json([reply.text, reply.reasoning, reply.calls], fallback=str)
             counted = at_most(call, prompt_tokens, tokens_in(written.decode()))
             usage = call.model_copy(update={"cost_usd": None})
-        step = await in_turn(self.journal.run.agent, lambda: self.read(reply, usage))
+        step = await run_in_lane(self.journal.run.agent, lambda: self.read(reply, usage))
         step = step.model_copy(update={"seconds": _since(began)})
         await self.journal.add(step, bound(counted, endpoint.price))
         if reply.stop == "truncated" and tightest and counted.output_tokens >= allowance:

@@ -21,7 +21,6 @@ from ordergate_portfolio.valuation import stale_holdings
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.concurrency.pacing import paced
 from ordergate_runtime.config.loading import Config
-from ordergate_tools.base import Scope
 
 _PRICE_STEP = Decimal("1e-8")
 
@@ -130,10 +129,6 @@ async def _value(requests: list[tuple[Books, MarketSource, Config, str]]) -> lis
 
 
 _valuing = Batches(_value)
-
-
-async def value_own(scope: Scope) -> Valued:
-    return await value(scope.books, scope.market, scope.config, scope.account)
 
 
 def _positions(valued: Valued) -> Iterator[Position]:

@@ -2,9 +2,9 @@ import asyncio
 from decimal import Decimal
 
 from ordergate_domain.book.exposure import Book, Holding
+from ordergate_portfolio import portfolio
 from ordergate_portfolio.books import Snapshot
 from ordergate_runtime.config.loading import LiveConfig, bundled_folder
-from ordergate_tools import portfolio
 from tests.support.planning import Market
 
 

@@ -34,19 +34,19 @@ class Sealer:
             after = last.last_seq if last else 0
             if await events.latest(session) <= after:
                 return 0
-            if (settled := await seals.committed_seq(session)) is None:
+            if (committed := await seals.committed_seq(session)) is None:
                 return 0
             # Asked only now, so that a key never seals the event of its own retirement.
             if self._signer.key_id not in await keys.in_use(session):
                 await self.register(session)
-            if not (rows := await events.stored(session, after, settled, _BATCH)):
+            if not (rows := await events.stored(session, after, committed, _BATCH)):
                 return 0
             seal = await asyncio.to_thread(self._seal, rows, last)
             if not await seals.add(session, seal):
                 return 0
         self._seen = seal
         # Under a steady load, going on at once would make many small seals.
-        return len(seal.digests) if seal.last_seq < settled else 0
+        return len(seal.digests) if seal.last_seq < committed else 0
 
     def _seal(self, rows: list[Record], last: Seal | None) -> Seal:
         first_seq = rows[0]["seq"]

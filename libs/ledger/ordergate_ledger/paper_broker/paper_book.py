@@ -7,7 +7,7 @@ from psycopg.types.json import Json
 from ordergate_contracts.messages.orders import ENDED, OrderReport, ReportStatus
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time, cents
-from ordergate_domain.book.fills import Cost, Fill
+from ordergate_domain.book.cost_basis import Cost, Fill
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_ledger.db.database import Session, Transaction
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ordergate_domain.book.fills import Cost, Fill
+from ordergate_domain.book.cost_basis import Cost, Fill
 
 trades = st.lists(st.tuples(st.integers(-50, 50).filter(bool), st.integers(100, 200)), min_size=1)
 
