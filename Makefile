@@ -21,7 +21,7 @@ test: .venv/.dev servers browser prometheus pgbouncer ## Run the tests, on real 
 
 test-quick: .venv/.dev ## Run the unit tests: no servers, no browser and no property tests
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q --numprocesses 2 --dist loadfile -m "not hypothesis" \
-	  tests/contracts tests/libs tests/services tests/test_layout.py $(ARGS)
+	  tests/contracts tests/libs tests/services $(wildcard tests/test_*.py) $(ARGS)
 
 test-model: .venv/.dev servers .venv-model/.installed ## Drive a stack with a real local model
 	$(BIN)/pytest -s tests/system/model/local_model.py $(ARGS)

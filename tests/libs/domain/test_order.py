@@ -132,6 +132,12 @@ def test_a_full_fill_counts_even_after_a_cancel():
     assert {history(sent, each)[-1].status for each in permutations(reports)} == {"filled"}
 
 
+def test_an_uncertain_order_takes_the_latest_cause():
+    causes = [OrderUncertain(order_id="A", why=why) for why in ("no reply", "restored")]
+
+    assert history(order("queued"), causes)[-1].reason == "restored"
+
+
 def test_a_cancel_is_certain_only_before_the_first_attempt():
     queued = order("queued")
     attempted = queued.apply(ATTEMPT, NOW)

@@ -15,7 +15,8 @@ Brief = dict[str, Any]
 class Event(Model):
     """Its fields are the `detail` that is stored and sealed under its `kind`.
 
-    What has been sealed is never rewritten, so a change of fields needs a new `version`.
+    What has been sealed is never rewritten, so a change of fields needs a new `version`. A
+    message inside an event may gain keys that have defaults, as it may on the bus.
     """
 
     kind: ClassVar[str]

@@ -119,6 +119,8 @@ class Order(OrderState):
                 return self._move("cancel_unsent", now, reason=event.why, **asked_for)
             case OrderExpired():
                 return self._move("expire_unsent", now, reason=event.why)
+            case OrderUncertain() if self.status == "uncertain":
+                return self._with(reason=event.why)
             case OrderUncertain():
                 # As attempted, so that the relay leaves it alone and no halt calls it unsent.
                 attempts = max(self.attempts, 1)

@@ -1,6 +1,9 @@
 """Orders that wait for their time, or for room in their account's order rate."""
 
 from datetime import datetime, timedelta
+from functools import partial
+
+import structlog
 
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.messages.verdicts import Verdict
@@ -10,6 +13,8 @@ from ordergate_domain.risk.proposals import Proposal
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.orders import orders
 from ordergate_ledger.orders.orders import LockedOrder, kept_reason
+
+log = structlog.get_logger()
 
 _RETRY_SECONDS = 2
 # Until an order is queued, `attempted_at` is when it was last taken up to be checked.
@@ -48,6 +53,7 @@ def refuse(tx: Transaction, order: LockedOrder, reason: Reason, detail: str) -> 
     """End a scheduled order, which frees what it had reserved."""
     why = kept_reason(f"{reason}: {detail}") or ""
     orders.apply(tx, order, OrderCancelled(order_id=order.order_id, why=why))
+    tx.afterwards(partial(log.warning, "scheduled order refused", order_id=order.order_id, why=why))
 
 
 async def note_delay(session: Session, order: Order, why: str) -> None:
@@ -68,9 +74,11 @@ async def expire_late(
         limit,
         earliest=market_time - timedelta(seconds=max_wait_seconds),
     )
+    sql = "SELECT id FROM runs WHERE id = ANY(%(ids)s) AND expires_at <= now()"
+    rows = await tx.rows(sql, ids=[order.run_id for order in late]) if late else []
+    expired_runs = {row["id"] for row in rows}
     for order in late:
-        sql = "SELECT expires_at <= now() FROM runs WHERE id = %(id)s"
-        if await tx.value(sql, id=order.run_id):
+        if order.run_id in expired_runs:
             why = f"{Reason.SIGNAL_EXPIRED}: the signal's expires_at passed before it left"
         else:
             cause = f", as {order.reason}" if order.reason else ""

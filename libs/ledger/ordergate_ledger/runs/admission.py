@@ -17,7 +17,7 @@ _BACKLOG_RETRY_SECONDS = 5
 async def admit(tx: Transaction, received: Received, settings: Settings) -> Run:
     """The signal's run, or the first one's for a repeat. A Problem must roll `tx` back.
 
-    It shares the halt lock, so a caller that locks rows first has called `halts.lock_shared` before.
+    It shares the halt lock, so a caller must call `halts.lock_shared` before it locks rows.
     """
     await rights.require(tx, received.sender, received.signal.agent, received.mandate.tools)
     await halts.lock_shared(tx)

@@ -128,6 +128,8 @@ class _Decision:
     async def take(self, history: halts.History, lost_rights: str | None, votes: Votes) -> Run:
         tx, run, scheduled, now = self._tx, self._run, self._scheduled, self._account.now
         proposal, verdict = self._check.proposal, self._check.verdict
+        if scheduled:
+            schedule.record_check(tx, scheduled, proposal, verdict)
         covering = history.since(run.received_at)
         if halt := stopping_run(covering, run.account, run.agent):
             return self._refuse(Reason.KILL_SWITCH_ACTIVATED, str(halt))
@@ -135,9 +137,7 @@ class _Decision:
             return self._refuse(*overdue)
         if lost_rights:
             return self._refuse(Reason.RIGHTS_WITHDRAWN, lost_rights)
-        if scheduled:
-            schedule.record_check(tx, scheduled, proposal, verdict)
-        else:
+        if not scheduled:
             runs.record_check(tx, run, proposal, verdict)
         if verdict.outcome == "blocked":
             return self._refuse(Reason.POLICY_BLOCKED, why_blocked(verdict.violations), verdict)

@@ -33,7 +33,6 @@ from ordergate_runtime.observability.telemetry import span
 log = structlog.get_logger()
 
 _MAX_AT_ONCE = 8
-_TOO_LATE = "its check came too late"
 _EXPIRY_BATCH = 500
 # At the opening bell, or just after a restart, the first quote is often seconds away.
 _WORTH_WAITING = (Code.NO_PRICE, Code.STALE_PRICE, Code.MAX_ORDERS_PER_MINUTE)
@@ -106,14 +105,14 @@ class OrderScheduler:
         blocks = blocking(check.verdict.violations)
         if blocks and all(each.code in _WORTH_WAITING for each in blocks):
             raise TransientError(blocks[0].message)
-        earliest = self._clock.now() - timedelta(seconds=self._max_wait_seconds)
-        if order.not_before and order.not_before < earliest:
-            raise TransientError(_TOO_LATE)  # the next pass expires it
         agent = config.definition(run.agent, run.agent_version)
         candidate = Candidate(run, check, agent, account, scheduled=order)
         async with self._ledger.transaction() as tx:
-            if await authorize(tx, [candidate], self._process.settings) == [None]:
-                raise TransientError(_TOO_LATE)
+            (decided,) = await authorize(tx, [candidate], self._process.settings)
+            earliest = self._clock.now() - timedelta(seconds=self._max_wait_seconds)
+            if not decided or (order.not_before and order.not_before < earliest):
+                # This undoes the transaction. The next pass checks it again, or expires it.
+                raise TransientError("its check came too late")
 
     async def _note_delay(self, order: Order, why: str) -> None:
         with suppress(*RETRYABLE):
