@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 
 from ordergate_contracts.errors import BadInput, quoted
 
-AssetClass = Literal["equity", "fx", "crypto", "option"]
+AssetClass = Literal["equity", "fx", "crypto", "option", "future"]
 
 CURRENCIES = frozenset(
     """USD EUR JPY GBP CHF AUD NZD CAD SEK NOK DKK PLN CZK HUF RON TRY ILS ZAR MXN BRL CLP COP
