@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import signal
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from ordergate.calls.api import Api
-from ordergate.hosting.host import Host, stop_requested, unless_stopped
+from ordergate.hosting.host import Host, run_with_stop, unless_stopped
 from ordergate.stack.binaries import ensure_servers
 from ordergate.stack.servers import Servers, local_servers, remove_home
 from ordergate.views.terminal import err, text
@@ -69,16 +69,12 @@ def dry_run(settings: Settings, jobs: Sequence[Job], install: bool) -> list[RunR
         err.status("Starting NATS and Postgres") as progress,
         local_servers(settings.home, 0) as servers,
     ):
-        work = _one_by_one(settings, jobs, servers, lambda label: progress.update(text(label)))
-        runs = asyncio.run(_unless_stopped(work))
+        work = partial(_one_by_one, settings, jobs, servers, lambda it: progress.update(text(it)))
+        runs = run_with_stop(lambda stop: unless_stopped(stop, work()))
     tracing.shutdown()
     if runs is None:
         raise KeyboardInterrupt
     return runs
-
-
-async def _unless_stopped(work: Awaitable[list[RunRecord]]) -> list[RunRecord] | None:
-    return await unless_stopped(stop_requested(), work)
 
 
 async def _one_by_one(

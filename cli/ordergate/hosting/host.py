@@ -5,11 +5,13 @@ import errno
 import gc
 import signal
 import socket
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from importlib import import_module
 from typing import TypeVar
+
+import uvloop
 
 from ordergate.hosting.monitoring import monitor_of
 from ordergate_contracts.errors import BadInput, suggest
@@ -148,13 +150,22 @@ async def _attach_ledger(process: Process, ledger: Ledger) -> None:
         process.halt_state = await halts.state(session)
 
 
-def stop_requested() -> asyncio.Event:
-    """An event that Ctrl-C, SIGTERM and a closed terminal set."""
-    event = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
-            asyncio.get_running_loop().add_signal_handler(number, event.set)
-    return event
+def run_with_stop(main: Callable[[asyncio.Event], Awaitable[T]]) -> T:
+    """Run `main` in a new loop, with an event that Ctrl-C, SIGTERM and a closed terminal set."""
+    stop = asyncio.Event()
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        numbers.append(signal.SIGHUP)
+    # Until the loop takes over. A KeyboardInterrupt would leave it half made.
+    for number in numbers:
+        signal.signal(number, lambda *_: stop.set())
+
+    async def run() -> T:
+        for number in numbers:
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        return await main(stop)
+
+    return uvloop.run(run())
 
 
 async def unless_stopped(stop: asyncio.Event, work: Awaitable[T]) -> T | None:

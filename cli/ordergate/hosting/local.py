@@ -9,9 +9,8 @@ from functools import partial
 from pathlib import Path
 
 import structlog
-import uvloop
 
-from ordergate.hosting.host import Host, stop_requested, unless_stopped
+from ordergate.hosting.host import Host, run_with_stop, unless_stopped
 from ordergate.stack.binaries import ensure_servers
 from ordergate.stack.connection import Connection, write_connection
 from ordergate.stack.secrets import tokens
@@ -53,14 +52,13 @@ def run_stack(
         local_servers(settings.home, nats_port) as servers,
     ):
         progress.update("Starting the services")
-        uvloop.run(_run_services(host, servers, progress.stop, use))
+        run_with_stop(partial(_run_services, host, servers, progress.stop, use))
     tracing.shutdown()
 
 
 async def _run_services(
-    host: Host, servers: Servers, on_ready: Callable[[], None], use: Use
+    host: Host, servers: Servers, on_ready: Callable[[], None], use: Use, stop: asyncio.Event
 ) -> None:
-    stop = stop_requested()
     async with host.running(servers.services_nats_url, servers.postgres_url) as process:
         connection = _connection(host, servers, process)
         if host.needs_ledger:

@@ -12,6 +12,8 @@ from ordergate.commands.options import argument, option
 from ordergate.views.terminal import command, err, facts, out, text
 
 if TYPE_CHECKING:
+    import asyncio
+
     from ordergate.stack.connection import Connection
     from ordergate_runtime.lifecycle.process import Process
 
@@ -130,9 +132,8 @@ def serve(
     """
     with loading():
         import structlog
-        import uvloop
 
-        from ordergate.hosting.host import known_services, stop_requested, unless_stopped
+        from ordergate.hosting.host import known_services, run_with_stop, unless_stopped
         from ordergate.hosting.placement import place
         from ordergate_runtime.config.settings import load_settings
         from ordergate_runtime.observability.telemetry import start_logging, start_tracing
@@ -145,8 +146,7 @@ def serve(
     start_logging(settings.log_level, for_people=sys.stderr.isatty())
     tracing = start_tracing(f"ordergate-{names[0]}" if len(names) == 1 else "ordergate")
 
-    async def run() -> None:
-        stop = stop_requested()
+    async def run(stop: "asyncio.Event") -> None:
         async with AsyncExitStack() as stack:
             starting = stack.enter_async_context(host.running(nats_url, postgres_url))
             if not (process := await unless_stopped(stop, starting)):
@@ -162,5 +162,5 @@ def serve(
                 structlog.get_logger().info("ready", services=" ".join(names), **known)
             await stop.wait()
 
-    uvloop.run(run())
+    run_with_stop(run)
     tracing.shutdown()
