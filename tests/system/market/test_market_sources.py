@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from ordergate.hosting.host import Host
+from ordergate.hosting import host
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.news import NewsQuery
 from ordergate_market.sources.alpaca import source as alpaca_source
@@ -11,9 +11,8 @@ from tests.support.stand_ins.alpaca_data_server import SECRET_KEY, AlpacaDataSer
 
 
 async def test_alpaca_values_orders_while_the_bus_brings_news(stack, monkeypatch, lasting_quotes):
-    hosts = []
-    hear = Host._hear_prices
-    monkeypatch.setattr(Host, "_hear_prices", lambda h, p: (hosts.append(h), hear(h, p)))
+    markets, attach = [], host._attach_market
+    monkeypatch.setattr(host, "_attach_market", lambda p, m: (markets.append(m), attach(p, m)))
     monkeypatch.setattr(alpaca_source, "PRICE_SECONDS", 0)
     monkeypatch.setattr(alpaca_source, "PRICE_TIMEOUT_SECONDS", 60)
     stack.set_account(positions={})
@@ -36,7 +35,7 @@ async def test_alpaca_values_orders_while_the_bus_brings_news(stack, monkeypatch
     for headline, seconds in (("Early", 3600), ("Apple gains", -5)):
         item = {"headline": headline, "symbols": ["aapl"], "time": in_seconds(seconds)}
         await stack.publish("market.news", item)
-    market = hosts[0]._market
+    (market,) = markets
     query = NewsQuery(Instruments().find("AAPL"), None, market.clock.now(), 10)
     assert [item.headline for item in await until(lambda: market.news.find(query))] == [
         "Apple gains"

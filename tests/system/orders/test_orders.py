@@ -12,7 +12,7 @@ from structlog.testing import capture_logs
 from ordergate.commands.operate import orders as orders_command
 from ordergate.main import main
 from ordergate_ledger.db.database import Ledger
-from ordergate_sla.order_exceptions import tell_of_orders
+from ordergate_sla.order_exceptions import queue_notifications
 from tests.support.stack import action, all_but, until
 from tests.support.stand_ins.alpaca_trading_server import AlpacaTradingServer, Fault
 from tests.support.stand_ins.notification_receivers import Webhook
@@ -103,13 +103,13 @@ async def test_a_halt_tells_what_became_of_each_order_at_a_users_own_oms(stack, 
     async def let_pass(seconds, just_told=False):
         """Says how many orders three replicas then tell of."""
         async with Ledger(stack.postgres_url) as ledger:
-            count = await tell_of_orders(ledger)
+            count = await queue_notifications(ledger)
             await stack.sql(
                 """UPDATE order_troubles SET seen_at = seen_at - make_interval(secs => %s),
                                              told_at = told_at - make_interval(secs => %s)""",
                 *(seconds, -3600 if just_told else seconds),
             )
-            count += sum(await asyncio.gather(*(tell_of_orders(ledger) for _ in range(3))))
+            count += sum(await asyncio.gather(*(queue_notifications(ledger) for _ in range(3))))
         await stack.until_none("notifications")
         return count
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.servers import temporary_home
 from tests.support.stack import action
-from tests.support.system.released_home import RELEASED, HomeApi, unpack, up
+from tests.support.system.released_home import RELEASED, HomeApi, load_ledger, unpack, up
 from tests.support.terminal import Terminal, wait_for
 
 ANSWERS = json.loads((RELEASED / "answers.json").read_text())  # what that release's API said
@@ -124,3 +124,25 @@ def test_all_that_the_last_release_left_unfinished_goes_on_to_its_end(terminal):
         assert published == ["waiting", "resumed", "scheduled"]
         the_book_adds_up(api)
         the_record_verifies(terminal)
+
+
+@pytest.mark.unmigrated
+async def test_its_runs_are_found_by_symbol_and_its_orders_say_how_they_ended(stack):
+    load_ledger(stack.postgres_url)
+    # The release stored signals with a NUL, which jsonb does not take.
+    await stack.sql(
+        r"""UPDATE runs SET signal = replace(signal::text, 'An order', '\u0000')::json;
+            UPDATE users SET revoked_at = now()"""
+    )
+
+    await stack.start(["api"])
+
+    for symbol, name in (("MSFT", "scheduled"), ("SPY", "waiting"), ("BTC/USD", "halted")):
+        found = (await stack.get("/runs", symbol=symbol))["items"]
+        assert [run["signal_id"] for run in found] == [name]
+    orders = await stack.listed("/orders")
+    ends = {(each["status"], bool(each["ended_at"])) for each in orders}
+    assert {status for status, has_ended in ends if has_ended} == {"filled", "cancelled"}
+    assert not {("filled", False), ("cancelled", False)} & ends
+    (halted,) = (each for each in orders if each["signal_id"] == "halted")
+    assert halted["cancel_reason"] == "kill_switch_activated"

@@ -4,18 +4,15 @@ import asyncio
 import os
 import signal as os_signal
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import psycopg
 import pytest
 
-from ordergate_ledger.db import migrate
 from ordergate_ledger.orders import dispatch
 from ordergate_runtime.bus import follower
 from tests.support.stack import action, all_but, signal, until
-
-MIGRATIONS = Path(migrate.__file__).parent / "migrations"
+from tests.support.system.released_home import load_ledger
 
 
 async def test_a_halt_rejects_what_is_pending_and_refuses_what_is_new(gate):
@@ -167,16 +164,17 @@ async def test_a_resume_that_names_a_halt_does_not_lift_a_newer_one(gate):
     assert (await gate.get("/control/status"))["halts"] == []
 
 
+@pytest.mark.unmigrated
 async def test_halts_that_were_stored_without_ids_are_lifted_one_by_one(stack):
-    (version,) = (int(each.name[:4]) for each in MIGRATIONS.glob("*_halt_ids.sql"))
+    load_ledger(stack.postgres_url)
     await stack.sql(
-        f"""ALTER TABLE halts DROP id, DROP run_ids;
-            DELETE FROM migrations WHERE version = {version};
-            INSERT INTO halts SELECT 'null', mode, true, 'Before', 'ops', now(), now()
-            FROM unnest(ARRAY['halt', 'reduce_only']) AS mode"""
+        """UPDATE users SET revoked_at = now();
+           INSERT INTO halts SELECT scope, 'reduce_only', true, 'Before', 'ops', now(), now()
+           FROM halts"""
     )
     await stack.start(["api"])
-    full, reduce_only = (await stack.get("/control/status"))["halts"]
+    halts = (await stack.get("/control/status"))["halts"]
+    full, reduce_only = sorted(halts, key=lambda halt: halt["mode"])
 
     await stack.resume(halt_id=reduce_only["id"])
 
@@ -226,8 +224,9 @@ async def test_a_publish_in_doubt_is_named_by_the_halt_and_cancelled(fragile, mo
     stack, begin_attempts = fragile, dispatch.begin_attempts
 
     async def with_nats_frozen(*arguments, **options):
-        os.kill(stack.servers.nats.pid, os_signal.SIGSTOP)
-        return await begin_attempts(*arguments, **options)
+        if attempts := await begin_attempts(*arguments, **options):
+            os.kill(stack.servers.nats.pid, os_signal.SIGSTOP)
+        return attempts
 
     await stack.start(all_but("gateway"))
     # Holds the order back until its sender has been answered.

@@ -1,22 +1,11 @@
-"""Finding runs, over HTTP, from the command line and in a ledger that was upgraded."""
+"""Finding runs, over HTTP and from the command line."""
 
 import asyncio
-import json
-from importlib.resources import files
-
-import psycopg
 
 from ordergate import AsyncClient
 from ordergate_contracts.values import to_time
 from tests.support.stack import action
 from tests.support.terminal import Terminal
-
-_ADDED = """SELECT id, ARRAY(SELECT unnest(symbols) ORDER BY 1)::text AS added FROM runs
-            UNION ALL SELECT order_id, concat(cancel_reason, ended_at IS NULL) FROM orders
-            ORDER BY id"""
-_AS_RELEASED = """DROP FUNCTION stamp_end CASCADE; DROP INDEX runs_by_sender, runs_by_account;
-                  ALTER TABLE runs DROP symbols;
-                  ALTER TABLE orders DROP ended_at, DROP cancel_reason"""
 
 
 async def test_runs_are_found_by_symbol_sender_account_and_time(gate, tmp_path):
@@ -55,16 +44,5 @@ async def test_runs_are_found_by_symbol_sender_account_and_time(gate, tmp_path):
 
     path = f"/orders/{resting['orders'][0]['order_id']}/cancel"
     await gate.post(path, {"reason": "too dear"}, "approver")
-    await gate.listed("/orders", status="cancelled")
-    await gate.listed("/orders", status="filled")
-    await gate.stop()
-    nul = json.dumps(blocked["signal"] | {"input": "\0"})
-    await gate.sql("UPDATE runs SET signal = %s WHERE id = %s", nul, blocked["id"])
-    kept = await gate.sql(_ADDED)
-    migrations = files("ordergate_ledger.db").joinpath("migrations").iterdir()
-    script = next(each for each in migrations if each.name.endswith("_search.sql"))
-    with psycopg.connect(gate.postgres_url) as connection:
-        connection.execute(_AS_RELEASED)
-        connection.execute(script.read_bytes())
-    assert await gate.sql(_ADDED) == kept
-    assert "cancelled by approver: too dear" in str(kept)
+    (cancelled,) = await gate.listed("/orders", status="cancelled")
+    assert cancelled["cancel_reason"] == "cancelled by approver: too dear"
