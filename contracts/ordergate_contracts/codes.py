@@ -77,6 +77,16 @@ class Code(StrEnum):
         "A warning: a `stop_loss` on a `HOLD`, or on an order that only reduces, places no stop.",
         "Put `stop_loss` on the order that opens the position, or set the stop at the broker.",
     )
+    UNKNOWN_INSTRUMENT = (
+        "unknown_instrument",
+        "The symbol does not settle its listing, its unit or its size. A person decides an exit.",
+        "Add the line that the message gives to `instruments.yaml`.",
+    )
+    INSTRUMENT_EXPIRED = (
+        "instrument_expired",
+        "The option or future has expired, or will have by the order's `not_before`.",
+        "Trade a later contract, or book the expiry of one that is held.",
+    )
     NO_PRICE = (
         "no_price",
         "A symbol, an exchange rate or a holding has no usable price.",
@@ -213,8 +223,8 @@ class Code(StrEnum):
     )
     NOTIONAL_MISMATCH = (
         "notional_mismatch",
-        "A warning: the stated `notional_usd` is far from the order's value.",
-        "Check the quantity, and the price that the agent assumed.",
+        "The stated `notional_usd` is far from the order's value. It is mostly a warning.",
+        "Check the symbol, the quantity, and the price that the agent assumed.",
     )
     PRICE_DEVIATION = (
         "price_deviation",

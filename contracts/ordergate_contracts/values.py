@@ -1,12 +1,13 @@
 """Field types: exact decimals, times in UTC, and names."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import ROUND_HALF_EVEN, Context, Decimal, InvalidOperation
 from typing import Annotated
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     PlainSerializer,
     PlainValidator,
     StringConstraints,
@@ -116,6 +117,16 @@ def to_time(value: object) -> datetime:
     return time
 
 
+def _to_day(value: object) -> date:
+    try:
+        day = date.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError(f"must be a date such as 2025-01-09, not {quoted(value)}") from None
+    if not 1900 <= day.year <= 2200:
+        raise ValueError(f"must be between the years 1900 and 2200, not in {day.year}")
+    return day
+
+
 def iso(time: datetime) -> str:
     return time.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
@@ -144,6 +155,7 @@ Time = Annotated[
     PlainSerializer(iso, return_type=str, when_used="json"),
     WithJsonSchema({"type": "string", "format": "date-time"}),
 ]
+Day = Annotated[date, BeforeValidator(_to_day)]
 # A name that is safe in a path, a URL and a subject: an agent, a policy, an account.
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 # An id that someone else chose.

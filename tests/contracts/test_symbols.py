@@ -21,6 +21,40 @@ from ordergate_domain.instruments.instrument import Instruments
         ("BTC/USD", "crypto", ["BTCUSD", "BTC-USD", "XBT/USD"]),
         ("BTC/USDT", "crypto", ["BINANCE:BTCUSDT"]),
         ("BRKB220715C00300000", "option", ["BRKB  220715C00300000", "O:BRK.B220715C00300000"]),
+        ("USD/JPY", "fx", ["JPY=X", "USDJPY=X"]),
+        (
+            "VOD.L",
+            "equity",
+            ["LSE:VOD", "lon:vod", "XLON:VOD", "VOD LN", "VOD LN Equity", "LSE:VOD.L"],
+        ),
+        ("BP.L", "equity", ["LSE:BP.", "BP/ LN Equity", "BP..L"]),
+        ("BT-A.L", "equity", ["bt-a.l", "LSE:BT.A", "BT/A LN", "BT.A.L"]),
+        ("NOVO-B.CO", "equity", ["NOVO-B.CO", "OMXCOP:NOVO_B", "NOVO B.CO", "CPH:NOVO-B"]),
+        ("SAP.DE", "equity", ["XETR:SAP", "SAP GY", "ETR:SAP"]),
+        ("RY.TO", "equity", ["TSX:RY", "TSE:RY", "RY CN"]),
+        ("7203.T", "equity", ["TSE:7203", "TYO:7203", "7203 JP Equity", "7203 t"]),
+        ("0700.HK", "equity", ["HKEX:700", "700 HK", "HKG:00700"]),
+        ("600519.SS", "equity", ["SSE:600519", "600519 CH", "600519 SS"]),
+        ("000001.SZ", "equity", ["SZSE:000001", "000001 CH"]),
+        ("VOLV-B.ST", "equity", ["VOLV B SS", "OMXSTO:VOLV_B"]),
+        ("M&M.NS", "equity", ["NSE:M&M", "m&m.ns"]),
+        ("BAC.PRA", "equity", ["BAC-PA", "BAC PRA"]),
+        ("ESU22", "future", ["/ESU22", "CME_MINI:ESU22", "ESU22 Index"]),
+        ("ES=F", "future", ["/ES", "CME_MINI:ES1!", "es=f"]),
+        ("AEHR261120C00080000", "option", [" -AEHR261120C80", ".AEHR261120C80"]),
+        ("F240621P00012500", "option", ["-F240621P12.5", "F 06/21/2024 12.50 P"]),
+        (
+            "AAPL240621C00195000",
+            "option",
+            [
+                *("AAPL 06/21/2024 195.00 C", "AAPL 21JUN24 195 C", "AAPL Jun 21 '24 $195 Call"),
+                *(
+                    "AAPL US 06/21/24 C195 Equity",
+                    "AAPL 2024-06-21 195 call",
+                    "AAPL Jun 21, 2024 195 C",
+                ),
+            ],
+        ),
     ],
 )
 def test_usual_spellings_give_one_symbol(symbol, asset_class, spellings):
@@ -28,24 +62,61 @@ def test_usual_spellings_give_one_symbol(symbol, asset_class, spellings):
     assert asset_class_of(symbol) == asset_class
 
 
-@pytest.mark.parametrize("text", ["", "*", "buy some AAPL", "G\u041cE", "G" + "\u200b" * 99 + "ME"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "*",
+        "buy some AAPL",
+        "NYSE:VOD.L",
+        "LSE:SAP.DE",
+        "AAPL 21/06/2024 195 C",
+        "SPX Index",
+        "G\u041cE",
+        "G" + "\u200b" * 99 + "ME",
+    ],
+)
 def test_what_is_not_a_symbol_is_refused(text):
     with pytest.raises(BadInput, match="is not a symbol"):
         canonical(text)
 
 
 pieces = st.sampled_from(
-    [*"A1-/._ :$", "US", "USD", "EUR", "XBT", "=X", "ABCDEF", "220715C00300000"]
+    [
+        *"A1-/._ :$",
+        "US",
+        "USD",
+        "EUR",
+        "XBT",
+        "=X",
+        "ABCDEF",
+        "220715C00300000",
+        "LSE:",
+        "HKEX:",
+        "700",
+        ".L",
+        " LN",
+        "U22",
+        "PA",
+        "=F",
+        "NYSE:",
+        "&",
+    ]
 )
 
 
-@settings(derandomize=True, max_examples=1000, deadline=None, database=None)
+@settings(derandomize=True, max_examples=3000, deadline=None, database=None)
 @given(st.lists(pieces, min_size=1, max_size=5).map("".join))
 def test_a_written_symbol_reads_back_as_itself(text):
     try:
         symbol = canonical(text)
     except BadInput:
         return
+    assert canonical(symbol) == symbol
+
+
+@pytest.mark.parametrize("symbol", ["VOD.LN", "700.HK", "BAC.PA", "ESU2022", "JPY", "ABC.XYZ"])
+def test_a_symbol_that_an_earlier_release_stored_reads_back_as_itself(symbol):
     assert canonical(symbol) == symbol
 
 
@@ -67,7 +138,17 @@ def test_a_definition_overrides_only_what_it_states():
 
 @pytest.mark.parametrize(
     "text",
-    ["GME AMC", "gme  f", "GME B", "GME GE", "GME\u00a0AMC", "GME/AMC", "NYSE:GME AMC", "BTC ETH"],
+    [
+        "GME AMC",
+        "gme  f",
+        "GME B",
+        "GME GE",
+        "GME\u00a0AMC",
+        "GME/AMC",
+        "NYSE:GME AMC",
+        "BTC ETH",
+        "GME BB",
+    ],
 )
 def test_two_symbols_without_their_comma_are_no_entry_of_a_list(text):
     with pytest.raises(BadInput, match="is not a symbol; put a comma between"):
@@ -78,7 +159,16 @@ def test_two_symbols_without_their_comma_are_no_entry_of_a_list(text):
     "text",
     [
         *("GME", "BRK B", "brk/b", "BAC PRL", "GME WS", "6488.TWO", "AAPL US Equity", "NYSE: GME"),
-        *("EUR USD", "BTC USDT", "ETH/BTC", "AAPL  220715C00140000"),
+        *(
+            "VOD LN Equity",
+            "LSE:VOD",
+            "NOVO-B.CO",
+            "AAPL US",
+            "EUR USD",
+            "BTC USDT",
+            "ETH/BTC",
+            "AAPL  220715C00140000",
+        ),
     ],
 )
 def test_a_list_takes_every_spelling_that_is_clearly_one_symbol(text):

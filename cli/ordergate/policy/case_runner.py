@@ -26,7 +26,13 @@ from ordergate_runtime.config.registry import Agent
 _PLACEHOLDER = "case"
 _ZERO = Decimal(0)
 # A mistake in the case blocks it too, and must not pass for the block that was meant.
-_CASE_ERRORS = {Code.MALFORMED_ACTION, Code.NO_PRICE, Code.NO_POLICY, Code.VALIDATOR_ERROR}
+_CASE_ERRORS = {
+    Code.MALFORMED_ACTION,
+    Code.NO_PRICE,
+    Code.UNKNOWN_INSTRUMENT,
+    Code.NO_POLICY,
+    Code.VALIDATOR_ERROR,
+}
 
 
 @dataclass(frozen=True)

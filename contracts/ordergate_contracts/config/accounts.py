@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.symbols import canonical, listed
+from ordergate_contracts.symbols import canonical, is_isin, listed
 from ordergate_contracts.values import Amount, Name, NotNegative, Positive
 
 # Its orders go to the bundled paper broker alone, and never to `approved_actions`.
@@ -33,6 +33,9 @@ def by_symbol(entries: dict[str, Any]) -> dict[str, Any]:
             symbol = (listed if re.search(r"\s\w{3}$", spelling) else canonical)(spelling)
         except BadInput as error:
             raise error.under(spelling) from None
+        if is_isin(symbol):
+            cause = "an ISIN names no one listing; use the symbol, with `isin` in instruments.yaml"
+            raise BadInput(cause, (spelling,))
         if symbol in result:
             raise BadInput(f"{symbol} is listed twice", (spelling,))
         result[symbol] = value

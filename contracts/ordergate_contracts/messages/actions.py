@@ -73,6 +73,8 @@ class Action(Model):
     stated_notional_usd: Number | None = None  # the author's figure
     notional_usd: Number | None = None  # ours
     asset_class: AssetClass | None = None
+    exchange: str | None = None
+    related: list[str] = []  # the other names that it is restricted or halted with
     currency: str | None = None
     reference_price: Number | None = None
     price_source: str | None = None

@@ -1,5 +1,6 @@
 """The kill switch's messages, and what a halt covers."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import StrictBool, model_serializer, model_validator
@@ -8,7 +9,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import digest, parse_json
 from ordergate_contracts.messages.terms import PositionEffect
 from ordergate_contracts.models import Model, StrictModel
-from ordergate_contracts.symbols import Symbol, names_covering
+from ordergate_contracts.symbols import Symbol, comparable, names_covering
 from ordergate_contracts.values import Name, Time
 
 # Marks our own messages on `control.halt`, which tell of a change and never make one.
@@ -54,18 +55,27 @@ class HaltRecord(Model):
     by: str
     since: Time
 
-    def applies_to(self, account: str, agent: str, symbol: str | None = None) -> bool:
+    def applies_to(
+        self, account: str, agent: str, symbol: str | None = None, related: Sequence[str] = ()
+    ) -> bool:
         scope = self.scope
         if scope is None or account == scope.account or agent == scope.agent:
             return True
         return bool(
-            symbol and scope.symbol and scope.symbol.replace(".", "") in names_covering(symbol)
+            symbol and scope.symbol and comparable(scope.symbol) in names_covering(symbol, related)
         )
 
-    def covers(self, account: str, agent: str, symbol: str, effect: PositionEffect) -> bool:
+    def covers(
+        self,
+        account: str,
+        agent: str,
+        symbol: str,
+        effect: PositionEffect,
+        related: Sequence[str] = (),
+    ) -> bool:
         """Whether it stops an order that has been authorised."""
         spared = self.mode == "reduce_only" and effect == "close"
-        return not spared and self.applies_to(account, agent, symbol)
+        return not spared and self.applies_to(account, agent, symbol, related)
 
     def __str__(self) -> str:
         state = "halted" if self.mode == "halt" else "reduce-only"

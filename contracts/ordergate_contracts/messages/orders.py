@@ -32,6 +32,8 @@ class ApprovedAction(OrderTerms):
     agent: str
     agent_version: str
     asset_class: AssetClass
+    exchange: str | None = None  # a MIC, where the listing's is known
+    related: list[str] = []  # its underlying and its company's other names: their halts stop it
     currency: str
     position_effect: PositionEffect
     stop_order_id: str | None

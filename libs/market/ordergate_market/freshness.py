@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 
 from ordergate_contracts.messages.quotes import Quote
-from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instrument
 
 MAX_QUOTE_AGE = timedelta(seconds=15)
@@ -19,7 +18,7 @@ def is_fresh(quote: Quote, instrument: Instrument, now: datetime) -> bool:
     expiry = quote.time + MAX_QUOTE_AGE
     if now <= expiry:
         return True
-    hours = trading_hours(instrument.asset_class)
+    hours = instrument.hours
     if quote.daily:
         return now < hours.next_close(quote.time)
     # It outlives its 15 seconds only if the market has not traded since they ended.

@@ -8,7 +8,6 @@ from typing import Protocol
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.news import NewsItem
-from ordergate_contracts.symbols import underlying
 from ordergate_domain.instruments.instrument import Instrument
 
 
@@ -35,7 +34,7 @@ class NewsQuery:
             return set()
         symbol = self.instrument.symbol
         is_coin = self.instrument.asset_class == "crypto"
-        return {symbol, symbol.partition("/")[0] if is_coin else underlying(symbol)}
+        return {symbol, *([symbol.partition("/")[0]] if is_coin else self.instrument.related)}
 
 
 class NewsSource(Protocol):

@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Literal
 
-from ordergate_domain.calendar.hours import DAY, trading_hours
+from ordergate_domain.calendar.hours import DAY
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.bars import Bar, joined, session_stamp
 from ordergate_market.sources.base import MarketSource
@@ -37,7 +37,7 @@ async def bars_at(
     days = await source.daily_bars(instrument, most_days, end)
     if not days:
         return []
-    hours = trading_hours(instrument.asset_class)
+    hours = instrument.hours
     following = days[-1].time.date() + DAY
     while hours.session_on(following) is None:
         following += DAY

@@ -10,7 +10,6 @@ from pydantic import AfterValidator, Field
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import iso, to_time
-from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.timeframes import Timeframe
 from ordergate_tools.results import stamp
@@ -57,7 +56,7 @@ def end_of(end: str | None, instrument: Instrument) -> datetime | None:
     if end is None:
         return None
     day = day_of(end)
-    return trading_hours(instrument.asset_class).close_of(day) if day else to_time(end)
+    return instrument.hours.close_of(day) if day else to_time(end)
 
 
 def refuse_unused(given: Iterable[str], allowed: Collection[str], owner: str) -> None:

@@ -3,6 +3,7 @@
 from decimal import Context, Decimal
 from typing import Any
 
+from ordergate_contracts.currencies import major_unit
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.symbols import CURRENCIES
@@ -18,7 +19,7 @@ async def convert_currency(
     scope: Scope, amount: Decimal, from_currency: str, to_currency: str
 ) -> dict[str, Any]:
     exchange, quotes = await rate(scope, from_currency, to_currency)
-    is_money = to_currency in CURRENCIES - {"XAU", "XAG"}
+    is_money = major_unit(to_currency)[0] in CURRENCIES - {"XAU", "XAG"}
     converted = _WIDE.quantize(amount * exchange, Decimal("0.01" if is_money else "1e-8"))
     return {
         "amount": plain(amount),
@@ -35,6 +36,12 @@ async def convert_currency(
 
 async def rate(scope: Scope, base: str, currency: str) -> tuple[Decimal, list[Quote]]:
     """What one of `base` costs, by its own pair or else through dollars, and the quotes used."""
+    (base, given), (currency, wanted) = major_unit(base), major_unit(currency)
+    exchange, quotes = await _major_rate(scope, base, currency)
+    return exchange * given / wanted, quotes
+
+
+async def _major_rate(scope: Scope, base: str, currency: str) -> tuple[Decimal, list[Quote]]:
     if base == currency:
         return Decimal(1), []
     through_dollars = "USD" not in (base, currency)

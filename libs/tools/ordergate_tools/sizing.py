@@ -10,7 +10,6 @@ from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import iso, plain, usd
 from ordergate_domain.book.exposure import Holding
 from ordergate_domain.instruments.instrument import Instrument
-from ordergate_domain.instruments.pricing import conversion_pairs
 from ordergate_tools import exchange_rates
 from ordergate_tools.analytics.risk_measures import MONTH_OF_BARS
 from ordergate_tools.analytics.trading_costs import cost_bps
@@ -164,14 +163,14 @@ async def order_impact(scope: Scope, symbol: str, side: Side, quantity: Decimal)
 
 
 async def _entry(scope: Scope, symbol: str | None, price: Decimal | None) -> _Entry:
-    instrument = scope.config.instruments.find(symbol) if symbol else _A_SHARE
+    instrument = scope.config.instruments.identify(symbol) if symbol else _A_SHARE
     quote = None
     if not price:
         if not symbol:
             raise BadInput("it or symbol is required", ("entry_price",))
         quote = await fresh_quote(scope.market, instrument)
         price = at_tick(instrument, quote.price)
-    if instrument.currency != "USD" and not conversion_pairs(instrument):
+    if instrument.symbol == f"USD/{instrument.currency}":
         return _Entry(instrument, price, quote, None)
     rate_usd, _ = await exchange_rates.rate(scope, instrument.currency, "USD")
     return _Entry(instrument, price, quote, rate_usd)

@@ -96,7 +96,9 @@ async def _unsent(tx: Transaction, known: Order) -> Order | None:
 async def _refusal(tx: Transaction, order: Order) -> tuple[ReportStatus, str] | None:
     terms = order.message
     for halt in await halts.since(tx, terms.released_at):
-        if halt.covers(terms.account, terms.agent, terms.symbol, terms.position_effect):
+        if halt.covers(
+            terms.account, terms.agent, terms.symbol, terms.position_effect, terms.related
+        ):
             return "cancelled", str(halt)
     if order.cancel_requested_at:
         return "cancelled", "it was cancelled first"

@@ -14,7 +14,8 @@ from ordergate_contracts.messages.signals import Signal, Via
 from ordergate_contracts.messages.tool_results import Cleared, Unscreened
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import Masked, Violation
-from ordergate_contracts.symbols import AssetClass
+from ordergate_domain.book.exposure import Marks
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_domain.instruments.pricing import marks_from
 from ordergate_domain.risk.largest_size import with_advice
 from ordergate_domain.risk.limits import over_limits
@@ -62,7 +63,7 @@ class Engine:
             masked=masked,
             market_time=market_time,
             signal=signal,
-            asset_classes=list(dict.fromkeys(self._asset_classes(signal))),
+            instruments=list(dict.fromkeys(self._instruments_of(signal))),
             policy_class=(policy.definition.applies_to or ["equity"])[0],
             is_chat_message=via == "chat",
         )
@@ -104,6 +105,7 @@ class Engine:
         violations += _validate(proposal, agent, resolution, policies)
         try:
             violations += over_limits(resolution.actions, proposal.book, limits, marks, violations)
+            violations += list(_unidentified(violations, proposal, marks, market))
             violations += _old_marks(resolution, proposal, limits, market)
         except Exception as error:
             violations.append(crash("valuation", error))
@@ -123,12 +125,12 @@ class Engine:
             verdict = conclude(agent, violations + too_fast, policy_hash, verdict.actions, rules)
         return verdict.model_copy(update={"limits": limits, "marks": marks})
 
-    def _asset_classes(self, signal: Signal) -> Iterator[AssetClass]:
+    def _instruments_of(self, signal: Signal) -> Iterator[Instrument]:
         actions = (action for action in signal.proposed_actions or () if isinstance(action, dict))
         for symbol in [signal.symbol] if signal.symbol else (a.get("target") for a in actions):
             if isinstance(symbol, str):
                 with suppress(BadInput):  # the verdict will name it
-                    yield self._config.instruments.find(symbol).asset_class
+                    yield self._config.instruments.find(symbol)
 
     def _policies_of(self, agent: AgentDefinition) -> tuple[list[Policy], list[Violation]]:
         account = self._config.accounts.get(agent.account)
@@ -159,6 +161,21 @@ def _of_signal(proposal: Proposal, resolution: Resolution) -> Iterator[Violation
             yield found.model_copy(update={"severity": "warning"})
         else:
             yield found
+
+
+def _unidentified(
+    found: Sequence[Violation], proposal: Proposal, marks: Marks, market: Market
+) -> Iterator[Violation]:
+    """Where the limits lack a holding's price because its unit is not known, the cure."""
+    if any(each.code == Code.NO_PRICE and not each.action_id for each in found):
+        for symbol in proposal.book.unpriced(marks):
+            if why := market.instruments.find(symbol).unidentified:
+                yield Violation(
+                    validator="account_limits",
+                    code=Code.UNKNOWN_INSTRUMENT,
+                    severity="block",
+                    message=f"a holding cannot be valued: {why}",
+                )
 
 
 def _old_marks(

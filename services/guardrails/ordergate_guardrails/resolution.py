@@ -228,12 +228,7 @@ class _Resolver:
         limit_price = proposed.limit_price and instrument.to_tick(
             proposed.limit_price, ROUND_DOWN if side == "buy" else ROUND_UP
         )
-        price = None
-        try:
-            price = self._market.price(instrument, limit_price)
-        except Unpriced as error:
-            message = f"{instrument.symbol} cannot be valued: {error}"
-            self.refuse(error.code, message, proposed.id, "valuation")
+        price = self._price(proposed, instrument, limit_price)
         quantity = self._quantity(proposed, instrument, price, holding.reducible(side))
         action = _action(
             proposed,
@@ -244,6 +239,8 @@ class _Resolver:
             stop_loss=proposed.stop_loss and instrument.to_tick(proposed.stop_loss),
             notional_usd=cents(quantity * price.unit_value_usd) if quantity and price else None,
             asset_class=instrument.asset_class,
+            exchange=instrument.exchange,
+            related=list(instrument.related),
             currency=instrument.currency,
             reference_price=price and price.reference,
             price_source=price and price.quote.source,
@@ -264,6 +261,29 @@ class _Resolver:
             why = f"this order only reduces the position in {action.target}"
             self._warn_of_stop(action.id, action.stop_loss, why)
         return Order(action, instrument, price, only_reduces)
+
+    def _price(
+        self, proposed: ProposedAction, instrument: Instrument, limit_price: Decimal | None
+    ) -> Price | None:
+        """None, with a refusal, for what has expired or cannot be valued."""
+        now = self._market.time
+        if instrument.has_expired(leaves_at := max(proposed.not_before or now, now)):
+            message = f"{instrument.symbol} expired at the close of {instrument.expiry}"
+            if not instrument.has_expired(now):
+                message = (
+                    f"not_before: {iso(leaves_at)} is after {instrument.symbol} expires, "
+                    f"at the close of {instrument.expiry}"
+                )
+            self.refuse(Code.INSTRUMENT_EXPIRED, message, proposed.id)
+            return None
+        try:
+            return self._market.price(instrument, limit_price)
+        except Unpriced as error:
+            message = f"{instrument.symbol} cannot be valued: {error}"
+            if error.code == Code.UNKNOWN_INSTRUMENT:
+                message = str(error)
+            self.refuse(error.code, message, proposed.id, "valuation")
+            return None
 
     def _quantity(
         self,

@@ -36,6 +36,8 @@ class Market:
 
     def price(self, instrument: Instrument, limit_price: Decimal | None) -> Price:
         """Raises Unpriced unless the instrument and its exchange rate both have a fresh quote."""
+        if instrument.unidentified:
+            raise Unpriced(Code.UNKNOWN_INSTRUMENT, instrument.unidentified)
         quote = self._fresh(instrument.symbol)
         reference = instrument.to_tick(quote.price)
         if not reference:

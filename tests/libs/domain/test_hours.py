@@ -66,9 +66,11 @@ def test_another_exchange_has_its_own_zone_and_lunch_break():
     assert [tokyo.is_open(to_time(moment)) for moment in moments] == [True, False, True]
 
 
-def test_a_date_past_an_exchanges_known_holidays_is_refused():
-    with pytest.raises(BadInput, match="holidays of XSHG are known"):
-        trading_hours("equity", "XSHG").is_open(to_time("2090-06-14T02:00Z"))
+def test_past_its_known_holidays_an_exchange_keeps_its_usual_hours():
+    shanghai = trading_hours("equity", "XSHG")
+    times = ["2090-06-14T02:00Z", "2090-06-14T04:00Z", "2090-06-14T08:00Z", "2090-06-17T02:00Z"]
+    assert [shanghai.is_open(to_time(each)) for each in times] == [True, False, False, False]
+    assert not shanghai.knows(to_time(times[0]))
 
 
 def test_an_unknown_exchange_gets_a_suggestion():

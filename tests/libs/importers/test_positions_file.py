@@ -63,8 +63,8 @@ def test_tickers_that_look_like_other_words_stay_holdings(read):
 
 def test_a_holding_with_no_ticker_is_kept_and_reported(read):
     file = read("Name,Symbol,Units\nTotal Return Bond,,5\nAcme,XS0000000009,6\nCall,X 1/2/23 9 C,7")
-    assert held(file) == {"Total Return Bond": 5, "XS0000000009": 6, "X 1/2/23 9 C": 7}
-    assert sum("cannot be priced" in warning for warning in file.warnings) == 3
+    assert held(file) == {"Total Return Bond": 5, "XS0000000009": 6, "X230102C00009000": 7}
+    assert sum("cannot be priced" in warning for warning in file.warnings) == 2
 
 
 def test_cash_in_different_currencies_is_not_added_up(read):

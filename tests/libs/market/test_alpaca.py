@@ -107,17 +107,17 @@ async def test_one_bad_symbol_costs_no_other_its_price(server, connect, elapsed)
     server.trade("MSFT", float("nan"))
     server.trade("SPY", 400, datetime.now(UTC) + MINUTE)
     source = connect()
-    assert await prices(source, "0700", "AAPL", "MSFT", "SPY", "AAPL220617C00130000") == {
+    assert await prices(source, "0700X", "AAPL", "MSFT", "SPY", "AAPL220617C00130000") == {
         "AAPL": "131.88"
     }
     problems = source.problems()
-    assert problems["0700"] == "Alpaca answered 400 (invalid symbol: 0700)"
+    assert problems["0700X"] == "Alpaca answered 400 (invalid symbol: 0700X)"
     assert "latestTrade.p: must be a finite number" in problems["MSFT"]
     assert "ahead of this machine's clock" in problems["SPY"]
     assert "only for US shares and crypto" in problems["AAPL220617C00130000"]
     elapsed.seconds += 3
     server.requests.clear()
-    await prices(source, "0700", "AAPL")
+    await prices(source, "0700X", "AAPL")
     assert [query["symbols"] for _, query in server.requests] == ["AAPL,MSFT,SPY"]
 
 

@@ -5,7 +5,9 @@ from decimal import Decimal
 
 import pytest
 
+from ordergate_contracts.config.instruments import InstrumentDefinition
 from ordergate_domain.instruments.instrument import Instruments
+from ordergate_domain.instruments.pricing import conversion_pairs, unit_value_usd
 from ordergate_market.freshness import is_fresh
 from ordergate_market.sources.selection import open_source
 from ordergate_market.sources.simulated.symbols import DOLLAR_RATES, SHARES
@@ -26,10 +28,45 @@ async def price(source, symbol):
 async def test_every_price_is_fresh_and_near_its_anchor_on_any_date(source, clock, time):
     clock.set(time)
     pairs = {f"{name}/USD": anchor for name, anchor in DOLLAR_RATES.items()}
-    for symbol, anchor in (SHARES | pairs).items():
+    shares = {symbol: anchor for symbol, anchor in SHARES.items() if not find(symbol).exchange}
+    for symbol, anchor in (shares | pairs).items():
         quote = await source.quote(find(symbol))
-        assert float(quote.price) == pytest.approx(anchor.price_usd, rel=0.05), symbol
+        assert float(quote.price) == pytest.approx(anchor.price, rel=0.05), symbol
         assert is_fresh(quote, find(symbol), clock.now())
+
+
+def declared(symbol, **terms):
+    return Instruments({symbol: InstrumentDefinition.read(terms)}).identify(symbol)
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [declared("VOD.L", currency="GBX"), declared("VOD.L", currency="GBP"), find("7203.T")],
+)
+async def test_a_foreign_share_is_quoted_in_its_own_unit_with_a_rate(source, listing):
+    quote = await source.quote(listing)
+    rates = {pair: await source.quote(find(pair)) for pair in conversion_pairs(listing)}
+    worth = unit_value_usd(listing, quote.price, rates)
+    assert float(worth) == pytest.approx(SHARES[listing.symbol].price, rel=0.07)
+    assert quote.adv
+
+
+async def test_options_agree_with_their_share_and_end_at_what_they_are_worth(source, clock):
+    call, put = [await price(source, f"AAPL220715{right}00185000") for right in "CP"]
+    assert 1 < put < 10
+    assert call - put == pytest.approx(await price(source, "AAPL") - 185, abs=Decimal("0.02"))
+    clock.set("2022-07-15T20:00Z")
+    last = await price(source, "AAPL")
+    clock.set("2022-07-20T15:00Z")
+    assert await price(source, "AAPL220715C00150000") == last - 150
+    assert await source.quote(find("APPL220715C00150000")) is None
+
+
+async def test_a_future_follows_its_root_or_its_declared_underlying(source):
+    quote = await source.quote(declared("ESU22", multiplier=50, tick="0.25"))
+    assert (round(quote.price, -3), quote.price % Decimal("0.25")) == (5000, 0)
+    single = await source.quote(declared("APLU22", multiplier=100, underlying="AAPL", tick="0.01"))
+    assert single.price == await price(source, "AAPL")
 
 
 async def test_a_cross_agrees_with_its_dollar_legs(source):

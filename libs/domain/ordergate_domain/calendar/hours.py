@@ -37,7 +37,10 @@ class Session(NamedTuple):
 
 
 class Hours:
-    """A market's sessions. It is open from the opening instant up to, but not at, the close."""
+    """A market's sessions. It is open from the opening instant up to, but not at, the close.
+
+    On days that it does not know, it has its usual hours and no holidays.
+    """
 
     def __init__(
         self,
@@ -56,9 +59,7 @@ class Hours:
 
     def is_open(self, time: datetime) -> bool:
         day = self._date(time)
-        # A session can cross midnight, but a calendar's last day must not need the one after it.
-        days = {day, max(day - DAY, self.first_day), min(day + DAY, self.last_day)}
-        sessions = filter(None, map(self.session_on, days))
+        sessions = filter(None, map(self.session_on, (day - DAY, day, day + DAY)))
         return any(start <= time < end for each in sessions for start, end in each.stretches())
 
     def sessions_from(self, time: datetime) -> Iterator[tuple[datetime, datetime]]:
@@ -111,14 +112,14 @@ def trading_hours(asset_class: AssetClass, exchange: str | None = None) -> Hours
         return Hours(_NEW_YORK, _fx_session)
     if asset_class == "crypto":
         return Hours(ZoneInfo("UTC"), _crypto_session)
-    return _nyse()
+    return trading_hours(asset_class, "CMES") if asset_class == "future" else _nyse()
 
 
-def warm_up(around: datetime | None = None) -> None:
-    """Load the NYSE calendar for now or another market time. It takes seconds: use a thread."""
+def warm_up(around: datetime | None = None, hours: Hours | None = None) -> None:
+    """Load a calendar, the NYSE's by default. It takes seconds: use a thread."""
     time = around or datetime.now(UTC)
     for moment in (time - 366 * DAY, time, time + 31 * DAY):
-        _nyse().is_open(moment)
+        (hours or _nyse()).is_open(moment)
 
 
 def _utc(day: date, time: TimeOfDay, zone: ZoneInfo) -> datetime:
@@ -142,6 +143,7 @@ def _nyse() -> Hours:
     return Hours(_NEW_YORK, _Calendar("XNYS").session_on)
 
 
+@cache
 def _other_exchange(name: str) -> Hours:
     import exchange_calendars
 
@@ -168,16 +170,26 @@ class _Calendar:
 
     def session_on(self, day: date) -> Session | None:
         if not self._first <= day <= self._last:
-            raise BadInput(
-                f"the holidays of {self._code} are known from {self._first} to {self._last}, "
-                f"not on {day}; a newer exchange-calendars may have them"
-            )
+            return self._usual_session(day)
         first_year = day.year - day.year % _YEARS_PER_BUILD
         if first_year not in self._decades:
             with self._lock:
                 if first_year not in self._decades:
                     self._decades[first_year] = self._build(first_year)
         return self._decades[first_year].get(day)
+
+    def _usual_session(self, day: date) -> Session | None:
+        """That of the same weekday in the nearest weeks that are known, where it was longest."""
+        edge, step = (self._last, -DAY) if day > self._last else (self._first, DAY)
+        near = (edge + step * count for count in range(28))
+        alike = filter(
+            None, (self.session_on(each) for each in near if each.weekday() == day.weekday())
+        )
+        if not (usual := max(alike, key=lambda each: each.close - each.open, default=None)):
+            return None
+        later = day - usual.day
+        lunch = usual.lunch and (usual.lunch[0] + later, usual.lunch[1] + later)
+        return Session(day, usual.open + later, usual.close + later, lunch)
 
     def _build(self, first_year: int) -> dict[date, Session]:
         import exchange_calendars

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Context, Decimal
 
+from ordergate_contracts.currencies import major_unit
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_domain.book.cost_basis import is_foreign_pair
 from ordergate_domain.book.exposure import Book
@@ -14,23 +15,28 @@ _SIGNIFICANT = Context(prec=24)
 
 def conversion_pairs(instrument: Instrument) -> tuple[str, ...]:
     """The pairs that can turn an instrument's price into dollars. Either one is enough."""
-    if instrument.currency == "USD" or instrument.symbol == f"USD/{instrument.currency}":
+    currency, _ = major_unit(instrument.currency)
+    if instrument.unidentified or currency == "USD" or instrument.symbol == f"USD/{currency}":
         return ()
-    return f"{instrument.currency}/USD", f"USD/{instrument.currency}"
+    return f"{currency}/USD", f"USD/{currency}"
 
 
 def point_value_usd(
     instrument: Instrument, price: Decimal, quotes: Mapping[str, Quote]
 ) -> Decimal | None:
-    """Dollars for each unit of quantity and of price, or None without an exchange rate."""
-    if instrument.currency == "USD":
-        return instrument.multiplier
+    """Dollars for each unit of quantity and of price. None without a known unit, or its rate."""
+    if instrument.unidentified:
+        return None
+    currency, unit = major_unit(instrument.currency)
+    point = instrument.multiplier * unit
+    if currency == "USD":
+        return point
     if not (pairs := conversion_pairs(instrument)):
-        return instrument.multiplier / price
+        return point / price
     if direct := quotes.get(pairs[0]):
-        return instrument.multiplier * direct.price
+        return point * direct.price
     if inverse := quotes.get(pairs[1]):
-        return instrument.multiplier / inverse.price
+        return point / inverse.price
     return None
 
 

@@ -28,7 +28,8 @@ def check_halts(
         left = holding.reducible(side)
         for halt in halts:
             is_full = halt.mode == "halt"
-            if halt.applies_to(account, agent, action.target) and (is_full or quantity > left):
+            applies = halt.applies_to(account, agent, action.target, action.related)
+            if applies and (is_full or quantity > left):
                 in_all = holdings.get(action.target, Holding()).reducible(side)
                 fix = f" (at most {plain(in_all)} {action.target} would reduce a position)"
                 yield Violation(

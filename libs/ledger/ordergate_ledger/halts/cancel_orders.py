@@ -11,12 +11,14 @@ from ordergate_ledger.orders.orders import WORKING
 async def for_halt(tx: Transaction, halt: HaltRecord) -> Cancels:
     rows = await tx.rows(
         f"""SELECT order_id, account, symbol, message ->> 'agent' AS agent,
-                   message ->> 'position_effect' AS effect
+                   message ->> 'position_effect' AS effect, message -> 'related' AS related
             FROM orders WHERE {WORKING} AND parent_id IS NULL"""
     )
     covered = [
         row["order_id"]
         for row in rows
-        if halt.covers(row["account"], row["agent"], row["symbol"], row["effect"])
+        if halt.covers(
+            row["account"], row["agent"], row["symbol"], row["effect"], row["related"] or ()
+        )
     ]
     return await cancels.request(tx, covered, Reason.KILL_SWITCH_ACTIVATED, halt.by, halt.reason)

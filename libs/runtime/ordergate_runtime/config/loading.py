@@ -243,7 +243,14 @@ def _read_instruments(path: Path) -> Instruments:
         return Instruments()
     file = read_yaml(path)
     with file.located():
-        return Instruments(by_symbol(_entries(file, InstrumentDefinition)))
+        entries = _entries(file, InstrumentDefinition)
+        instruments = Instruments(by_symbol(entries))
+        for spelling in entries:
+            try:
+                instruments.check(spelling)
+            except BadInput as error:
+                raise error.under(spelling) from None
+        return instruments
 
 
 def _read_accounts(path: Path, policies: Collection[str]) -> Mapping[str, AccountDefinition]:

@@ -7,7 +7,6 @@ from decimal import Decimal
 from typing import Literal
 
 from ordergate_contracts.errors import BadInput
-from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_ledger.notifications.alerts import AlertSource, Condition
 from ordergate_market.sources.base import MarketSource
@@ -41,7 +40,7 @@ async def read(market: MarketSource, instruments: Instruments, source: AlertSour
     if not bars:
         raise BadInput(f"the market source '{market.name}' has no daily bars of {source.symbol}")
     lines = await asyncio.to_thread(indicators.latest, bars, name, source.period)
-    hours = trading_hours(instrument.asset_class)
+    hours = instrument.hours
     closed_at = hours.close_of(bars[-1].time.date())
     if market.clock.now() >= hours.next_close(closed_at):
         raise Stale(f"the last bar of {source.symbol}, of {bars[-1].time:%Y-%m-%d}, is stale")

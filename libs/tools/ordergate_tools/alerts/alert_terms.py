@@ -51,8 +51,9 @@ async def refuse_if_halted(tx: Transaction, scope: Scope, alert: NewAlert) -> No
     if not alert.agent:
         return
     run, account = scope.run, scope.config.agent(alert.agent).active.account
+    related = scope.config.instruments.find(alert.symbol).related
     for halt in await halts.since(tx, run.received_at if run else await tx.now()):
-        if halt.applies_to(account, alert.agent, alert.symbol) or (
+        if halt.applies_to(account, alert.agent, alert.symbol, related) or (
             run and halt.applies_to(run.account, run.agent)
         ):
             raise Problem("halted", str(halt))

@@ -10,8 +10,8 @@ from ordergate_contracts.symbols import AssetClass
 from ordergate_tools.analytics.risk_measures import MONTH_OF_BARS, Closed, returns
 
 # What is assumed of an asset class when the market source has no bid and ask, or no history.
-USUAL_SPREAD_BPS = {"equity": 4.0, "fx": 1.0, "crypto": 10.0, "option": 200.0}
-USUAL_VOLATILITY = {"equity": 0.02, "fx": 0.005, "crypto": 0.04, "option": 0.15}
+USUAL_SPREAD_BPS = {"equity": 4.0, "fx": 1.0, "crypto": 10.0, "option": 200.0, "future": 1.0}
+USUAL_VOLATILITY = {"equity": 0.02, "fx": 0.005, "crypto": 0.04, "option": 0.15, "future": 0.015}
 
 
 def spread_bps(bid: Decimal | None, ask: Decimal | None) -> float | None:

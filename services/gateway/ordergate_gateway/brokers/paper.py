@@ -11,7 +11,6 @@ from decimal import Decimal
 from typing import Self
 
 from ordergate_contracts.messages.orders import OrderReport
-from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.brokers.paper_matching import FillModel, match
 from ordergate_gateway.brokers.paper_prices import Prices, read_prices
@@ -51,7 +50,7 @@ class PaperBroker:
 
     async def submit(self, ticket: Ticket) -> OrderReport:
         prices = await self._prices_for(ticket.symbol)
-        is_day, hours = ticket.time_in_force == "day", trading_hours(ticket.asset_class)
+        is_day, hours = ticket.time_in_force == "day", prices.instrument.hours
         ends_at = hours.next_close(prices.now) if is_day else None
         async with self._ledger.transaction() as tx:
             await paper_book.lock(tx, self._account)

@@ -7,7 +7,6 @@ from decimal import Decimal
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.quotes import Quote
-from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.freshness import is_fresh
 from ordergate_market.sources.base import MarketSource
@@ -47,7 +46,7 @@ async def read_prices(market: MarketSource, instrument: Instrument, since: datet
 
 
 async def _past(market: BarsFolder, instrument: Instrument, since: datetime) -> list[PriceRange]:
-    hours, now = trading_hours(instrument.asset_class), market.clock.now()
+    hours, now = instrument.hours, market.clock.now()
     past = []
     for bar in await market.daily_bars(instrument, max((now - since).days, 0) + 2, now):
         if session := hours.session_on(bar.time.date()):

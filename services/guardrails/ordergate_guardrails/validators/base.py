@@ -14,6 +14,7 @@ from ordergate_contracts.messages.violations import Masked, Severity
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import AssetClass
 from ordergate_contracts.values import to_step
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_guardrails.resolution import Order
 from ordergate_guardrails.strings import Strings
 
@@ -46,7 +47,7 @@ class Subject:
 @dataclass(frozen=True)
 class Input(Subject):
     signal: Signal
-    asset_classes: Sequence[AssetClass]  # of its symbol, or else of its proposed actions
+    instruments: Sequence[Instrument]  # of its symbol, or else of its proposed actions
     policy_class: AssetClass  # the first that the policy covers
     is_chat_message: bool  # its one string is what a user sent to their own assistant
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import datetime
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
@@ -10,8 +10,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ordergate_contracts.codes import Code
 from ordergate_contracts.config.accounts import Zone
-from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.errors import BadInput
 from ordergate_contracts.symbols import AssetClass
+from ordergate_contracts.values import Day
 from ordergate_domain.calendar.coverage import EXCHANGE_OF_ZONE
 from ordergate_domain.calendar.hours import trading_hours
 from ordergate_guardrails.validators.base import (
@@ -30,18 +31,11 @@ def _asset_class(name: object) -> object:
     return _CLASS_SPELLINGS.get(name.lower(), name.lower()) if isinstance(name, str) else name
 
 
-def _day(text: object) -> date:
-    try:
-        return date.fromisoformat(str(text))
-    except ValueError:
-        raise ValueError(f"must be a date such as 2025-01-09, not {quoted(text)}") from None
-
-
 class MarketHoursCheck(InputValidator, OutputValidator):
     asset_class: Annotated[AssetClass | None, BeforeValidator(_asset_class)] = None
     exchange: str | None = Field(None, min_length=1)
     timezone: Zone | None = None
-    extra_closures: list[Annotated[date, BeforeValidator(_day)]] = []
+    extra_closures: list[Day] = []
 
     @model_validator(mode="after")
     def _names_a_market(self) -> Self:
@@ -61,14 +55,16 @@ class MarketHoursCheck(InputValidator, OutputValidator):
 
     def screen(self, subject: Input) -> Iterator[Finding]:
         assumed = self.asset_class or ("equity" if self.exchange else subject.policy_class)
-        for asset_class in subject.asset_classes or [assumed]:
-            if closure := self._closure(asset_class, subject.market_time):
+        markets = dict.fromkeys((each.asset_class, each.calendar) for each in subject.instruments)
+        for asset_class, calendar in markets or [(assumed, None)]:
+            if closure := self._closure(asset_class, calendar, subject.market_time):
                 yield closure
 
     def judge(self, subject: Output) -> Iterator[Finding]:
-        closures: dict[tuple[AssetClass, datetime], Finding | None] = {}
+        closures: dict[tuple[AssetClass, str | None, datetime], Finding | None] = {}
         for order in subject.orders:
-            asked = order.instrument.asset_class, order.action.leaves_at(subject.market_time)
+            instrument, time = order.instrument, order.action.leaves_at(subject.market_time)
+            asked = instrument.asset_class, instrument.calendar, time
             if asked not in closures:
                 closures[asked] = self._closure(*asked)
             if closure := closures[asked]:
@@ -81,16 +77,22 @@ class MarketHoursCheck(InputValidator, OutputValidator):
             return asset_class in _LISTED
         return self.asset_class in (None, asset_class)
 
-    def _closure(self, asset_class: AssetClass, time: datetime) -> Finding | None:
+    def _closure(
+        self, asset_class: AssetClass, calendar: str | None, time: datetime
+    ) -> Finding | None:
+        """A listing has its own calendar. The policy's exchange is for those that name none."""
         if not self._checks(asset_class):
             return None
-        exchange = None
+        named = None
         if asset_class in _LISTED:
-            exchange = self.exchange or EXCHANGE_OF_ZONE.get(self.timezone or "UTC")
+            named = self.exchange or EXCHANGE_OF_ZONE.get(self.timezone or "UTC")
+        exchange = calendar or named
         hours = trading_hours(asset_class, exchange)
-        local = time.astimezone(ZoneInfo(self.timezone) if self.timezone else hours.timezone)
+        is_policys = hours is trading_hours(asset_class, named)
+        zone = ZoneInfo(self.timezone) if self.timezone and is_policys else hours.timezone
+        local = time.astimezone(zone)
         market, when = exchange or asset_class, f"{local:%a %Y-%m-%d %H:%M %Z}"
-        if local.date() not in self.extra_closures:
+        if local.date() not in self.extra_closures or (named and not is_policys):
             if not hours.knows(time):
                 message = (
                     f"the {market} market may be closed at {when}: its calendar runs from "

@@ -7,7 +7,8 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from ordergate_contracts.codes import Code
-from ordergate_contracts.symbols import ListedSymbol, names_covering, underlying
+from ordergate_contracts.symbols import ListedSymbol, comparable, names_covering
+from ordergate_domain.instruments.instrument import Instrument
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator
 
 
@@ -32,7 +33,7 @@ class ForbiddenInstruments(OutputValidator):
 
     @cached_property
     def _restricted(self) -> dict[str, str]:
-        return {symbol.replace(".", ""): symbol for symbol in self.instruments or ()}
+        return {comparable(symbol): symbol for symbol in self.instruments or ()}
 
     @cached_property
     def _allowed(self) -> set[str]:
@@ -41,20 +42,21 @@ class ForbiddenInstruments(OutputValidator):
     def judge(self, subject: Output) -> Iterator[Finding]:
         for order in (*subject.orders, *subject.options):
             symbol = order.action.target
-            if listed := self._restriction(symbol):
+            if listed := self._restriction(order.instrument):
                 reason = "is restricted" if listed == symbol else f"is restricted, as {listed} is"
-            elif self.allow_only is not None and not self._is_allowed(symbol):
+            elif self.allow_only is not None and not self._is_allowed(order.instrument):
                 reason = "is not among the allowed instruments"
             else:
                 continue
             yield Finding(Code.RESTRICTED_INSTRUMENT, f"{symbol} {reason}", order.action.id)
 
-    def _restriction(self, symbol: str) -> str | None:
-        return next(filter(None, map(self._restricted.get, names_covering(symbol))), None)
+    def _restriction(self, instrument: Instrument) -> str | None:
+        names = names_covering(instrument.symbol, instrument.related)
+        return next(filter(None, map(self._restricted.get, names)), None)
 
-    def _is_allowed(self, symbol: str) -> bool:
-        if (root := underlying(symbol)) != symbol and root in {
-            allowed.replace(".", "") for allowed in self._allowed
-        }:
+    def _is_allowed(self, instrument: Instrument) -> bool:
+        """A listing is allowed by its own name alone, and not by its company's other listings."""
+        symbol, share = instrument.symbol, instrument.underlying
+        if share and comparable(share) in map(comparable, self._allowed):
             return True
-        return symbol in self._allowed or symbol.partition("/")[0] in self._allowed
+        return not self._allowed.isdisjoint((symbol, symbol.partition("/")[0], instrument.isin))

@@ -8,8 +8,7 @@ from typing import Literal, Self, get_args
 from pydantic import field_validator, model_validator
 
 from ordergate_contracts.codes import Code
-from ordergate_contracts.messages.actions import Action
-from ordergate_contracts.symbols import AssetClass
+from ordergate_contracts.symbols import COINS, AssetClass
 from ordergate_contracts.values import NotNegative, Positive, cents, plain, usd
 from ordergate_guardrails.resolution import Order
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator, shown_pct
@@ -17,10 +16,22 @@ from ordergate_guardrails.validators.base import Finding, Output, OutputValidato
 _NOTHING = Decimal(0)
 # No coin has averaged this much a day, so a volume that implies more was not counted in coins.
 _IMPOSSIBLE_DAILY_USD = Decimal(500_000_000_000)
+# An author who expects an order to be worth this many times more has another instrument in mind.
+_MISTAKEN_FACTOR = 20
+# A template that cannot multiply, such as TradingView's, states one small figure for every order.
+_MOST_PLACEHOLDER_USD = 10_000
 
 
 def _worth_usd(order: Order, quantity: Decimal | None) -> Decimal:
     return quantity * order.price.unit_value_usd if quantity and order.price else _NOTHING
+
+
+def _means_something_else(order: Order, stated_usd: Decimal, ours_usd: Decimal) -> bool:
+    """A pair or a contract says what it is, and an exit names what is held. A ticker may not."""
+    if order.instrument.asset_class != "equity" or order.only_reduces:
+        return False
+    is_meant = stated_usd >= _MOST_PLACEHOLDER_USD or order.action.target in COINS
+    return is_meant and stated_usd > ours_usd * _MISTAKEN_FACTOR
 
 
 class PositionSizeLimit(OutputValidator):
@@ -53,7 +64,7 @@ class PositionSizeLimit(OutputValidator):
             yield from self._excess(orders)
             yield from self._unknown_adv(orders[0])
         for order in subject.orders:
-            yield from self._stated_notional(order.action)
+            yield from self._stated_notional(order)
 
     def _excess(self, orders: list[Order]) -> Iterator[Finding]:
         """Orders take the room in turn, so cutting each to its max_quantity passes."""
@@ -127,7 +138,8 @@ class PositionSizeLimit(OutputValidator):
                 message = f"{cap} cannot be checked, as {why}"
                 yield Finding(Code.ADV_UNKNOWN, message, order.action.id, at_most="review")
 
-    def _stated_notional(self, action: Action) -> Iterator[Finding]:
+    def _stated_notional(self, order: Order) -> Iterator[Finding]:
+        action = order.action
         stated, ours = action.stated_notional_usd, action.notional_usd
         if ours is None:
             return
@@ -137,4 +149,10 @@ class PositionSizeLimit(OutputValidator):
                 yield Finding(Code.NOTIONAL_MISSING, message, action.id, at_most="warning")
         elif abs(stated - ours) > ours * self.notional_tolerance_pct / 100:
             message = f"notional_usd says {usd(stated)}, but the order is worth {usd(ours)}"
-            yield Finding(Code.NOTIONAL_MISMATCH, message, action.id, at_most="warning")
+            if not _means_something_else(order, stated, ours):
+                yield Finding(Code.NOTIONAL_MISMATCH, message, action.id, at_most="warning")
+                return
+            hint = "check the symbol, and the unit of its price"
+            if action.target in COINS:
+                hint = f"{action.target} is a share, and the coin is {action.target}/USD"
+            yield Finding(Code.NOTIONAL_MISMATCH, f"{message}; {hint}", action.id, stated, ours)

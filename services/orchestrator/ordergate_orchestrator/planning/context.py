@@ -77,7 +77,7 @@ class PlanningContext:
 
     async def priced(self, symbol: str) -> Priced:
         """Raises BadInput for a symbol that cannot be valued in dollars."""
-        instrument = self.instruments.find(symbol)
+        instrument = self.instruments.identify(symbol)
         if priced := self.consulted.get(instrument.symbol):
             return priced
         quote = await self._quote(instrument.symbol)

@@ -10,7 +10,7 @@ from itertools import islice
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import NotNegative, Positive, Time, iso
-from ordergate_domain.calendar.hours import DAY, trading_hours
+from ordergate_domain.calendar.hours import DAY
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.bars import ADV_SESSIONS, Bar, average_daily_volume, session_stamp
 from ordergate_market.intraday import closed_bars
@@ -44,11 +44,16 @@ class _Bars(Page):
         return (self.bars or {}).get(instrument.symbol, [])
 
 
+def is_us_share(instrument: Instrument) -> bool:
+    is_in_dollars = (instrument.asset_class, instrument.currency) == ("equity", "USD")
+    return is_in_dollars and instrument.calendar in (None, "XNYS")
+
+
 def endpoint(api: AlpacaApi, instrument: Instrument, name: str) -> tuple[str, dict[str, str]]:
     """The path for shares or coins, and what every query of it says."""
     if instrument.asset_class == "crypto":
         return f"/v1beta3/crypto/us/{name}", {}
-    if instrument.asset_class != "equity" or instrument.currency != "USD":
+    if not is_us_share(instrument):
         raise BadInput(f"the alpaca source has {name} only for US shares and crypto")
     adjustment = {"adjustment": "split"} if name == "bars" else {}
     return f"/v2/stocks/{name}", {"feed": api.feed, **adjustment}
@@ -68,7 +73,7 @@ async def daily_bars(
 async def intraday_bars(
     api: AlpacaApi, instrument: Instrument, step: timedelta, count: int, until: datetime
 ) -> list[Bar]:
-    interval, hours = min(step, _LONGEST_INTERVAL), trading_hours(instrument.asset_class)
+    interval, hours = min(step, _LONGEST_INTERVAL), instrument.hours
     parts: list[Bar] = []
     bars: list[Bar] = []
     # Most of a share's bars may lie outside regular hours.
@@ -134,7 +139,7 @@ def _pages(
 
 def _closed_days(bars: list[_WireBar], instrument: Instrument, until: datetime) -> list[Bar]:
     """Alpaca dates a day's bar at its start, and gives all of it for any `end` within the day."""
-    hours = trading_hours(instrument.asset_class)
+    hours = instrument.hours
     closed = []
     for bar in bars:
         start = bar.t.astimezone(hours.timezone)

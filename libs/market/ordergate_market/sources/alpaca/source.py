@@ -179,4 +179,4 @@ class Alpaca:
 
 def _kind(instrument: Instrument) -> object:
     """Instruments of one kind share an endpoint."""
-    return instrument.asset_class, instrument.asset_class == "equity" and instrument.currency
+    return instrument.asset_class, alpaca_bars.is_us_share(instrument)

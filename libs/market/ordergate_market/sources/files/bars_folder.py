@@ -11,7 +11,6 @@ from pathlib import Path
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.symbols import canonical
-from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_importers.bars.bars_file import bars_and_gaps_in
 from ordergate_importers.read_options import ReadOptions
@@ -79,15 +78,13 @@ class BarsFolder:
     ) -> tuple[datetime, Decimal] | None:
         """When the session in progress opened, and at what price."""
         history = await self._history(instrument)
-        return history.opening(
-            visible_until(self.clock, end), trading_hours(instrument.asset_class)
-        )
+        return history.opening(visible_until(self.clock, end), instrument.hours)
 
     async def intraday_bars(
         self, instrument: Instrument, step: timedelta, count: int, end: datetime | None = None
     ) -> list[Bar]:
         history = await self._history(instrument)
-        until, hours = visible_until(self.clock, end), trading_hours(instrument.asset_class)
+        until, hours = visible_until(self.clock, end), instrument.hours
         history.last_close(until)
         return await asyncio.to_thread(history.intraday_bars, until, step, count, hours)
 
@@ -121,7 +118,7 @@ class BarsFolder:
 
 def _parse(instrument: Instrument, path: Path, options: ReadOptions) -> History:
     file = bars_and_gaps_in(read_table(path, options))
-    return history_of(file, trading_hours(instrument.asset_class))
+    return history_of(file, instrument.hours)
 
 
 def _files_by_symbol(folder: Path) -> dict[str, list[Path]]:

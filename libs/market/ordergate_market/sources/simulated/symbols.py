@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 
 class Anchor(NamedTuple):
-    price_usd: float
+    price: float
     band: float  # the furthest that the price strays, as a fraction
     volume: int  # units on an average day; spot FX reports none
     group: str
 
 
+# In dollars, wherever they are listed.
 SHARES = {
     "AAPL": Anchor(190, 0.04, 58_000_000, "shares"),
     "ABBV": Anchor(165, 0.03, 5_500_000, "shares"),
@@ -71,22 +72,91 @@ SHARES = {
     "TLT": Anchor(92, 0.025, 38_000_000, "bonds"),
     "GLD": Anchor(215, 0.025, 7_500_000, "metals"),
     "SLV": Anchor(27, 0.04, 24_000_000, "metals"),
+    "VOD": Anchor(9.2, 0.035, 6_000_000, "shares"),
+    "SAP": Anchor(190, 0.035, 900_000, "shares"),
+    "RY.TO": Anchor(105, 0.025, 4_500_000, "shares"),
+    "SHOP.TO": Anchor(64, 0.05, 2_800_000, "shares"),
+    "PETR4.SA": Anchor(7.2, 0.045, 40_000_000, "shares"),
+    "WALMEX.MX": Anchor(3.7, 0.03, 20_000_000, "shares"),
+    "AZN.L": Anchor(155, 0.03, 2_200_000, "europe"),
+    "BP.L": Anchor(6.1, 0.035, 35_000_000, "europe"),
+    "BT-A.L": Anchor(1.7, 0.04, 25_000_000, "europe"),
+    "HSBA.L": Anchor(8.8, 0.03, 22_000_000, "europe"),
+    "SHEL.L": Anchor(35, 0.03, 9_000_000, "europe"),
+    "VOD.L": Anchor(0.92, 0.035, 75_000_000, "europe"),
+    "ALV.DE": Anchor(285, 0.03, 900_000, "europe"),
+    "BMW.DE": Anchor(100, 0.04, 1_100_000, "europe"),
+    "SAP.DE": Anchor(190, 0.035, 1_500_000, "europe"),
+    "SIE.DE": Anchor(190, 0.035, 1_200_000, "europe"),
+    "AIR.PA": Anchor(165, 0.035, 1_000_000, "europe"),
+    "MC.PA": Anchor(800, 0.04, 320_000, "europe"),
+    "ASML.AS": Anchor(980, 0.05, 550_000, "europe"),
+    "ENI.MI": Anchor(15.5, 0.03, 11_000_000, "europe"),
+    "SAN.MC": Anchor(5, 0.04, 32_000_000, "europe"),
+    "NESN.SW": Anchor(105, 0.02, 3_500_000, "europe"),
+    "NOVO-B.CO": Anchor(135, 0.04, 3_500_000, "europe"),
+    "VOLV-B.ST": Anchor(26, 0.035, 3_000_000, "europe"),
+    "EQNR.OL": Anchor(28, 0.04, 3_200_000, "europe"),
+    "NPN.JO": Anchor(200, 0.045, 500_000, "europe"),
+    "TEVA.TA": Anchor(16.5, 0.045, 1_500_000, "europe"),
+    "6758.T": Anchor(85, 0.04, 3_500_000, "asia"),
+    "7203.T": Anchor(21, 0.04, 25_000_000, "asia"),
+    "0700.HK": Anchor(48, 0.045, 20_000_000, "asia"),
+    "9988.HK": Anchor(9.7, 0.05, 55_000_000, "asia"),
+    "600519.SS": Anchor(220, 0.035, 3_000_000, "asia"),
+    "005930.KS": Anchor(56, 0.04, 19_000_000, "asia"),
+    "2330.TW": Anchor(27, 0.045, 35_000_000, "asia"),
+    "RELIANCE.NS": Anchor(35, 0.03, 6_000_000, "asia"),
+    "D05.SI": Anchor(26, 0.025, 4_000_000, "asia"),
+    "BHP.AX": Anchor(29, 0.035, 8_000_000, "asia"),
 }
+
+# By root, at the level of their own quotes. Every month of one has the same price.
+FUTURES = {
+    "ES": Anchor(5300, 0.025, 1_500_000, "shares"),
+    "NQ": Anchor(18500, 0.035, 600_000, "shares"),
+    "RTY": Anchor(2070, 0.035, 180_000, "shares"),
+    "YM": Anchor(39000, 0.025, 140_000, "shares"),
+    "VX": Anchor(15, 0.05, 90_000, "volatility"),
+    "FDAX": Anchor(18500, 0.03, 50_000, "europe"),
+    "FESX": Anchor(5000, 0.03, 700_000, "europe"),
+    "ZB": Anchor(118, 0.02, 450_000, "bonds"),
+    "ZN": Anchor(110, 0.01, 2_000_000, "bonds"),
+    "ZF": Anchor(106, 0.007, 1_400_000, "bonds"),
+    "FGBL": Anchor(131, 0.012, 900_000, "bonds"),
+    "CL": Anchor(78, 0.05, 320_000, "energy"),
+    "NG": Anchor(2.6, 0.05, 160_000, "energy"),
+    "GC": Anchor(2330, 0.025, 200_000, "metals"),
+    "SI": Anchor(29.5, 0.04, 75_000, "metals"),
+    "HG": Anchor(4.5, 0.04, 70_000, "metals"),
+    "6E": Anchor(1.08, 0.015, 190_000, "currencies"),
+    "6B": Anchor(1.27, 0.015, 100_000, "currencies"),
+    "6J": Anchor(1 / 150, 0.02, 150_000, "currencies"),
+}
+MICRO_FUTURES = {"MES": "ES", "MNQ": "NQ", "M2K": "RTY", "MYM": "YM", "MCL": "CL", "MGC": "GC"}
 
 # Every pair is priced from two of these, so crosses agree with their dollar legs.
 DOLLAR_RATES = {
     "AUD": Anchor(0.66, 0.02, 0, "currencies"),
+    "BRL": Anchor(1 / 5.2, 0.03, 0, "currencies"),
     "CAD": Anchor(1 / 1.36, 0.012, 0, "currencies"),
     "CHF": Anchor(1 / 0.9, 0.015, 0, "currencies"),
+    "CNY": Anchor(1 / 7.24, 0.005, 0, "currencies"),
+    "DKK": Anchor(1 / 6.9, 0.015, 0, "currencies"),
     "EUR": Anchor(1.08, 0.015, 0, "currencies"),
     "GBP": Anchor(1.27, 0.015, 0, "currencies"),
     "HKD": Anchor(1 / 7.81, 0.002, 0, "currencies"),
+    "ILS": Anchor(1 / 3.7, 0.02, 0, "currencies"),
+    "INR": Anchor(1 / 83.4, 0.005, 0, "currencies"),
     "JPY": Anchor(1 / 150, 0.02, 0, "currencies"),
+    "KRW": Anchor(1 / 1370, 0.02, 0, "currencies"),
     "MXN": Anchor(1 / 17, 0.025, 0, "currencies"),
     "NOK": Anchor(1 / 10.7, 0.02, 0, "currencies"),
     "NZD": Anchor(0.61, 0.02, 0, "currencies"),
     "SEK": Anchor(1 / 10.6, 0.02, 0, "currencies"),
     "SGD": Anchor(1 / 1.35, 0.01, 0, "currencies"),
+    "TWD": Anchor(1 / 32.3, 0.01, 0, "currencies"),
+    "ZAR": Anchor(1 / 18.5, 0.03, 0, "currencies"),
     "XAG": Anchor(29.5, 0.04, 0, "metals"),
     "XAU": Anchor(2330, 0.025, 0, "metals"),
     "ADA": Anchor(0.45, 0.05, 800_000_000, "coins"),

@@ -63,7 +63,8 @@ async def create_paper_order(scope: Scope, order: Arguments) -> Change:
     agent = _gate_agent(scope)
     async with scope.ledger.session() as session:
         await rights.require(session, scope.user, agent.name, ())
-    instrument = scope.config.instruments.find(order.symbol)
+    instrument = scope.config.instruments.identify(order.symbol)
+    order = order.model_copy(update={"symbol": instrument.symbol})
     if instrument.to_lot(order.quantity) != order.quantity:
         cause = f"{order.symbol} trades in multiples of {plain(instrument.lot)}"
         raise BadInput(f"{cause}, not {plain(order.quantity)}", ("quantity",))
@@ -89,7 +90,9 @@ async def _apply(
     if not isinstance(order, _Valued) or not (asking := scope.run):
         raise TypeError("a confirmed order has been valued, and has the run that asked for it")
     agent = _gate_agent(scope)
-    await _refuse_if_halted(tx, asking, agent.name, order)
+    await _refuse_if_halted(
+        tx, asking, agent.name, order, scope.config.instruments.find(order.symbol)
+    )
     signal = Signal(
         id=confirmed.id,
         agent=agent.name,
@@ -128,12 +131,19 @@ def _short(order: Arguments, book: Book) -> str:
     return f"; {sells_short(beyond)}" if order.side == "sell" and beyond > 0 else ""
 
 
-async def _refuse_if_halted(tx: Transaction, asking: Run, agent: str, order: Arguments) -> None:
+async def _refuse_if_halted(
+    tx: Transaction, asking: Run, agent: str, order: Arguments, instrument: Instrument
+) -> None:
     """The order's own run is younger than a halt that came and went since it was asked for."""
     await halts.lock_shared(tx)
     since = await halts.since(tx, asking.received_at)
     action = Action(
-        id="a1", action="BUY", target=order.symbol, side=order.side, quantity=order.quantity
+        id="a1",
+        action="BUY",
+        target=order.symbol,
+        side=order.side,
+        quantity=order.quantity,
+        related=list(instrument.related),
     )
     holdings = await accounts.read_holdings(tx, PAPER_ACCOUNT)
     for halt in since:

@@ -8,7 +8,6 @@ from pydantic import Field
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import to_time
-from ordergate_domain.calendar.hours import trading_hours
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.timeframes import INTRADAY
 from ordergate_tools.arguments import (
@@ -80,6 +79,6 @@ def _start_of(arguments: Arguments, instrument: Instrument) -> datetime | None:
     day = day_of(arguments.start)
     if day and arguments.timeframe in INTRADAY:
         # In FX, a day's session opens on the evening before.
-        session = trading_hours(instrument.asset_class).session_on(day)
+        session = instrument.hours.session_on(day)
         return min(session.open, to_time(arguments.start)) if session else to_time(arguments.start)
     return to_time(arguments.start)

@@ -8,7 +8,7 @@ from typing import Any
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.models import StrictModel
-from ordergate_domain.calendar.hours import DAY, trading_hours
+from ordergate_domain.calendar.hours import DAY
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_market.bars import Bar
 from ordergate_market.freshness import is_fresh
@@ -28,7 +28,7 @@ async def get_price(scope: Scope, arguments: Arguments) -> dict[str, Any]:
     """The latest price of a share, FX pair or coin, with its time, its change over 24 hours and the
     last full session's volume. An order cannot be valued at a price that is `stale`.
     """
-    market, instrument = scope.market, scope.config.instruments.find(arguments.symbol)
+    market, instrument = scope.market, scope.config.instruments.identify(arguments.symbol)
     quote = await market.quote(instrument)
     if quote is None:
         raise BadInput(f"the {market.name} source has no price for {instrument.symbol}")
@@ -38,7 +38,7 @@ async def get_price(scope: Scope, arguments: Arguments) -> dict[str, Any]:
         "currency": instrument.currency,
         "time": stamp(quote.time),
         "stale": not is_fresh(quote, instrument, market.clock.now()),
-        "market_open": trading_hours(instrument.asset_class).is_open(market.clock.now()),
+        "market_open": instrument.hours.is_open(market.clock.now()),
         "change_24h_pct": None,
         "volume": volume_text(quote.volume),
     }
@@ -64,7 +64,7 @@ async def _day_before(
     """The last price known 24 hours before a quote. For a close, the close before it."""
     if not days:
         return None
-    hours = trading_hours(instrument.asset_class)
+    hours = instrument.hours
     closes = [(hours.close_of(bar.time.date()), bar.close) for bar in days]
     if closes[-1][0] == quote.time:
         return closes[-2] if len(closes) > 1 else None

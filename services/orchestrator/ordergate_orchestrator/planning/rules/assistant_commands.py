@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-_SYMBOL = r"(?P<symbol>\$?[a-z0-9][a-z0-9./:=_-]{0,24})"
+_SYMBOL = r"(?P<symbol>\$?[a-z0-9][a-z0-9./:=_&-]{0,24})"
 # A comma only ever groups thousands: "1,5" is not read as 15.
 _NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d{1,15})(?:\.\d{1,18})?"
 _LIMIT = rf"(?: (?:at )?limit \$?(?P<limit_price>{_NUMBER}))?"

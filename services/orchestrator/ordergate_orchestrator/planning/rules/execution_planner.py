@@ -16,7 +16,6 @@ from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Name, Positive, grouped, iso, plain
-from ordergate_domain.calendar.hours import trading_hours
 from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules import cues, orders, schedule
 from ordergate_orchestrator.planning.rules.history import history
@@ -176,7 +175,7 @@ def _strategy(
 
 def _upcoming(priced: Priced, step: timedelta, context: PlanningContext) -> Iterator[Window]:
     start = context.now().replace(second=0, microsecond=0) + timedelta(minutes=1)
-    sessions = trading_hours(priced.instrument.asset_class).sessions_from(start)
+    sessions = priced.instrument.hours.sessions_from(start)
     return islice(schedule.windows(sessions, start, step), _MAX_SLICES)
 
 
