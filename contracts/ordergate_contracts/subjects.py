@@ -11,6 +11,7 @@ class Subject(StrEnum):
     APPROVED_ACTIONS = "approved_actions"
     ORDERS_CANCEL = "orders.cancel"
     ORDERS_REPORTED = "orders.reported"
+    ACCOUNT_ACTIVITY = "account.activity"
     CONTROL_HALT = "control.halt"
     CONTROL_STATE = "control.state"
     # These run between our own services, and their bodies may change.

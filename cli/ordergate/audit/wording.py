@@ -7,12 +7,14 @@ from ordergate.views.terminal import Json, dollars, number, timestamp
 from ordergate.views.verdict_view import PRICE_LABELS, price
 from ordergate_domain.audit.chain import Record, is_erased
 from ordergate_domain.audit.free_text import ERASED
+from ordergate_domain.wording.entry_words import entry_gist
 from ordergate_domain.wording.order_words import event_gist, event_title, qualifiers
 
 _TITLES = {
     "received": "Signal received",
     "voted": "Voted to approve",
     "order_checked": "Checked again",
+    "journal_entry": "Booked",
 }
 _OUTCOMES = {"pass": "passes", "needs_approval": "passes only if approved", "blocked": "is blocked"}
 _HALT_EFFECTS = {
@@ -75,6 +77,8 @@ def _gist(event: Record, order: Json, verdicts: list[Json]) -> str:
             return f"to leave at {utc_time(detail['not_before'])}"
         case "order_authorized":
             return f"{terms_in_words(detail['order'])}; {dollars(detail['order']['notional_usd'])}"
+        case "journal_entry":
+            return entry_gist(detail)
         case "halted":
             named = (
                 k for k in _HALT_EFFECTS if order.get("order_id") in detail["stopped"].get(k, ())

@@ -90,7 +90,7 @@ class Host:
             stack.push_async_callback(close_source, self._market)
             modules = {name: import_module(f"ordergate_{name}.service") for name in self.services}
             await asyncio.to_thread(hours.warm_up, self._clock.now())
-            ledger = Ledger(postgres_url)
+            ledger = Ledger(postgres_url, self._clock)
             if self.needs_ledger:
                 await migrate(postgres_url)
                 await stack.enter_async_context(ledger)

@@ -18,7 +18,7 @@ from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import blocking
 from ordergate_contracts.values import plain
-from ordergate_domain.book.exposure import Book, Holding, Opening, RecentOrder
+from ordergate_domain.book.exposure import Book, Holding, RecentOrder
 from ordergate_guardrails.engine import Engine
 from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.registry import Agent
@@ -112,13 +112,12 @@ def _conditions(case: Case, agent: Agent, config: Config) -> Conditions:
                 working_buys=case.working_buys.get(symbol, _ZERO),
                 working_sells=case.working_sells.get(symbol, _ZERO),
                 carried_at_usd=carried.get(symbol),
+                is_unmarked=True,  # so that the case alone says what has been lost
             )
             for symbol in case.positions | case.working_buys | case.working_sells
         },
         daily_notional_usd=case.daily_notional_usd,
-        opening=Opening(
-            cash_usd=case.cash_usd + case.daily_loss_usd, positions=case.positions, marks={}
-        ),
+        opening_equity_usd=case.cash_usd + case.daily_loss_usd,
         orders_last_minute=case.orders_last_minute,
         recent_orders=[RecentOrder.model_validate(dict(each)) for each in case.recent_orders],
     )

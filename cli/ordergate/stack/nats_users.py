@@ -29,7 +29,14 @@ def _pull(stream: str, durable: str) -> tuple[str, ...]:
 ROLES = {
     "feed": Rights(publish=("signals.in",)),
     "quotes": Rights(publish=("market.quotes", "market.news")),
-    "oms": Rights(publish=("orders.reported", *_pull("ORDERS", "oms"), *_pull("CANCELS", "oms"))),
+    "oms": Rights(
+        publish=(
+            "orders.reported",
+            "account.activity",
+            *_pull("ORDERS", "oms"),
+            *_pull("CANCELS", "oms"),
+        )
+    ),
     "ops": Rights(
         publish=("control.halt", "$JS.API.STREAM.MSG.GET.CONTROL_STATE"),
         subscribe=("control.state",),

@@ -76,6 +76,7 @@ class Action(Model):
     exchange: str | None = None
     related: list[str] = []  # the other names that it is restricted or halted with
     currency: str | None = None
+    multiplier: Number | None = None
     reference_price: Number | None = None
     price_source: str | None = None
     price_time: Time | None = None

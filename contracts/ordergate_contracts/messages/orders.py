@@ -35,6 +35,7 @@ class ApprovedAction(OrderTerms):
     exchange: str | None = None  # a MIC, where the listing's is known
     related: list[str] = []  # its underlying and its company's other names: their halts stop it
     currency: str
+    multiplier: Number | None = None
     position_effect: PositionEffect
     stop_order_id: str | None
     reference_price: Number
@@ -93,6 +94,7 @@ class OrderReport(Model):
     average_price: NotNegative | None = None
     fees_usd: NotNegative | None = None
     reason: str | None = None
+    time: Time | None = None  # of its latest fill, on the market clock
 
     @model_validator(mode="after")
     def _a_fill_has_its_figures(self) -> Self:

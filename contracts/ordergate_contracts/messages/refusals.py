@@ -20,6 +20,7 @@ RefusalCode = Literal[
     "fingerprint_mismatch",
     "would_release",
     "signal_id_reused",
+    "id_reused",
     "edit_blocked",
     "rate_limited",
     "backlog_full",

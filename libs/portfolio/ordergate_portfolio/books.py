@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 
 from ordergate_contracts.messages.actions import MAX_ACTIONS
 from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.values import cents
 from ordergate_domain.book.exposure import Book
-from ordergate_domain.instruments.pricing import marks_from
-from ordergate_ledger.book import accounts, valuations
-from ordergate_ledger.book.accounts import HoldingFilter
+from ordergate_domain.instruments.pricing import marks_from, rate_symbols
+from ordergate_ledger.book import accounts, days, valuations
+from ordergate_ledger.book.accounts import AccountSnapshot, HoldingFilter
 from ordergate_ledger.db.database import Ledger
 from ordergate_market.quoting import among, quotes_of, targets_of, trades_everything
 from ordergate_market.sources.base import MarketSource
@@ -28,6 +29,7 @@ from ordergate_runtime.config.loading import Config
 # How long a valuation serves, so that valuing takes a small share of the time at any size.
 _SECONDS_A_HOLDING = 0.0006
 _MOST_SECONDS = 3
+_RECORD_SECONDS = 0.2  # the least between two writes of an account's P&L
 _MOST_ON_THE_LOOP = 200  # holdings; more are valued in a thread, and hold up no halt
 
 
@@ -51,6 +53,7 @@ class Books:
         self._ledger = ledger
         self._market = market
         self._kept: dict[str, _Kept] = {}
+        self._recorded_at: defaultdict[str, float] = defaultdict(float)
         self._valuing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def most_to_close(self, account: str) -> int:
@@ -87,7 +90,7 @@ class Books:
             book = valuation.with_totals(part, await self._read(config, account, part))
         book = book.narrowed(listed, valuation.marks)
         quotes = await quotes_of(listed, instruments, self._market)
-        marks = marks_from(quotes, instruments, book)
+        marks = marks_from(quotes, instruments)
         return [
             Snapshot(book.narrowed(symbols, marks), among(quotes, symbols, instruments), valuation)
             for symbols in ({*each, *valuation.doubtful} for each in targets)
@@ -121,7 +124,7 @@ class Books:
 
     async def _has_moved(self, config: Config, valuation: Valuation) -> bool:
         quotes = await quotes_of(valuation.largest, config.instruments, self._market)
-        return valuation.has_moved(marks_from(quotes, config.instruments, valuation.book))
+        return valuation.has_moved(marks_from(quotes, config.instruments))
 
     async def _value(self, config: Config, account: str) -> Valuation:
         ledger, clock, instruments = self._ledger, self._market.clock, config.instruments
@@ -129,15 +132,30 @@ class Books:
             accounts.open_snapshot, ledger, account, config.account(account), clock.now()
         )
         whole = await read()
-        quotes = await quotes_of(whole.book.holdings, instruments, self._market)
-        marks = marks_from(quotes, instruments, whole.book)
+        symbols = [*whole.book.holdings, *rate_symbols(whole.rates)]
+        quotes = await quotes_of(symbols, instruments, self._market)
+        marks = marks_from(quotes, instruments)
         async with ledger.transaction() as tx:
-            has_opened = await valuations.keep(tx, whole.book, whole.day, marks, quotes)
-        if has_opened:
+            has_changed = await valuations.keep(tx, whole, marks, quotes, instruments)
+        if has_changed:
             whole = await read()
         work = partial(Valuation.of, whole, quotes, marks, instruments, clock.now())
         is_large = len(whole.book.holdings) > _MOST_ON_THE_LOOP
-        return await asyncio.to_thread(work) if is_large else work()
+        valuation = await asyncio.to_thread(work) if is_large else work()
+        await self._record_pnl(whole, valuation)
+        return valuation
+
+    async def _record_pnl(self, whole: AccountSnapshot, valuation: Valuation) -> None:
+        """The next day opens where this leaves the day."""
+        account, now = whole.book.account, time.monotonic()
+        pnl_usd = whole.book.pnl_today_usd(valuation.totals)
+        if (
+            cents(pnl_usd - (whole.recorded_pnl_usd or 0))
+            and now > self._recorded_at[account] + _RECORD_SECONDS
+        ):
+            self._recorded_at[account] = now
+            async with self._ledger.session() as session:
+                await days.record_pnl(session, account, whole.day, pnl_usd)
 
 
 def _to_liquidate(book: Book) -> set[str]:

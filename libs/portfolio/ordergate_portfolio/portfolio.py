@@ -13,6 +13,7 @@ from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time, cents
 from ordergate_domain.book.exposure import Book, Marks
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import marks_from
 from ordergate_domain.risk.limits import LimitUse, limit_use
 from ordergate_market.sources.base import MarketSource
@@ -30,7 +31,9 @@ class Position(Model):
     quantity: Number
     working_buys: Number
     working_sells: Number
-    price: Number | None  # the latest, in the currency of its quotes
+    currency: str  # the unit of its prices
+    average_price: Number | None  # its cost
+    price: Number | None  # the latest
     price_time: Time | None
     stale: bool  # it is held, and has no price or no exchange rate that is fresh
     value_usd: Number | None  # None, here and below: there is no price to tell it from
@@ -52,7 +55,9 @@ class FilledPosition(Model):
 
 class Portfolio(Model):
     account: str
-    cash_usd: Number
+    cash_usd: Number  # in all currencies
+    cash: dict[str, Number]
+    unpriced_currencies: list[str]  # which count as nothing in `cash_usd`
     equity_usd: Number | None
     daily_pnl_usd: Number | None
     price_source: str
@@ -75,6 +80,7 @@ class Valued:
     marks: Marks
     price_source: str
     stale: set[str]
+    instruments: Instruments
 
     async def portfolio(self) -> Portfolio:
         return await asyncio.shield(self._listing)
@@ -84,9 +90,7 @@ class Valued:
         found = []
         async for position in paced((await self.portfolio()).positions):
             if position.quantity:
-                cost = self.book.holdings[position.symbol].cost
-                average = {"average_price": cost and cost.price.quantize(_PRICE_STEP)}
-                found.append(FilledPosition.model_validate(dict(position) | average))
+                found.append(FilledPosition.model_validate(dict(position)))
         return sorted(found, key=lambda each: -abs(each.value_usd or Decimal(0)))
 
     @cached_property
@@ -100,6 +104,8 @@ class Valued:
         return Portfolio(
             account=book.account,
             cash_usd=book.cash_usd,
+            cash=book.balances(),
+            unpriced_currencies=[c for c, each in book.foreign_cash.items() if not each.rate_usd],
             equity_usd=equity and cents(equity),
             daily_pnl_usd=loss and cents(-loss),
             price_source=self.price_source,
@@ -122,10 +128,12 @@ async def _value(requests: list[tuple[Books, MarketSource, Config, str]]) -> lis
     books, market, config, account = requests[0]
     snapshot = await books.whole(config, account)
     book, quotes = snapshot.book, snapshot.quotes
-    marks = marks_from(quotes, config.instruments, book)
+    marks = marks_from(quotes, config.instruments)
     stale = set(stale_holdings(book, quotes, config.instruments, market.clock.now()))
     limits = config.account(account).limits
-    return [Valued(book, limits, quotes, marks, market.name, stale)] * len(requests)
+    return [Valued(book, limits, quotes, marks, market.name, stale, config.instruments)] * len(
+        requests
+    )
 
 
 _valuing = Batches(_value)
@@ -142,10 +150,12 @@ def _positions(valued: Valued) -> Iterator[Position]:
             quantity=held.position,
             working_buys=held.working_buys,
             working_sells=held.working_sells,
+            currency=valued.instruments.find(symbol).currency,
+            average_price=cost and cost.price.quantize(_PRICE_STEP),
             price=quote.price if quote else None,
             price_time=quote.time if quote else None,
             stale=symbol in valued.stale,
-            value_usd=cents(held.position * mark) if priced else None,
+            value_usd=cents(held.value_usd(mark)) if priced else None,
             exposure_usd=cents(max(exposures[symbol].values())) if priced else None,
             unrealised_pnl_usd=cents(held.position * (mark - cost.usd))
             if priced and cost

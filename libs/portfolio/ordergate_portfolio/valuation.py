@@ -52,7 +52,7 @@ class Valuation:
             book,
             quotes,
             marks,
-            book.totals(book.symbols(), marks),
+            book.totals(book.holdings, marks),
             [symbol for symbol, holding in book.holdings.items() if holding.is_working],
             list(dict.fromkeys([*unpriced, *stale]))[:_MOST_DOUBTFUL],
             nlargest(_MOST_WATCHED, sizes, key=sizes.__getitem__),
@@ -77,7 +77,6 @@ class Valuation:
         return read.model_copy(
             update={
                 "holdings": {name: each for name, each in read.holdings.items() if each.is_open},
-                "opening": self.book.opening and self.book.opening.of(known),
                 "others": self.totals - self.book.totals(known, self.marks),
             }
         )
@@ -86,7 +85,7 @@ class Valuation:
         """The holdings that were read, and each of the others."""
         others = {s: each for s, each in self.book.holdings.items() if s not in part.symbols}
         holdings = {s: each for s, each in sorted((others | read.holdings).items()) if each.is_open}
-        return read.model_copy(update={"holdings": holdings, "opening": self.book.opening})
+        return read.model_copy(update={"holdings": holdings})
 
 
 def stale_holdings(

@@ -10,6 +10,7 @@ from ordergate_api.http.lookups import Lookups
 from ordergate_ledger.book.openings import Openings
 from ordergate_ledger.db.database import Ledger
 from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.activity import Bookkeeper
 from ordergate_portfolio.books import Books
 from ordergate_runtime.lifecycle.process import Process
 from ordergate_runtime.observability.monitor import Monitor
@@ -36,6 +37,10 @@ class Context:
     def for_signals(self) -> Ledger:
         """One sender's signals queue for a lock, and must not take a halt's connections there."""
         return self.ledger.share(4)
+
+    @cached_property
+    def bookkeeper(self) -> Bookkeeper:
+        return Bookkeeper(self.ledger, self.market, self.books)
 
     @cached_property
     def lookups(self) -> Lookups:

@@ -17,7 +17,7 @@ async def watch_losses(config: LiveConfig, ledger: Ledger, books: Books) -> None
     current = config.current
     for name, account in current.accounts.items():
         (snapshot,) = await books.for_proposals(current, name, [[]])
-        marks = marks_from(snapshot.quotes, current.instruments, snapshot.book)
+        marks = marks_from(snapshot.quotes, current.instruments)
         loss, limit = snapshot.book.daily_loss_usd(marks), account.limits.max_daily_loss_usd
         if loss is None or limit is None or loss < limit:
             continue

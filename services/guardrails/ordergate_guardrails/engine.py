@@ -97,7 +97,7 @@ class Engine:
         )
         try:
             resolution = resolve_sliced(proposal.actions, _slices(proposal), proposal.book, market)
-            marks = marks_from(proposal.quotes, self._config.instruments, proposal.book)
+            marks = marks_from(proposal.quotes, self._config.instruments)
         except Exception as error:
             resolution, marks = Resolution(violations=[crash("valuation", error)]), {}
         violations += resolution.violations

@@ -242,6 +242,7 @@ class _Resolver:
             exchange=instrument.exchange,
             related=list(instrument.related),
             currency=instrument.currency,
+            multiplier=instrument.multiplier,
             reference_price=price and price.reference,
             price_source=price and price.quote.source,
             price_time=price and price.quote.time,

@@ -1,7 +1,8 @@
 """The orchestrator.
 
-Subscribes to `signals.screened`, `approvals.decided` and `orders.reported`. Sends requests to
-`proposals` and `tool_results`. Publishes `approvals.requested` and `approved_actions`.
+Subscribes to `signals.screened`, `approvals.decided`, `orders.reported` and `account.activity`.
+Sends requests to `proposals` and `tool_results`. Publishes `approvals.requested` and
+`approved_actions`.
 """
 
 import asyncio
@@ -32,8 +33,9 @@ from ordergate_orchestrator.release.checkpoints import Checkpoints, set_up_check
 from ordergate_orchestrator.release.gate import Gate
 from ordergate_orchestrator.release.order_relay import OrderRelay
 from ordergate_orchestrator.release.order_scheduler import OrderScheduler
-from ordergate_orchestrator.reports import take_reports
+from ordergate_orchestrator.reports import take_activity, take_reports
 from ordergate_orchestrator.stalled_runs import StalledRuns
+from ordergate_portfolio.activity import Bookkeeper
 from ordergate_portfolio.books import Books
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.concurrency.batches import Batches
@@ -50,6 +52,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     keyed = ledger.by_key()
     books = Books(keyed, market)
     models = ModelPlanner(providers, Toolbox(process, ledger, market, books), ledger, bus)
+    bookkeeper = Bookkeeper(ledger, market, books)
     signer = load_signer(settings)
     relay = OrderRelay(process, keyed, signer)
     intake = Intake(keyed, settings)
@@ -85,7 +88,8 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
             await trace_wait(ledger, run_id)
 
     async def on_report(delivery: Delivery) -> None:
-        await reports.do(delivery.read(OrderReport))
+        report, sent_at = delivery.read(OrderReport), market.clock.at(delivery.time)
+        await reports.do(report.model_copy(update={"time": report.time or sent_at}))
 
     @asynccontextmanager
     async def prepared() -> AsyncIterator[None]:
@@ -110,3 +114,6 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     bus.subscribe(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64, lane_of=lanes)
     bus.subscribe(Subject.APPROVALS_DECIDED, "orchestrator", on_decided, workers=64)
     bus.subscribe(Subject.ORDERS_REPORTED, "orchestrator", on_report, workers=64)
+    bus.subscribe(
+        Subject.ACCOUNT_ACTIVITY, "orchestrator", partial(take_activity, process, bookkeeper)
+    )

@@ -46,6 +46,9 @@ expired 1 detail reason
 failed 1 detail reason
 fell_back 1 cause from_model to_model
 halted 1 halt stopped
+journal_entry 1 account agent amount content_hash cost currency delivers fee_currency fees id new \
+note old order_id price quantity reversed_type reverses source spec symbol time to_spec to_symbol \
+type
 key_added 1 key_id public_key
 key_retired 1 key_id reason
 model_called 1 failure hash usage

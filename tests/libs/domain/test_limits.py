@@ -39,7 +39,7 @@ FULL = {
     "max_daily_notional_usd": 0,
     "max_daily_loss_usd": 1,
 }
-LOSING = {"opening": {"cash_usd": 0, "positions": {"AAPL": 60}, "marks": {"AAPL": 110}}}
+LOSING = {"opening_equity_usd": 60 * 110}
 
 
 def test_an_order_that_only_reduces_passes_every_exposure_limit():

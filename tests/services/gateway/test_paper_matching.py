@@ -174,7 +174,7 @@ async def test_a_bar_that_reaches_a_stop_and_a_target_sells_once_at_the_stop(gme
     both = [order("sell", limit=39, **evening), order("sell", stop=30, **evening)]
     done, trades = match(both, D(100), await gme("2021-02-03T15:00:00Z"), FREE)
     assert [each.status for each in done] == ["cancelled", "filled"]
-    assert [(each.fill.quantity, each.fill.price) for each in trades] == [(-100, 30)]
+    assert [(each.quantity, each.price) for each in trades] == [(-100, 30)]
 
 
 @pytest.mark.parametrize(

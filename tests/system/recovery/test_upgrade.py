@@ -84,6 +84,9 @@ def the_book_adds_up(api):
     assert fees > 0
     assert Decimal(api.get("/portfolio")["cash_usd"]) == 10_000_000 - cost - fees
     assert api.get("/control/status")["halts"] == []
+    for account in ("default", "paper"):
+        rebuilt = api.post(f"/accounts/{account}/rebuild", {}, "admin")
+        assert (rebuilt["differences"], rebuilt["entries"] > 2) == ([], True)
 
 
 def the_record_verifies(terminal):

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal, localcontext
+from typing import Any
+
+from pydantic import model_validator
 
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.terms import PositionEffect, Side
 from ordergate_contracts.models import Model
-from ordergate_contracts.values import Number
-from ordergate_domain.book.cost_basis import Cost
+from ordergate_contracts.values import Number, cents, to_decimal
 
 # Dollars for one unit of each symbol, at its latest price.
 Marks = Mapping[str, Decimal]
@@ -15,6 +17,18 @@ Marks = Mapping[str, Decimal]
 _NOTHING = Decimal(0)
 # Digits enough that no sum is rounded, so a holding can be taken out of it without a trace.
 _EXACT = 100
+
+
+class Cost(Model):
+    """The average for one unit."""
+
+    usd: Number  # at the last exchange rate
+    price: Number  # as it is quoted
+
+
+class Balance(Model):
+    amount: Number
+    rate_usd: Number | None  # the last. Without one, the balance counts as nothing.
 
 
 class Holding(Model):
@@ -29,6 +43,8 @@ class Holding(Model):
     # Stands in for a unit's price when there is none: its last, or what the account declares.
     carried_at_usd: Number | None = None
     cost: Cost | None = None
+    is_future: bool = False
+    is_unmarked: bool = False  # no price of it has been recorded, so it has made no P&L yet
 
     @property
     def is_working(self) -> bool:
@@ -40,7 +56,13 @@ class Holding(Model):
 
     @property
     def carried_usd(self) -> Decimal:
-        return self.position * (self.carried_at_usd or _NOTHING)
+        return self.value_usd(self.carried_at_usd or _NOTHING)
+
+    def value_usd(self, mark: Decimal) -> Decimal:
+        """What it adds to equity."""
+        if self.is_future:
+            return self.position * (mark - self.cost.usd) if self.cost and mark else _NOTHING
+        return self.position * mark
 
     def against(self, side: Side) -> Decimal:
         """The part of the position that orders on this side take off."""
@@ -91,24 +113,11 @@ class RecentOrder(Model):
     age_seconds: float
 
 
-class Opening(Model):
-    """An account when it was first seen in a day, and each holding's first price that day."""
-
-    cash_usd: Number
-    positions: dict[str, Number]
-    marks: dict[str, Number]
-
-    def of(self, symbols: Collection[str]) -> "Opening":
-        positions = {each: self.positions[each] for each in symbols if each in self.positions}
-        marks = {each: self.marks[each] for each in positions if each in self.marks}
-        return self.model_copy(update={"positions": positions, "marks": marks})
-
-
 class Totals(Model):
     """All that the limits need to know of some holdings."""
 
     value_usd: Number = _NOTHING
-    opening_value_usd: Number = _NOTHING
+    unmarked_value_usd: Number = _NOTHING
     gross_usd: Number = _NOTHING
     committed_usd: Number = _NOTHING
     # Counts of positions
@@ -132,17 +141,42 @@ class Book(Model):
     """An account at one moment."""
 
     account: str
-    cash_usd: Number
+    cash_usd: Number  # in all currencies
+    foreign_cash: dict[str, Balance] = {}
     holdings: dict[str, Holding]
-    others: Totals = Totals()  # of the symbols that `holdings` and `opening` leave out
+    others: Totals = Totals()  # of the symbols that `holdings` leaves out
     daily_notional_usd: Number = _NOTHING
-    opening: Opening | None = None
+    opening_equity_usd: Number | None = None  # as the day began, plus the day's transfers
     orders_last_minute: int = 0
     orders_due: int = 0  # scheduled ones whose time has come, which go ahead of new ones
     exits_last_minute: int = 0  # of the agent that is being judged
     recent_orders: list[RecentOrder] = []
     # For a scheduled order's last check: the orders of its run that hedge it, or that it hedges.
     paired_orders: list[Action] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_recorded_opening(cls, data: Any) -> Any:
+        """Checks that were recorded before the journal list each position at the day's opening."""
+        if not isinstance(data, dict) or not (opening := data.get("opening")):
+            return data
+        equity = to_decimal(opening["cash_usd"])
+        equity += to_decimal(data.get("others", {}).get("opening_value_usd", 0))
+        holdings = dict(data["holdings"])
+        for symbol, quantity in opening["positions"].items():
+            if mark := opening["marks"].get(symbol):
+                equity += to_decimal(quantity) * to_decimal(mark)
+            elif symbol in holdings:
+                holdings[symbol] = dict(holdings[symbol], is_unmarked=True)
+        return data | {"opening_equity_usd": equity, "holdings": holdings}
+
+    def balances(self) -> dict[str, Decimal]:
+        """Cash, by currency."""
+        foreign = self.foreign_cash
+        worth = sum((each.amount * (each.rate_usd or 0) for each in foreign.values()), _NOTHING)
+        return {"USD": self.cash_usd - cents(worth)} | {
+            c: each.amount for c, each in foreign.items()
+        }
 
     def mark(self, symbol: str, marks: Marks) -> Decimal:
         """Nothing for a symbol with no price at all, so ask `unpriced` first."""
@@ -153,20 +187,15 @@ class Book(Model):
         held = (symbol for symbol, holding in self.holdings.items() if holding.position)
         return [symbol for symbol in held if not self.mark(symbol, marks)]
 
-    def symbols(self) -> set[str]:
-        """Those that it lists, now or at the day's opening."""
-        return {*self.holdings, *(self.opening.positions if self.opening else ())}
-
     def totals(self, symbols: Collection[str], marks: Marks) -> Totals:
-        value = at_opening = gross = committed = _NOTHING
+        value = unmarked = gross = committed = _NOTHING
         positions = unpriced = unpriced_shorts = 0
         with localcontext(prec=_EXACT):
             for symbol in symbols:
                 mark = self.mark(symbol, marks)
-                if (opening := self.opening) and symbol in opening.positions:
-                    at_opening += opening.positions[symbol] * (opening.marks.get(symbol) or mark)
                 if held := self.holdings.get(symbol):
-                    value += held.position * mark
+                    value += held.value_usd(mark)
+                    unmarked += held.value_usd(mark) * held.is_unmarked
                     gross += max(held.exposure_usd("buy", mark), held.exposure_usd("sell", mark))
                     committed += held.committed_usd(mark)
                     positions += held.position != 0
@@ -174,7 +203,7 @@ class Book(Model):
                     unpriced_shorts += held.position < 0 and not mark
         return Totals(
             value_usd=value,
-            opening_value_usd=at_opening,
+            unmarked_value_usd=unmarked,
             gross_usd=gross,
             committed_usd=committed,
             positions=positions,
@@ -184,16 +213,15 @@ class Book(Model):
 
     def total(self, marks: Marks) -> Totals:
         """Of the whole account."""
-        return self.others + self.totals(self.symbols(), marks)
+        return self.others + self.totals(self.holdings, marks)
 
     def narrowed(self, symbols: Collection[str], marks: Marks) -> "Book":
         """The same account, with only these symbols listed. The rest are summed at `marks`."""
-        if not (left_out := self.symbols().difference(symbols)):
+        if not (left_out := set(self.holdings).difference(symbols)):
             return self
         return self.model_copy(
             update={
                 "holdings": {s: each for s, each in self.holdings.items() if s not in left_out},
-                "opening": self.opening and self.opening.of(symbols),
                 "others": self.others + self.totals(left_out, marks),
             }
         )
@@ -206,9 +234,13 @@ class Book(Model):
         """Realised and unrealised. A gain is negative."""
         if (total := self.total(marks)).unpriced:
             return None
-        if not self.opening:
+        return -self.pnl_today_usd(total)
+
+    def pnl_today_usd(self, total: Totals) -> Decimal:
+        """Of the positions that have had a price."""
+        if self.opening_equity_usd is None:
             return _NOTHING
-        return self.opening.cash_usd - self.cash_usd + total.opening_value_usd - total.value_usd
+        return self.cash_usd + total.value_usd - total.unmarked_value_usd - self.opening_equity_usd
 
     def after(self, actions: Sequence[Action]) -> "Book":
         """The book once these orders have been released, and before any has filled."""

@@ -1,5 +1,6 @@
 """Every event's class, by its kind."""
 
+from ordergate_domain.book import entries
 from ordergate_domain.events import (
     accounts,
     alerts,
@@ -15,7 +16,18 @@ from ordergate_domain.events.base import Event
 
 EVENTS: dict[str, type[Event]] = {
     each.kind: each
-    for module in (accounts, alerts, approvals, audit, confirmations, halts, identity, orders, runs)
+    for module in (
+        accounts,
+        alerts,
+        approvals,
+        audit,
+        confirmations,
+        entries,
+        halts,
+        identity,
+        orders,
+        runs,
+    )
     for each in vars(module).values()
     if isinstance(each, type) and issubclass(each, Event) and hasattr(each, "kind")
 }

@@ -1,12 +1,12 @@
 """What a price makes an instrument worth in dollars."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Context, Decimal
 
 from ordergate_contracts.currencies import major_unit
 from ordergate_contracts.messages.quotes import Quote
-from ordergate_domain.book.cost_basis import is_foreign_pair
-from ordergate_domain.book.exposure import Book
+from ordergate_contracts.symbols import CURRENCIES
+from ordergate_domain.book.entries import ContractSpec, contract_spec
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 
 # Drops the last digits of a division, so that one USD/JPY is worth exactly a dollar.
@@ -47,19 +47,34 @@ def unit_value_usd(
     return None if point is None else _SIGNIFICANT.multiply(price, point)
 
 
-def marks_from(
-    quotes: Mapping[str, Quote], instruments: Instruments, book: Book
-) -> dict[str, Decimal]:
+def marks_from(quotes: Mapping[str, Quote], instruments: Instruments) -> dict[str, Decimal]:
     """What one unit of each quoted symbol is worth, however old its quote."""
     marks = {}
     for symbol, quote in quotes.items():
         instrument = instruments.find(symbol)
         price = instrument.to_tick(quote.price) or quote.price
-        if not (point := point_value_usd(instrument, price, quotes)):
-            continue
-        held = book.holdings.get(symbol)
-        if held and held.cost and is_foreign_pair(instrument.asset_class, instrument.currency):
-            marks[symbol] = held.cost.moved_to(price, point)
-        else:
-            marks[symbol] = _SIGNIFICANT.multiply(price, point)
+        if usd := unit_value_usd(instrument, price, quotes):
+            marks[symbol] = usd
     return marks
+
+
+def spec_of(instrument: Instrument) -> ContractSpec:
+    return contract_spec(instrument.currency, instrument.multiplier, instrument.asset_class)
+
+
+def rate_symbols(currencies: Iterable[str]) -> list[str]:
+    """The pairs whose quotes `rates_from` can use."""
+    foreign = {major_unit(each)[0] for each in currencies} - {"USD"}
+    inverse = [f"USD/{each}" for each in foreign & CURRENCIES]
+    return [*(f"{each}/USD" for each in foreign), *inverse]
+
+
+def rates_from(quotes: Mapping[str, Quote], currencies: Iterable[str]) -> dict[str, Decimal]:
+    """Dollars for one unit of each currency that has a rate."""
+    rates = {"USD": Decimal(1)}
+    for currency in {major_unit(each)[0] for each in currencies}:
+        if direct := quotes.get(f"{currency}/USD"):
+            rates[currency] = direct.price
+        elif inverse := quotes.get(f"USD/{currency}"):
+            rates[currency] = 1 / inverse.price
+    return rates

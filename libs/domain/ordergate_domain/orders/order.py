@@ -9,7 +9,7 @@ from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.orders import ENDED, ApprovedAction, OrderStatus
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time, cents, plain
-from ordergate_domain.book.cost_basis import Fill, is_foreign_pair
+from ordergate_domain.book.entries import ContractSpec, contract_spec
 from ordergate_domain.events.orders import (
     OrderAuthorized,
     OrderCancelled,
@@ -87,6 +87,17 @@ class Order(OrderState):
     def unfilled(self) -> Decimal:
         return self.message.quantity - self.filled_quantity
 
+    @property
+    def filled_value(self) -> Decimal:
+        return self.filled_quantity * (self.average_price or 0)
+
+    @property
+    def spec(self) -> ContractSpec:
+        terms = self.message
+        # An order that was stored without its multiplier.
+        implied = self.point_value_usd if terms.currency == "USD" else Decimal(1)
+        return contract_spec(terms.currency, terms.multiplier or implied, terms.asset_class)
+
     def apply(self, event: OrderEvent, now: datetime) -> Self:
         """The order after an event, or this very object if the event is late or says nothing new.
 
@@ -133,21 +144,6 @@ class Order(OrderState):
             return OrderCancelled(order_id=self.order_id, why=why, request=request)
         status = self.status if self.published_at else "uncertain"
         return OrderCancelRequested(order_id=self.order_id, why=why, status=status, request=request)
-
-    def fill_since(self, earlier: "Order") -> Fill | None:
-        """What has traded in between, worked out from the totals."""
-        terms, more = self.message, self.filled_quantity - earlier.filled_quantity
-        if not more or not self.average_price:
-            return None
-        paid_before = earlier.filled_quantity * (earlier.average_price or 0)
-        price = (self.filled_quantity * self.average_price - paid_before) / more
-        point_usd = self.point_value_usd
-        if terms.symbol == f"USD/{terms.currency}":
-            # Its own price is the exchange rate, so it cannot be nothing, whatever was reported.
-            price = price if price > 0 else self.average_price
-            point_usd = point_usd * terms.reference_price / price
-        foreign = is_foreign_pair(terms.asset_class, terms.currency)
-        return Fill(more if terms.side == "buy" else -more, price, point_usd, foreign)
 
     def check_report(self, report: OrderReported) -> None:
         if not self.attempts:

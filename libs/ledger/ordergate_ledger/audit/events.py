@@ -26,7 +26,9 @@ class RecordedEvent(Model):
 
 
 async def of_run(session: Session, run_id: str) -> list[RecordedEvent]:
-    rows = await session.rows("SELECT * FROM events WHERE run_id = %(id)s ORDER BY seq", id=run_id)
+    """But for its journal entries, which repeat what its orders' reports say."""
+    sql = "SELECT * FROM events WHERE run_id = %(id)s AND kind <> 'journal_entry' ORDER BY seq"
+    rows = await session.rows(sql, id=run_id)
     return [RecordedEvent.model_validate(row) for row in rows]
 
 
@@ -35,7 +37,7 @@ async def paths(session: Session, run_ids: list[str]) -> dict[str, list[str]]:
     rows = await session.rows(
         """SELECT run_id, kind FROM events
            WHERE run_id = ANY(%(ids)s) AND NOT starts_with(kind, 'order_')
-             AND NOT starts_with(kind, 'confirmation_')
+             AND NOT starts_with(kind, 'confirmation_') AND kind <> 'journal_entry'
              AND kind NOT IN ('reminded', 'escalated', 'model_called', 'tool_called', 'erased')
            ORDER BY seq""",
         ids=run_ids,

@@ -7,14 +7,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import lru_cache, partial
+from typing import Any
 
 from psycopg.rows import DictRow
+from pydantic import TypeAdapter
 
 from ordergate_contracts.config.accounts import AccountDefinition
 from ordergate_contracts.messages.actions import Action
-from ordergate_domain.book.cost_basis import Cost
-from ordergate_domain.book.exposure import Book, Holding, Opening
+from ordergate_contracts.users import SYSTEM
+from ordergate_contracts.values import cents
+from ordergate_domain.book.entries import ContractSpec, Entry
+from ordergate_domain.book.exposure import Balance, Book, Cost, Holding
+from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.events.accounts import AccountOpened
+from ordergate_ledger.book import journal
 from ordergate_ledger.db.database import Ledger, Session, Transaction
 
 # One statement, so that a fill is never seen both as working and as a position.
@@ -25,9 +32,10 @@ _BOOK = """
           AND status IN ('scheduled', 'queued', 'sent', 'accepted', 'partially_filled', 'uncertain')
           AND NOT (status = 'scheduled' AND run_id = %(run)s)
     ), parts AS (
-        SELECT symbol, quantity AS position, last_mark_usd, cost_usd, cost_price,
+        SELECT symbol, quantity AS position, last_mark_usd, spec::text, cost_price,
             NULL AS side, 0 AS unfilled, 0 AS unit
-        FROM positions WHERE account = %(name)s AND CASE WHEN %(since)s::bigint IS NULL
+        FROM positions WHERE account = %(name)s AND symbol <> ''
+          AND CASE WHEN %(since)s::bigint IS NULL
             THEN quantity <> 0
             ELSE revision > %(since)s::bigint OR symbol IN (
                 SELECT unnest(%(listed)s::text[]) UNION ALL SELECT symbol FROM working) END
@@ -35,16 +43,16 @@ _BOOK = """
         SELECT symbol, 0, NULL, NULL, NULL, side, unfilled, unit FROM working
     ), holdings AS (
         SELECT symbol, sum(position) AS position, max(last_mark_usd) AS carried_at_usd,
-            max(cost_usd) AS cost_usd, max(cost_price) AS cost_price,
+            max(spec) AS spec, max(cost_price) AS cost_price,
             coalesce(sum(unfilled) FILTER (WHERE side = 'buy'), 0) AS working_buys,
             coalesce(sum(unfilled) FILTER (WHERE side = 'sell'), 0) AS working_sells,
             coalesce(sum(unfilled * unit) FILTER (WHERE side = 'buy'), 0) AS working_buys_usd,
             coalesce(sum(unfilled * unit) FILTER (WHERE side = 'sell'), 0) AS working_sells_usd
         FROM parts GROUP BY symbol
     )
-    SELECT name AS account, cash_usd, revision, opening_cash_usd,
-        CASE WHEN %(since)s::bigint IS NULL THEN opening_positions END AS opening_positions,
-        CASE WHEN %(since)s::bigint IS NULL THEN opening_marks END AS opening_marks,
+    SELECT name AS account, revision, accounts.day = %(day)s AS has_day_begun, pnl_usd,
+        opening_equity_usd + transfers_usd AS opening_equity_usd,
+        (SELECT json_agg(cash ORDER BY currency)::text FROM cash WHERE account = name) AS cash,
         (SELECT json_agg(holdings ORDER BY symbol)::text FROM holdings) AS holdings,
         -- An order that ended gives back the part of its new exposure that never filled.
         coalesce(released_usd, 0) - (
@@ -67,7 +75,7 @@ _BOOK = """
            AND status = 'scheduled' AND not_before <= %(now)s) AS orders_due,
         orders_released, released_usd, statement_timestamp() AS now
     FROM accounts
-    LEFT JOIN account_days ON account_days.account = name AND day = %(day)s
+    LEFT JOIN account_days ON account_days.account = name AND account_days.day = %(day)s
     WHERE name = %(name)s"""
 
 # An order that ended with nothing filled may fairly be sent again.
@@ -107,6 +115,10 @@ class AccountSnapshot:
     read_at: datetime
     orders_released: int  # ever
     released_usd: Decimal  # that day's new exposure, before any was cancelled
+    has_day_begun: bool
+    recorded_pnl_usd: Decimal | None
+    specs: dict[str, ContractSpec | None]  # that its holdings were booked under
+    rates: dict[str, Decimal | None]  # the last, of each other currency that it has a use for
 
 
 async def read_book(
@@ -143,26 +155,60 @@ async def read_snapshot(
     )
     if not row:
         raise LookupError(f"the account {name} has not been opened")
-    book, released_usd = _book(row, definition), Decimal(row["released_usd"] or 0)
-    return AccountSnapshot(
-        book, part.day, row["revision"], row["now"], row["orders_released"], released_usd
-    )
+    return _snapshot(row, definition, part.day)
 
 
-def _book(row: DictRow, definition: AccountDefinition) -> Book:
-    holdings = {}
-    for held in json.loads(row["holdings"] or "[]", parse_float=Decimal):
+def _snapshot(row: DictRow, definition: AccountDefinition, day: date) -> AccountSnapshot:
+    balances = {each["currency"]: each for each in _parsed(row["cash"])}
+    rates = {
+        code: Decimal(rate) for code, each in balances.items() if (rate := each["last_rate_usd"])
+    }
+    prices, holdings, specs = LastPrices({}, rates), {}, {}
+    for held in _parsed(row["holdings"]):
+        symbol, cost = held["symbol"], None
         if not held["position"]:  # the prices are those of a position that is gone
-            held |= {"carried_at_usd": None, "cost_usd": None}
-        carried = held["carried_at_usd"] or definition.carried_at_usd.get(held["symbol"])
-        holdings[held["symbol"]] = held | {"carried_at_usd": carried, "cost": cost_in(held)}
-    opening = {key: row[f"opening_{key}"] for key in Opening.model_fields}
-    opened = opening["positions"] is not None
-    recent = json.loads(row.get("recent") or "[]", parse_float=Decimal)
-    return Book.model_validate(
-        row
-        | {"holdings": holdings, "opening": opening if opened else None, "recent_orders": recent}
+            held |= {"carried_at_usd": None, "spec": None}
+        specs[symbol] = spec = _spec(held["spec"]) if held["spec"] else None
+        if (cost_usd := prices.unit_usd(held["cost_price"], spec)) is not None:
+            cost = Cost(usd=cost_usd, price=held["cost_price"])
+        holdings[symbol] = held | {
+            "carried_at_usd": held["carried_at_usd"] or definition.carried_at_usd.get(symbol),
+            "cost": cost,
+            "is_future": bool(spec and spec.is_future),
+            "is_unmarked": bool(held["position"] and not held["carried_at_usd"]),
+        }
+    cash = {code: Decimal(each["amount"]) for code, each in balances.items() if each["amount"]}
+    foreign = {
+        code: Balance(amount=cash[code], rate_usd=rates.get(code)) for code in cash if code != "USD"
+    }
+    foreign_usd = cents(prices.cash_usd({code: cash[code] for code in foreign}))
+    in_use = {*foreign, *(spec.currency for spec in specs.values() if spec)} - {"USD"}
+    parts = {
+        "holdings": holdings,
+        "cash_usd": cash.get("USD", 0) + foreign_usd,
+        "foreign_cash": foreign,
+        "recent_orders": _parsed(row.get("recent")),
+    }
+    return AccountSnapshot(
+        book=Book.model_validate(row | parts),
+        day=day,
+        revision=row["revision"],
+        read_at=row["now"],
+        orders_released=row["orders_released"],
+        released_usd=Decimal(row["released_usd"] or 0),
+        has_day_begun=bool(row["has_day_begun"]),
+        recorded_pnl_usd=row["pnl_usd"],
+        specs=specs,
+        rates={code: rates.get(code) for code in in_use},
     )
+
+
+def _parsed(text: str | None) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = json.loads(text or "[]", parse_float=Decimal)
+    return rows
+
+
+_spec = lru_cache(maxsize=1000)(TypeAdapter(ContractSpec).validate_json)
 
 
 async def exits_last_minute(session: Session, name: str) -> Counter[str]:
@@ -202,20 +248,15 @@ async def open_snapshot(
 
 
 async def _open(tx: Transaction, name: str, definition: AccountDefinition) -> None:
-    if await tx.execute(
-        "INSERT INTO accounts VALUES (%(name)s, %(cash)s) ON CONFLICT DO NOTHING",
-        name=name,
-        cash=definition.cash_usd,
-    ):
-        await tx.execute(
-            """INSERT INTO positions
-               SELECT %(name)s, * FROM unnest(%(symbols)s::text[], %(quantities)s::numeric[])""",
-            name=name,
-            symbols=list(definition.positions),
-            quantities=list(definition.positions.values()),
-        )
+    if await tx.execute("INSERT INTO accounts VALUES (%(name)s) ON CONFLICT DO NOTHING", name=name):
         opening = definition.model_dump(mode="json", include={"cash_usd", "positions"})
         tx.record(None, AccountOpened(account=name, **opening))
+        entry = partial(Entry, account=name, type="opening", time=tx.market_time(), source=SYSTEM)
+        cash = entry(id="opening:cash:USD", amount=definition.cash_usd, currency="USD")
+        held = [
+            entry(id=f"opening:{s}", symbol=s, quantity=q) for s, q in definition.positions.items()
+        ]
+        await journal.book(tx, name, [cash, *held])
 
 
 async def lock(tx: Transaction, name: str) -> None:
@@ -225,7 +266,3 @@ async def lock(tx: Transaction, name: str) -> None:
 async def positions(session: Session, name: str) -> dict[str, Decimal]:
     sql = "SELECT symbol, quantity FROM positions WHERE account = %(name)s AND quantity <> 0"
     return {row["symbol"]: row["quantity"] for row in await session.rows(sql, name=name)}
-
-
-def cost_in(row: DictRow) -> Cost | None:
-    return Cost(usd=row["cost_usd"], price=row["cost_price"]) if row["cost_usd"] else None

@@ -18,12 +18,13 @@ from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.values import Identifier
 from ordergate_domain.book.breaks import Break
-from ordergate_domain.book.cost_basis import Fill, is_foreign_pair
+from ordergate_domain.book.entries import Entry
 from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.events.accounts import AdjustedPosition, PositionsAdjusted
 from ordergate_domain.instruments.instrument import Instrument, Instruments
-from ordergate_domain.instruments.pricing import marks_from, point_value_usd
-from ordergate_ledger.book import accounts, fills, valuations
+from ordergate_domain.instruments.pricing import rates_from, spec_of
+from ordergate_ledger.book import accounts, journal
 from ordergate_ledger.book.reconciliations import Reconciliation
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders.orders import kept_reason
@@ -86,19 +87,28 @@ async def adopt(
 ) -> None:
     """`last` is from `lock`."""
     book = await accounts.read_book(tx, last.account, definition, market_time)
-    marks = marks_from(quotes, instruments, book)
-    # A position that is about to go must first have its price at the day's opening.
-    await valuations.keep(tx, book, definition.trading_day(market_time), marks, quotes)
-    adopted = []
+    entries, adopted = [], []
     for each in of_positions(last):
-        more = (each.theirs or Decimal(0)) - (each.ours or 0)
-        fill = _at_mark(more, instruments.find(each.subject), quotes, book)
-        await fills.book_fills(tx, last.account, [(each.subject, fill)])
-        adopted.append(
-            AdjustedPosition(
-                symbol=each.subject, ours=each.ours, theirs=each.theirs, price=fill.price
+        instrument = instruments.find(each.subject)
+        price = _price(instrument, quotes, book)
+        entries.append(
+            Entry(
+                account=last.account,
+                type="trade",
+                time=market_time,
+                time_is_estimate=True,
+                source=actor,
+                symbol=each.subject,
+                spec=spec_of(instrument),
+                quantity=(each.theirs or Decimal(0)) - (each.ours or 0),
+                price=price,
             )
         )
+        adopted.append(
+            AdjustedPosition(symbol=each.subject, ours=each.ours, theirs=each.theirs, price=price)
+        )
+    rates = rates_from(quotes, (instruments.find(each.symbol).currency for each in entries))
+    await journal.book(tx, last.account, entries, LastPrices({}, rates))
     await tx.execute(
         "UPDATE broker_accounts SET breaks = %(breaks)s WHERE account = %(account)s",
         account=last.account,
@@ -110,16 +120,11 @@ async def adopt(
     tx.record(None, adjusted, actor)
 
 
-def _at_mark(
-    quantity: Decimal, instrument: Instrument, quotes: Mapping[str, Quote], book: Book
-) -> Fill:
+def _price(instrument: Instrument, quotes: Mapping[str, Quote], book: Book) -> Decimal:
     if quote := quotes.get(instrument.symbol):
-        price = instrument.to_tick(quote.price) or quote.price
-        if point_usd := point_value_usd(instrument, price, quotes):
-            foreign = is_foreign_pair(instrument.asset_class, instrument.currency)
-            return Fill(quantity, price, point_usd, foreign)
-    if carried_usd := book.mark(instrument.symbol, {}):
-        return Fill(quantity, carried_usd, Decimal(1), is_foreign_pair=False)
+        return instrument.to_tick(quote.price) or quote.price
+    if instrument.currency == "USD" and (carried_usd := book.mark(instrument.symbol, {})):
+        return carried_usd / instrument.multiplier
     raise BadInput(
         f"{instrument.symbol} has no price, so the account could not be valued with it. "
         "Give the market source one, or change the position at the broker"

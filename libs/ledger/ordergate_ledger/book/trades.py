@@ -1,6 +1,4 @@
-"""What an account has traded, and what it began with."""
-
-from decimal import Decimal
+"""What an account has traded."""
 
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import Model
@@ -45,14 +43,3 @@ async def latest(
         offset=offset,
     )
     return [Trade.model_validate(row["message"] | row) for row in rows]
-
-
-async def opening_equity_usd(session: Session, account: str) -> Decimal | None:
-    """None for an account that opened with positions, as nothing priced them then."""
-    opening = await session.value(
-        """SELECT detail FROM events WHERE run_id IS NULL
-               AND CASE WHEN kind = 'account_opened' THEN detail->>'account' = %(account)s END
-           LIMIT 1""",
-        account=account,
-    )
-    return Decimal(opening["cash_usd"]) if opening and not opening["positions"] else None

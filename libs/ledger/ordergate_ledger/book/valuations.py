@@ -1,14 +1,18 @@
-"""The prices that the ledger keeps: each holding's first of the day, and its last."""
+"""Records an account's latest prices, and what they tell that the journal lacks."""
 
 from collections.abc import Mapping
-from datetime import date
 from decimal import Decimal
 
-from psycopg.types.json import Jsonb
-
 from ordergate_contracts.messages.quotes import Quote
-from ordergate_domain.book.exposure import Book, Marks
-from ordergate_ledger.book import accounts
+from ordergate_contracts.users import SYSTEM
+from ordergate_domain.book.entries import Entry
+from ordergate_domain.book.exposure import Marks
+from ordergate_domain.book.marks import LastPrices
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_domain.instruments.pricing import rates_from, spec_of
+from ordergate_ledger.book import accounts, days, journal, positions
+from ordergate_ledger.book.accounts import AccountSnapshot
+from ordergate_ledger.book.positions import Stored
 from ordergate_ledger.db.database import Transaction
 
 # A smaller move is not worth a write.
@@ -16,43 +20,92 @@ _NOTABLE_MOVE = Decimal("0.0005")
 
 
 async def keep(
-    tx: Transaction, book: Book, day: date, marks: Marks, quotes: Mapping[str, Quote]
+    tx: Transaction,
+    whole: AccountSnapshot,
+    marks: Marks,
+    quotes: Mapping[str, Quote],
+    instruments: Instruments,
 ) -> bool:
-    """Says whether the day's opening or a position's cost was set, which `book` then lacks."""
-    opening = book.opening
-    held = {symbol: each for symbol, each in book.holdings.items() if each.position}
-    wanted = opening.positions.keys() - opening.marks.keys() if opening else held.keys()
-    first_marks = {symbol: marks[symbol] for symbol in wanted if symbol in marks}
+    """Says whether more than marks has changed, so that `whole` must be read again."""
+    book = whole.book
+    priced = {s: each for s, each in book.holdings.items() if each.position and s in marks}
+    new = {
+        symbol
+        for symbol, each in priced.items()
+        if each.is_unmarked
+        or not each.cost
+        or whole.specs[symbol] != spec_of(instruments.find(symbol))
+    }
     moved = [
         symbol
-        for symbol, each in held.items()
-        if (mark := marks.get(symbol))
-        and (not each.cost or abs(mark - (each.carried_at_usd or 0)) > mark * _NOTABLE_MOVE)
+        for symbol, each in priced.items()
+        if symbol not in new
+        and abs(marks[symbol] - (each.carried_at_usd or 0)) > marks[symbol] * _NOTABLE_MOVE
     ]
-    if opening and not first_marks and not moved:
+    currencies = {*whole.rates, *(instruments.find(symbol).currency for symbol in new)}
+    rates = rates_from(quotes, currencies)
+    has_new_rate = any(rates.get(code, rate) != rate for code, rate in whole.rates.items())
+    is_new_day = not whole.has_day_begun
+    if not (new or moved or has_new_rate or is_new_day):
         return False
     await accounts.lock(tx, book.account)
-    # The day's loss is measured from this, so what it already holds never changes.
+    if is_new_day:
+        stored = await positions.read(tx, book.account, None)
+        await days.begin(tx, book.account, whole.day, stored.prices.value_usd(stored.positions))
+    if has_new_rate:
+        await _keep_rates(tx, book.account, rates)
+    if new:
+        await _book_first_prices(tx, book.account, new, quotes, rates, instruments)
+    # A position that has changed meanwhile may have been split, and these prices not.
     await tx.execute(
-        """INSERT INTO account_days VALUES (%(name)s, %(day)s, %(cash)s, %(held)s, %(marks)s)
-           ON CONFLICT (account, day) DO UPDATE
-           SET opening_marks = excluded.opening_marks || account_days.opening_marks""",
+        """UPDATE positions SET last_mark_usd = seen.mark, marked_at = seen.time
+           FROM unnest(%(symbols)s::text[], %(marks)s::numeric[], %(times)s::timestamptz[])
+                AS seen (symbol, mark, time)
+           WHERE account = %(name)s AND positions.symbol = seen.symbol AND revision <= %(read)s""",
         name=book.account,
-        day=day,
-        cash=book.cash_usd,
-        held=Jsonb({symbol: each.position for symbol, each in held.items()}),
-        marks=Jsonb(first_marks),
-    )
-    # A position that the account opened with counts as bought at its first price.
-    await tx.execute(
-        """UPDATE positions SET last_mark_usd = seen.mark, cost_usd = coalesce(cost_usd, seen.mark),
-                                cost_price = coalesce(cost_price, seen.price)
-           FROM unnest(%(symbols)s::text[], %(marks)s::numeric[], %(prices)s::numeric[])
-                AS seen (symbol, mark, price)
-           WHERE account = %(name)s AND positions.symbol = seen.symbol""",
-        name=book.account,
+        read=whole.revision,
         symbols=moved,
         marks=[marks[symbol] for symbol in moved],
-        prices=[quotes[symbol].price for symbol in moved],
+        times=[quotes[symbol].time for symbol in moved],
     )
-    return not opening or bool(first_marks) or any(not held[symbol].cost for symbol in moved)
+    return bool(new or has_new_rate or is_new_day)
+
+
+async def _keep_rates(tx: Transaction, account: str, rates: Mapping[str, Decimal]) -> None:
+    """Cash that gets its first rate adds to equity, and is no profit."""
+    stored = await positions.read(tx, account, ())
+    first = LastPrices({}, {c: r for c, r in rates.items() if c not in stored.prices.rates})
+    latest = LastPrices({}, stored.prices.rates | dict(rates))
+    await positions.write(
+        tx, account, Stored(stored.positions, stored.cash, latest), first.cash_usd(stored.cash)
+    )
+
+
+async def _book_first_prices(
+    tx: Transaction,
+    account: str,
+    symbols: set[str],
+    quotes: Mapping[str, Quote],
+    rates: dict[str, Decimal],
+    instruments: Instruments,
+) -> None:
+    stored, entries = await positions.read(tx, account, symbols), []
+    for symbol, position in stored.positions.items():
+        instrument, quote = instruments.find(symbol), quotes[symbol]
+        spec = spec_of(instrument)
+        is_known = position.cost_price is not None and symbol in stored.prices.marks
+        if position.quantity and not (is_known and position.spec == spec):
+            entries.append(
+                Entry(
+                    account=account,
+                    type="valuation" if position.spec in (None, spec) else "redefinition",
+                    time=tx.market_time(),
+                    time_is_estimate=True,
+                    source=SYSTEM,
+                    symbol=symbol,
+                    spec=spec,
+                    price=instrument.to_tick(quote.price) or quote.price,
+                )
+            )
+    if entries:
+        await journal.book(tx, account, entries, LastPrices({}, rates))

@@ -32,6 +32,7 @@ from ordergate_contracts.users import SYSTEM
 from ordergate_domain.events.base import Event
 from ordergate_ledger.db.writes import Row, Writes
 from ordergate_runtime.lifecycle import side_effects
+from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_runtime.lifecycle.transient_errors import TransientError, describe
 from ordergate_runtime.observability.telemetry import traceparent
 
@@ -106,8 +107,9 @@ class Transaction(Session):
     What `insert` and `update` are given is written just before the next statement, or the commit.
     """
 
-    def __init__(self, connection: Connection, begin: str = "BEGIN") -> None:
+    def __init__(self, connection: Connection, begin: str, clock: MarketClock) -> None:
         super().__init__(connection)
+        self.market_time = clock.now
         self._begin = begin
         self._only_reads = "READ ONLY" in begin
         self._writes = Writes()
@@ -134,6 +136,12 @@ class Transaction(Session):
         self._events.append(
             {"run_id": run_id, "kind": event.kind, "actor": actor, "detail": detail}
         )
+
+    def write_events(self) -> None:
+        """Let the next statement see what has been recorded so far."""
+        for event in self._events:
+            self._writes.insert("events", event)
+        self._events = []
 
     def queue(
         self,
@@ -178,8 +186,7 @@ class Transaction(Session):
 
     async def commit(self) -> bool:
         """Says whether there are messages to relay."""
-        for event in self._events:
-            self._writes.insert("events", event)
+        self.write_events()
         # A halt is announced ahead of the thousands of cancels that it may cause.
         for message in sorted(self._messages, key=lambda each: each["subject"] not in _URGENT):
             self._writes.insert("outbox", message)
@@ -207,8 +214,9 @@ class Transaction(Session):
 
 
 class Ledger:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, clock: MarketClock | None = None) -> None:
         self.url = url
+        self._clock = clock or MarketClock()
         self._pool = _pool(url, 2, POOL_SIZE, _SETTINGS)
         self._pools = (self._pool, _pool(url, 0, _BY_KEY_POOL_SIZE, _SETTINGS + _BY_KEY))
         self.on_queued: Callable[[], None] = lambda: None
@@ -276,7 +284,7 @@ class Ledger:
         if isinstance(on, Transaction):
             raise TypeError("a transaction cannot hold another; use its `attempt`")
         async with nullcontext(on) if on else self.session() as session:
-            tx = Transaction(session.connection, begin)
+            tx = Transaction(session.connection, begin, self._clock)
             try:
                 yield tx
                 queued = await tx.commit()

@@ -156,35 +156,48 @@ CREATE INDEX approvals_to_escalate
 
 -- The book ----------------------------------------------------------------------------------------
 
--- Each account's cash.
+-- Its row is the lock on all of an account's book.
 CREATE TABLE accounts (
     name             text PRIMARY KEY,
-    cash_usd         numeric NOT NULL,
     orders_released  bigint NOT NULL DEFAULT 0,
-    revision         bigint NOT NULL DEFAULT 0  -- grows with each booking of fills
+    revision         bigint NOT NULL DEFAULT 0,  -- grows with each booking
+    day              date  -- the one that it is in
 );
 
--- What each account holds.
+-- What each account holds or has held, as the journal's entries leave it. The row with no symbol
+-- has what belongs to none, such as deposits.
 CREATE TABLE positions (
     account        text NOT NULL REFERENCES accounts,
     symbol         text NOT NULL,
     quantity       numeric NOT NULL,
+    cost_price     numeric,  -- the average, as it is quoted
+    spec           json,  -- how its price becomes cash
+    detail         json NOT NULL,  -- its P&L, each agent's share, and the cash that it has moved
     revision       bigint NOT NULL DEFAULT 0,  -- the account's, when this last changed
-    -- Each for one unit, and null until an opening position has had a price.
-    last_mark_usd  numeric,
-    cost_usd       numeric,
-    cost_price     numeric,
+    last_mark_usd  numeric,  -- for one unit
+    marked_at      timestamptz,
     PRIMARY KEY (account, symbol)
 );
 
--- How an account began each day, in its time zone and on the market clock.
+-- Each account's cash, as the journal's entries leave it.
+CREATE TABLE cash (
+    account        text NOT NULL REFERENCES accounts,
+    currency       text NOT NULL,
+    amount         numeric NOT NULL,
+    last_rate_usd  numeric,
+    PRIMARY KEY (account, currency)
+);
+
+-- Each day of an account, in its time zone and on the market clock. Its equity is the sum of the
+-- opening, the transfers and the P&L.
 CREATE TABLE account_days (
-    account            text NOT NULL REFERENCES accounts,
-    day                date NOT NULL,
-    opening_cash_usd   numeric NOT NULL,
-    opening_positions  jsonb NOT NULL,
-    opening_marks      jsonb NOT NULL,
-    released_usd       numeric NOT NULL DEFAULT 0,  -- new exposure, before any was cancelled
+    account             text NOT NULL REFERENCES accounts,
+    day                 date NOT NULL,
+    opening_equity_usd  numeric NOT NULL,
+    transfers_usd       numeric NOT NULL DEFAULT 0,
+    pnl_usd             numeric NOT NULL DEFAULT 0,  -- as it was last seen
+    pnl_at_high_usd     numeric NOT NULL DEFAULT 0,  -- what would bring equity to its highest ever
+    released_usd        numeric NOT NULL DEFAULT 0,  -- new exposure, before any was cancelled
     PRIMARY KEY (account, day)
 );
 
@@ -306,8 +319,6 @@ CREATE TABLE paper_positions (
     account     text NOT NULL REFERENCES paper_accounts,
     symbol      text NOT NULL,
     quantity    numeric NOT NULL,
-    cost_usd    numeric,
-    cost_price  numeric,
     PRIMARY KEY (account, symbol)
 );
 
@@ -511,6 +522,22 @@ CREATE TABLE events (
     salt    uuid DEFAULT gen_random_uuid()  -- for the digests of its free text, and erased with it
 );
 CREATE INDEX events_by_run ON events (run_id, seq);
+
+-- The journal is those events that change an account's book, so it is sealed with the rest.
+CREATE VIEW journal AS
+    SELECT seq, run_id, at, detail ->> 'account' AS account, detail ->> 'id' AS id,
+        coalesce(detail ->> 'symbol', '') AS symbol, detail ->> 'to_symbol' AS to_symbol,
+        detail AS entry
+    FROM events WHERE kind = 'journal_entry';
+CREATE INDEX journal_by_account ON events ((detail ->> 'account'), seq)
+    WHERE kind = 'journal_entry';
+CREATE INDEX journal_by_symbol
+    ON events ((detail ->> 'account'), coalesce(detail ->> 'symbol', ''), seq)
+    WHERE kind = 'journal_entry';
+CREATE INDEX journal_by_second_symbol ON events ((detail ->> 'to_symbol'))
+    WHERE kind = 'journal_entry' AND detail ->> 'to_symbol' IS NOT NULL;
+CREATE UNIQUE INDEX journal_by_id ON events ((detail ->> 'account'), (detail ->> 'id'))
+    WHERE kind = 'journal_entry' AND run_id IS NULL;
 
 -- The signed hash chain. A seal covers events with consecutive numbers. Two replicas that would
 -- extend the chain from the same seal begin at the same event, so the key lets only one of them.

@@ -39,8 +39,9 @@ async def confirm(tx: Transaction, sent: list[Order]) -> None:
         event = OrderSent(order_id=each.order_id, attempts=each.attempts)
         order = orders.apply(tx, locked[each.order_id], event)
         if order.assume_fill:
-            changes.append((order, orders.apply(tx, order, _filled_in_full(order), "assumed")))
-    await fills.book_reports(tx, changes)
+            filled = orders.apply(tx, order, _filled_in_full(order), "assumed")
+            changes.append((order, filled, None))
+    await fills.book_reports(tx, changes, "assumed")
 
 
 def _filled_in_full(order: Order) -> OrderReported:

@@ -28,6 +28,7 @@ async def apply_reports(
     """One report each, with what `orders.find` gave for its id. Gives what is wrong with each."""
     faults: dict[str, BadInput] = {}
     events = [OrderReported(**dict(r) | {"reason": kept_reason(r.reason)}) for _, r in reports]
+    times = {report.order_id: report.time for _, report in reports}
     for name in sorted({known.message.account for known, _ in reports}):
         await accounts.lock(tx, name)
     for (known, _), event in zip(reports, events, strict=True):
@@ -42,8 +43,8 @@ async def apply_reports(
     for event in sound:
         order = locked[event.order_id]
         try:
-            changes.append((order, orders.apply(tx, order, event, actor)))
+            changes.append((order, orders.apply(tx, order, event, actor), times[event.order_id]))
         except BadInput as fault:
             faults[event.order_id] = fault
-    await book_reports(tx, changes)
+    await book_reports(tx, changes, actor)
     return [faults.get(event.order_id) for event in events]

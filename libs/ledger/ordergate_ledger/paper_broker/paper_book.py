@@ -6,8 +6,7 @@ from psycopg.types.json import Json
 
 from ordergate_contracts.messages.orders import ENDED, OrderReport, ReportStatus
 from ordergate_contracts.models import Model
-from ordergate_contracts.values import Number, Time, cents
-from ordergate_domain.book.cost_basis import Cost, Fill
+from ordergate_contracts.values import Number, Time
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_ledger.db.database import Session, Transaction
 
@@ -51,11 +50,12 @@ async def open_once(session: Session, account: str) -> None:
     """From the ledger's account. One statement, so that cash and positions are of one moment."""
     await session.execute(
         """WITH opened AS (
-               INSERT INTO paper_accounts SELECT name, cash_usd FROM accounts WHERE name = %(a)s
+               INSERT INTO paper_accounts SELECT account, amount FROM cash
+               WHERE account = %(a)s AND currency = 'USD'
                ON CONFLICT DO NOTHING RETURNING account)
            INSERT INTO paper_positions
-           SELECT account, symbol, quantity, cost_usd, cost_price
-           FROM positions JOIN opened USING (account)""",
+           SELECT account, symbol, quantity
+           FROM positions JOIN opened USING (account) WHERE quantity <> 0""",
         a=account,
     )
 
@@ -108,22 +108,16 @@ async def store(tx: Transaction, account: str, order: PaperOrder) -> None:
 
 
 async def book_fill(
-    tx: Transaction, account: str, symbol: str, fill: Fill, fee_usd: Decimal
+    tx: Transaction, account: str, symbol: str, quantity: Decimal, paid_usd: Decimal
 ) -> None:
-    sql = "SELECT * FROM paper_positions WHERE account = %(account)s AND symbol = %(symbol)s"
-    row = await tx.row(sql, account=account, symbol=symbol)
-    position = row["quantity"] if row else Decimal(0)
-    cost = Cost(usd=row["cost_usd"], price=row["cost_price"]) if row and row["cost_usd"] else None
     await tx.execute(
         """WITH paid AS (
                UPDATE paper_accounts SET cash_usd = cash_usd - %(paid)s WHERE account = %(account)s)
-           INSERT INTO paper_positions
-           VALUES (%(account)s, %(symbol)s, %(held)s, %(usd)s, %(price)s)
-           ON CONFLICT (account, symbol) DO UPDATE
-           SET (quantity, cost_usd, cost_price) = (%(held)s, %(usd)s, %(price)s)""",
+           INSERT INTO paper_positions VALUES (%(account)s, %(symbol)s, %(more)s)
+           ON CONFLICT (account, symbol)
+           DO UPDATE SET quantity = paper_positions.quantity + %(more)s""",
         account=account,
         symbol=symbol,
-        held=position + fill.quantity,
-        paid=cents(fill.paid_usd(position, cost)) + fee_usd,
-        **dict(fill.cost_after(position, cost)),
+        more=quantity,
+        paid=paid_usd,
     )

@@ -86,6 +86,9 @@ STREAMS = {
     Subject.PAPER_ORDERS: _orders("PAPER_ORDERS", "gateway"),
     Subject.PAPER_CANCELS: _cancels("PAPER_CANCELS", "gateway"),
     Subject.ORDERS_REPORTED: _queue("REPORTS", "orchestrator", 250_000, 64 * _MIB, internal=False),
+    Subject.ACCOUNT_ACTIVITY: _queue(
+        "ACTIVITY", "orchestrator", 250_000, 32 * _MIB, internal=False
+    ),
     Subject.MARKET_QUOTES: Stream(
         "QUOTES", max_age_seconds=_WEEK, max_messages=50_000, max_bytes=32 * _MIB
     ),

@@ -10,4 +10,7 @@ class MarketClock:
         self._offset = as_of - datetime.now(UTC) if as_of else timedelta(0)
 
     def now(self) -> datetime:
-        return datetime.now(UTC) + self._offset
+        return self.at(datetime.now(UTC))
+
+    def at(self, real_time: datetime) -> datetime:
+        return real_time + self._offset

@@ -30,6 +30,7 @@ _STATUS: dict[RefusalCode, int] = {
     "fingerprint_mismatch": 409,
     "would_release": 409,
     "signal_id_reused": 409,
+    "id_reused": 409,
     "too_large": 413,
     "bad_input": 422,
     "edit_blocked": 422,

@@ -1,6 +1,6 @@
-"""Orders, positions and cash, and what a person does about them."""
+"""Orders, and what a person does about them."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 
 from ordergate_api.http.problems import as_not_found
 from ordergate_api.http.requests import Admin, Approver, Body, Paging, Trader, Using, Viewer
@@ -27,10 +27,8 @@ from ordergate_ledger.orders import cancels, order_lists, orders, resolutions
 from ordergate_ledger.orders.orders import kept_reason
 from ordergate_ledger.orders.resolutions import GivenReason, Resolution
 from ordergate_market.quoting import quotes_for
-from ordergate_portfolio import portfolio
-from ordergate_portfolio.portfolio import Portfolio
 
-router = APIRouter(tags=["book"])
+router = APIRouter(tags=["orders"])
 
 
 class Cancellation(StrictModel):
@@ -119,13 +117,6 @@ async def adopt_positions(
             tx, last, definition, config.instruments, quotes, clock.now(), asked.reason, user.name
         )
         return await _last(tx, account)
-
-
-@router.get("/portfolio", response_model=Portfolio)
-async def read_portfolio(context: Using, user: Viewer, account: str = "default") -> Response:
-    config = visibility.config_for(context, user)
-    valued = await portfolio.value(context.books, context.market, config, account)
-    return Response((await valued.portfolio()).json_text, media_type="application/json")
 
 
 async def _last(session: Session, account: str) -> ReconciliationView:

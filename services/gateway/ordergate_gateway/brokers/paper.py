@@ -121,5 +121,7 @@ class PaperBroker:
             if index >= len(resting) or order != resting[index]:
                 await paper_book.store(tx, account, order)
         for trade in trades:
-            await paper_book.book_fill(tx, account, symbol, trade.fill, trade.fee_usd)
+            await paper_book.book_fill(
+                tx, account, symbol, trade.quantity, trade.value_usd + trade.fee_usd
+            )
         return orders

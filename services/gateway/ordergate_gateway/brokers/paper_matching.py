@@ -9,7 +9,6 @@ from ordergate_contracts.messages.orders import ReportStatus
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import cents, to_step
-from ordergate_domain.book.cost_basis import Fill, is_foreign_pair
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_gateway.brokers.paper_prices import PriceRange, Prices
 from ordergate_ledger.paper_broker.paper_book import PaperOrder
@@ -29,7 +28,9 @@ class FillModel:
 
 @dataclass(frozen=True)
 class Trade:
-    fill: Fill
+    quantity: Decimal  # negative for a sale, as its value is
+    price: Decimal
+    value_usd: Decimal
     fee_usd: Decimal
 
 
@@ -125,7 +126,7 @@ class _Book:
         if quantity:
             trade = self._trade(order, self._slipped(order, price), quantity)
             self.trades.append(trade)
-            self.position += trade.fill.quantity
+            self.position += trade.quantity
             order = _after(order, trade, time)
         if is_stop and order.is_open and not self._held_against(side):
             status: ReportStatus = "cancelled" if order.filled_quantity else "rejected"
@@ -146,8 +147,9 @@ class _Book:
         if ticket.symbol == f"USD/{currency}":  # its own price is the exchange rate
             point_usd = point_usd * ticket.reference_price / price
         signed = quantity if ticket.side == "buy" else -quantity
-        fill = Fill(signed, price, point_usd, is_foreign_pair(ticket.asset_class, currency))
-        return Trade(fill, cents(quantity * fill.unit_usd * self.terms.fee_bps * _BASIS_POINT))
+        value_usd = signed * price * point_usd
+        fee_usd = cents(abs(value_usd) * self.terms.fee_bps * _BASIS_POINT)
+        return Trade(signed, price, cents(value_usd), fee_usd)
 
 
 def _first_price(order: PaperOrder, low: Decimal, high: Decimal) -> Decimal | None:
@@ -171,10 +173,10 @@ def _touch(quote: Quote, side: Side) -> Decimal:
 
 
 def _after(order: PaperOrder, trade: Trade, time: datetime) -> PaperOrder:
-    more, average = abs(trade.fill.quantity), trade.fill.price
+    more, average = abs(trade.quantity), trade.price
     filled = order.filled_quantity + more
     if order.average_price:
-        value = order.filled_quantity * order.average_price + more * trade.fill.price
+        value = order.filled_quantity * order.average_price + more * trade.price
         average = to_step(value / filled, _AVERAGE_STEP, ROUND_HALF_EVEN)
     return order.model_copy(
         update={

@@ -12,7 +12,7 @@ from ordergate_contracts.messages.signals import derived_id
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.values import iso
 from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
-from ordergate_ledger.book import accounts, valuations
+from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders.create import NewOrders
 from ordergate_ledger.orders.orders import LockedOrder
@@ -98,8 +98,6 @@ class ReleaseBatch:
         )
         book = valuation.with_totals(part, snapshot.book).narrowed(listed, valuation.marks)
         marks = {symbol: mark for each in checks for symbol, mark in each.verdict.marks.items()}
-        quotes = {symbol: q for each in checks for symbol, q in each.proposal.quotes.items()}
-        await valuations.keep(tx, book, snapshot.day, marks, quotes)
         rates = (each.verdict.limits.max_orders_per_minute for each in checks)
         is_busy = any(most and book.orders_last_minute + len(actions) > most for most in rates)
         exits = await accounts.exits_last_minute(tx, name) if is_busy else Counter()

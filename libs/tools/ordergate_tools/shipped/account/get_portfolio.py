@@ -10,6 +10,7 @@ from ordergate_contracts.values import plain
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import trades
 from ordergate_ledger.orders import orders
+from ordergate_portfolio.pnl import read_pnl
 from ordergate_tools.base import Scope, tool
 from ordergate_tools.results import footer, usd_text
 
@@ -31,12 +32,9 @@ async def get_portfolio(scope: Scope, arguments: Arguments) -> dict[str, Any]:
     async with scope.ledger.session() as session:
         working = await orders.working(session, scope.account, agents, _MAX_ORDERS + 1)
         traded = await trades.latest(session, scope.account, agents, arguments.trades + 1)
-        opening_usd = await trades.opening_equity_usd(session, scope.account)
     whole, positions = await valued.portfolio(), await valued.filled_positions()
+    pnl = await read_pnl(scope.ledger, valued)
 
-    gains = [each.unrealised_pnl_usd for each in positions]
-    unrealised = None if None in gains else sum(filter(None, gains), Decimal(0))
-    total = _less(whole.equity_usd, opening_usd)
     notes = []
     if len(positions) > _MAX_POSITIONS:
         notes.append(
@@ -50,18 +48,14 @@ async def get_portfolio(scope: Scope, arguments: Arguments) -> dict[str, Any]:
         notes.append("A position with no price has its last known value, or none.")
     if stale := [each.symbol for each in positions[:_MAX_POSITIONS] if each.symbol in valued.stale]:
         notes.append(f"These are valued at stale prices: {', '.join(stale)}.")
-    if opening_usd is None:
-        notes.append(
-            "The account opened with positions, so its total and realised P&L are unknown."
-        )
     return {
         "account": scope.account,
         "cash_usd": usd_text(whole.cash_usd),
         "equity_usd": usd_text(whole.equity_usd),
         "daily_pnl_usd": usd_text(whole.daily_pnl_usd),
-        "unrealised_pnl_usd": usd_text(unrealised),
-        "realised_pnl_usd": usd_text(_less(total, unrealised)),
-        "total_pnl_usd": usd_text(total),
+        "unrealised_pnl_usd": usd_text(pnl.unrealised_pnl_usd),
+        "realised_pnl_usd": usd_text(_less(pnl.total_pnl_usd, pnl.unrealised_pnl_usd)),
+        "total_pnl_usd": usd_text(pnl.total_pnl_usd),
         "positions": positions[:_MAX_POSITIONS],
         "open_orders": [_open_order(order, scope.user) for order in working[:_MAX_ORDERS]],
         # A signal's id is its sender's own text, which a model has no need to read.

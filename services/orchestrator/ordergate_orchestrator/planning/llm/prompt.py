@@ -62,7 +62,7 @@ def _account(context: PlanningContext, priced: list[str]) -> dict[str, Any]:
     symbols = list(dict.fromkeys([*named, *context.largest_first()]))
     listed = {symbol: book.holdings[symbol] for symbol in symbols[:_MAX_HOLDINGS]}
     others = [book.holdings[symbol].carried_usd for symbol in symbols[_MAX_HOLDINGS:]]
-    shown = {"holdings": listed, "opening": book.opening and book.opening.of(listed)}
+    shown = {"holdings": listed}
     return book.model_copy(update=shown).model_dump(mode="json", exclude_defaults=True) | {
         "other_holdings": {"count": len(others), "value_usd": plain(cents(sum(others, Decimal(0))))}
     }

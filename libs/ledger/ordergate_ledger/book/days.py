@@ -1,0 +1,64 @@
+"""Each day's equity and P&L, and the highest equity so far.
+
+A day stores its P&L rather than its equity, so a transfer and a valuation cannot undo each other.
+"""
+
+from datetime import date
+from decimal import Decimal
+
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number, cents
+from ordergate_ledger.db.database import Session, Transaction
+
+
+class Day(Model):
+    day: date
+    equity_usd: Number  # at the day's last prices
+    pnl_usd: Number
+    transfers_usd: Number
+    high_usd: Number  # the highest equity up to then, moved by each transfer since
+
+
+async def begin(tx: Transaction, account: str, day: date, recorded_equity_usd: Decimal) -> None:
+    """A day opens as the one before it was last seen. The account is locked."""
+    await tx.execute(
+        """WITH moved AS (UPDATE accounts SET day = %(day)s WHERE name = %(account)s)
+           INSERT INTO account_days (account, day, opening_equity_usd, pnl_at_high_usd)
+           SELECT %(account)s, %(day)s,
+               coalesce(opening_equity_usd + transfers_usd + pnl_usd, %(equity)s),
+               coalesce(pnl_at_high_usd - pnl_usd, 0)
+           FROM accounts
+           LEFT JOIN account_days AS last ON (account, last.day) = (name, accounts.day)
+           WHERE name = %(account)s
+           ON CONFLICT DO NOTHING""",
+        account=account,
+        day=day,
+        equity=recorded_equity_usd,
+    )
+
+
+async def record_pnl(session: Session, account: str, day: date, pnl_usd: Decimal) -> None:
+    await session.execute(
+        """UPDATE account_days
+           SET pnl_usd = %(pnl)s, pnl_at_high_usd = greatest(pnl_at_high_usd, %(pnl)s)
+           WHERE account = %(account)s AND day = %(day)s""",
+        account=account,
+        day=day,
+        pnl=pnl_usd,
+    )
+
+
+async def latest(session: Session, account: str, count: int) -> list[Day]:
+    """Oldest first."""
+    rows = await session.rows(
+        """SELECT pnl_usd, transfers_usd, day,
+               opening_equity_usd + transfers_usd + pnl_usd AS equity_usd,
+               opening_equity_usd + transfers_usd + pnl_at_high_usd AS high_usd
+           FROM account_days WHERE account = %(account)s ORDER BY day DESC LIMIT %(count)s""",
+        account=account,
+        count=count,
+    )
+    return [
+        Day(day=row.pop("day"), **{name: cents(figure) for name, figure in row.items()})
+        for row in reversed(rows)
+    ]

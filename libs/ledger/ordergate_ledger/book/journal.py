@@ -1,0 +1,197 @@
+"""The journal. `book` is the one way in which an account's positions and cash change.
+
+An entry is an event of the sealed record, and `journal` is a view of those events.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from ordergate_domain.book import projection
+from ordergate_domain.book.entries import NO_SYMBOL, Entry
+from ordergate_domain.book.marks import LastPrices
+from ordergate_domain.book.positions import Position
+from ordergate_domain.book.projection import Positions
+from ordergate_ledger.book import positions
+from ordergate_ledger.book.positions import Stored
+from ordergate_ledger.db.database import Session, Transaction
+from ordergate_ledger.db.paging import Page, read_page
+
+_PAGE = 2000
+# What an entry older than this makes or loses is no part of today's P&L.
+_RECENT = timedelta(days=1)
+
+
+async def book(
+    tx: Transaction, account: str, entries: Sequence[Entry], prices: LastPrices | None = None
+) -> dict[str, tuple[Decimal, Decimal]]:
+    """Gives each position that changed, before and after. The account is locked.
+
+    `prices` are for symbols and currencies that the account has no price for yet.
+    """
+    now = tx.market_time()
+    stored = await positions.read(tx, account, {s for each in entries for s in each.symbols})
+    entries = _timed(entries, stored.positions, now)
+    after = await _applied(tx, account, entries, stored)
+    transferred_usd = _take_first_prices(stored, entries, after, prices)
+    before, last = stored.positions, stored.prices
+
+    def is_pnl(entry: Entry) -> bool:
+        return not entry.is_transfer and entry.time > now - _RECENT
+
+    transfers = [each for each in entries if not is_pnl(each)]
+    specs = {symbol: position.spec for symbol, position in after.items()}
+    if transfers:
+        is_all = len(transfers) == len(entries)
+        moved = after if is_all else await _applied(tx, account, transfers, stored)
+        transferred_usd -= last.value_usd(before)
+        last.follow(transfers, specs)
+        transferred_usd += last.value_usd(before | moved)
+    last.follow(filter(is_pnl, entries), specs)
+    cash = defaultdict(Decimal, stored.cash)
+    for symbol, position in after.items():
+        for currency in {*position.cash, *before[symbol].cash}:
+            cash[currency] += position.cash.get(currency, 0) - before[symbol].cash.get(currency, 0)
+    await positions.write(tx, account, Stored(after, cash, last), transferred_usd)
+    for entry in entries:
+        tx.record(entry.run_id, entry, entry.source)
+    # The journal is in the order of booking, and a second booking in this transaction may replay.
+    tx.write_events()
+    changes = ((symbol, before[symbol].quantity, after[symbol].quantity) for symbol in after)
+    return {symbol: (old, new) for symbol, old, new in changes if old != new}
+
+
+def _timed(entries: Sequence[Entry], held: Positions, now: datetime) -> list[Entry]:
+    """Fills that merely overtook each other keep their order of arrival, and so need no replay.
+
+    So does everything, if a restart has set the market clock back.
+    """
+    latest = {symbol: position.time for symbol, position in held.items() if position.time}
+    timed = []
+    for entry in entries:
+        time, restructured_at = min(entry.time, now), held[entry.symbol].restructured_at
+        last = max((latest[each] for each in entry.symbols if each in latest), default=time)
+        is_plain = entry.is_fill and not (restructured_at and time < restructured_at)
+        if entry.time_is_estimate and (is_plain or last > now):
+            time = max(time, last)
+        timed.append(entry if time == entry.time else entry.model_copy(update={"time": time}))
+        if entry.symbol != NO_SYMBOL:
+            latest[entry.symbol] = max(time, last)
+    return timed
+
+
+async def _applied(
+    tx: Transaction, account: str, entries: Sequence[Entry], stored: Stored
+) -> Positions:
+    """The positions that these entries change, as they leave them."""
+    symbols = {symbol for entry in entries for symbol in entry.symbols}
+    after = defaultdict(Position, {each: deepcopy(stored.positions[each]) for each in symbols})
+    late: set[str] = set()
+    for entry in entries:
+        if late.isdisjoint(entry.symbols) and projection.follows(entry, after):
+            projection.apply(entry, after)
+        else:
+            late.update(entry.symbols)
+    if late:
+        after |= await replay(tx, account, late, entries)
+        if linked := after.keys() - stored.positions.keys():
+            more = await positions.read(tx, account, linked)
+            stored.positions |= {symbol: more.positions[symbol] for symbol in linked}
+            stored.prices.marks |= more.prices.marks
+    return after
+
+
+def _take_first_prices(
+    stored: Stored, entries: Sequence[Entry], after: Positions, given: LastPrices | None
+) -> Decimal:
+    """Gives what they add to the value of what was already held, which is no profit."""
+    last, held = stored.prices, stored.positions
+    unpriced_usd = last.cash_usd(stored.cash) + last.held_usd(held)
+    for currency, rate in given.rates.items() if given else ():
+        if currency not in last.rates or not stored.cash.get(currency):
+            last.rates[currency] = rate
+    for symbol, position in held.items():
+        if not position.quantity:
+            last.marks.pop(symbol, None)
+        if symbol in after and symbol not in last.marks:
+            position.spec = position.spec or after[symbol].spec
+    first = LastPrices(dict(given.marks) if given else {}, last.rates)
+    specs = {symbol: position.spec for symbol, position in after.items()}
+    first.follow(
+        (each for each in entries if each.is_fill and each.symbol not in first.marks), specs
+    )
+    last.marks = first.marks | last.marks
+    return last.cash_usd(stored.cash) + last.held_usd(held) - unpriced_usd
+
+
+async def replay(
+    session: Session, account: str, symbols: Collection[str], new: Sequence[Entry] = ()
+) -> Positions:
+    """These symbols' positions from their entries, with those of each symbol that they affect."""
+    found: dict[int, Entry] = {}
+    done: set[str] = set()
+    wanted = set(symbols)
+    while wanted:
+        for symbol in wanted:
+            found |= await _of_symbol(session, account, symbol)
+        done |= wanted
+        linking = (each.symbols for each in (*found.values(), *new) if each.to_symbol)
+        wanted = {s for pair in linking if not done.isdisjoint(pair) for s in pair} - done
+    booked = [found[seq] for seq in sorted(found)]
+    entries = projection.in_effect([*booked, *(each for each in new if each.symbol in done)])
+    replayed = defaultdict(Position, {symbol: Position() for symbol in done})
+    for start in range(0, len(entries), _PAGE):
+        if start:  # so that halts are served, and Postgres does not take this session for stalled
+            await session.execute("SELECT")
+        projection.project(entries[start : start + _PAGE], replayed)
+    return replayed
+
+
+async def _of_symbol(session: Session, account: str, symbol: str) -> dict[int, Entry]:
+    found: dict[int, Entry] = {}
+    for column in ("symbol", "to_symbol"):
+        after = 0
+        while True:
+            rows = await session.rows(
+                f"""SELECT seq, entry FROM journal
+                    WHERE account = %(account)s AND {column} = %(symbol)s AND seq > %(after)s
+                    ORDER BY seq LIMIT {_PAGE}""",
+                account=account,
+                symbol=symbol,
+                after=after,
+            )
+            found |= {row["seq"]: Entry.model_validate(row["entry"]) for row in rows}
+            if len(rows) < _PAGE:
+                break
+            after = rows[-1]["seq"]
+    return found
+
+
+async def find(session: Session, account: str, ids: Collection[str]) -> dict[str, Entry]:
+    """Of the entries that belong to no order."""
+    rows = await session.rows(
+        """SELECT entry FROM journal
+           WHERE account = %(account)s AND run_id IS NULL AND id = ANY(%(ids)s)""",
+        account=account,
+        ids=list(ids),
+    )
+    return {row["entry"]["id"]: Entry.model_validate(row["entry"]) for row in rows}
+
+
+async def page_of(
+    session: Session,
+    account: str,
+    page: Page,
+    agents: list[str] | None,
+    equal: Mapping[str, object],
+) -> tuple[list[dict[str, object]], str | None]:
+    """The last booked first. A token that is tied to agents sees the entries of their orders."""
+    tests = {"since": "(entry ->> 'time')::timestamptz >= %(since)s"}
+    tests |= {name: f"entry ->> '{name}' = %({name})s" for name in ("type", "agent", "order_id")}
+    tests["symbol"] = "(symbol = %(symbol)s OR to_symbol = %(symbol)s)"
+    rows, cursor = await read_page(
+        session, "journal", page, agents, tests, account=account, **equal
+    )
+    return [row["entry"] | {"seq": row["seq"], "booked_at": row["at"]} for row in rows], cursor

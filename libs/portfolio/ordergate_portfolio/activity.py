@@ -1,0 +1,132 @@
+"""Books what happens to an account other than the fills of its own orders."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.messages.book import Activity
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.messages.refusals import Problem
+from ordergate_contracts.symbols import CURRENCIES
+from ordergate_domain.book.activity import content_hash, entry_for, reversal_of
+from ordergate_domain.book.entries import Entry
+from ordergate_domain.book.marks import LastPrices, Mark
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_domain.instruments.pricing import marks_from, rate_symbols, rates_from
+from ordergate_ledger.book import accounts, journal, positions
+from ordergate_ledger.db.database import Ledger, Transaction
+from ordergate_ledger.orders.orders import kept_reason
+from ordergate_market.quoting import quotes_of
+from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_runtime.concurrency.pacing import paced
+from ordergate_runtime.config.loading import Config
+
+# These bring a position of their own, so their symbol need not be known yet.
+_OPENING = ("trade", "adjustment")
+
+
+@dataclass(frozen=True)
+class Booked:
+    entry: Entry
+    is_repeat: bool  # it had been booked before, and changed nothing now
+
+
+@dataclass(frozen=True)
+class Priced:
+    """Activities, with the prices that booking them needs. These are fetched before any lock."""
+
+    account: str
+    activities: Sequence[Activity]
+    instruments: Instruments
+    quotes: Mapping[str, Quote]
+    currencies: Collection[str]
+
+
+class Bookkeeper:
+    def __init__(self, ledger: Ledger, market: MarketSource, books: Books) -> None:
+        self._ledger = ledger
+        self._market = market
+        self._books = books
+
+    async def book(
+        self,
+        config: Config,
+        account: str,
+        activities: Sequence[Activity],
+        source: str,
+        sent_at: datetime | None = None,
+    ) -> list[Booked]:
+        """All or none. Raises BadInput or Problem for the first that cannot be booked."""
+        priced = await self.priced(config, account, activities)
+        async with self._ledger.transaction() as tx:
+            await accounts.lock(tx, account)
+            return await book_priced(tx, priced, source, sent_at)
+
+    async def priced(self, config: Config, account: str, activities: Sequence[Activity]) -> Priced:
+        # Opens the account and the day, and brings the prices of what is held up to date.
+        await self._books.for_proposals(config, account, [[]])
+        instruments = config.instruments
+        named = {s for each in activities for s in (each.symbol, each.new_symbol) if s}
+        listed = [instruments.find(symbol) for symbol in named]
+        currencies = {c for each in activities for c in (each.currency, each.fee_currency) if c}
+        currencies |= {each.currency for each in listed}
+        underlyings = [each.underlying for each in listed if each.underlying]
+        wanted = [*named, *underlyings, *rate_symbols(currencies)]
+        quotes = await quotes_of(wanted, instruments, self._market)
+        return Priced(account, activities, instruments, quotes, currencies)
+
+
+async def book_priced(
+    tx: Transaction, priced: Priced, source: str, sent_at: datetime | None = None
+) -> list[Booked]:
+    """The account is locked. An activity that has no time of its own takes `sent_at`, or now."""
+    account, activities, quotes = priced.account, priced.activities, priced.quotes
+    ids = {i for each in activities for i in (each.id, each.reverses) if i}
+    known = await journal.find(tx, account, ids)
+    held = await positions.read(tx, account, {each.symbol for each in activities if each.symbol})
+    symbols = {*held.positions, *quotes, *priced.instruments.definitions}
+    rates = rates_from(quotes, priced.currencies)
+    currencies = {*CURRENCIES, *held.cash, *rates}
+    now, results = tx.market_time(), []
+    async for activity in paced(activities):
+        if earlier := known.get(activity.id):
+            if earlier.content_hash != content_hash(activity):
+                detail = f"the id {quoted(activity.id)} has been booked with other content"
+                raise Problem("id_reused", detail)
+            results.append(Booked(earlier, is_repeat=True))
+            continue
+        try:
+            made = _entry(activity, priced, known, now, sent_at or now)
+            _require_known(made, symbols, currencies)
+        except BadInput as fault:
+            raise fault.under(len(results)) if activities[1:] else fault from None
+        about = {"source": source, "note": kept_reason(activity.note)}
+        known[activity.id] = entry = made.model_copy(update=about)
+        symbols.update(entry.symbols)
+        results.append(Booked(entry, is_repeat=False))
+    if entries := [each.entry for each in results if not each.is_repeat]:
+        usd = marks_from(quotes, priced.instruments)
+        marks = {symbol: Mark(mark, quotes[symbol].time) for symbol, mark in usd.items()}
+        await journal.book(tx, account, entries, LastPrices(marks, rates))
+    return results
+
+
+def _entry(
+    activity: Activity, priced: Priced, known: Mapping[str, Entry], now: datetime, sent_at: datetime
+) -> Entry:
+    if not activity.reverses:
+        return entry_for(activity, priced.instruments, priced.quotes, now, sent_at)
+    if not (wrong := known.get(activity.reverses)):
+        raise BadInput(f"there is no entry {quoted(activity.reverses)}", ("reverses",))
+    return reversal_of(wrong, activity, now)
+
+
+def _require_known(entry: Entry, symbols: Collection[str], currencies: Collection[str]) -> None:
+    if entry.symbol and entry.symbol not in symbols and entry.type not in (*_OPENING, "reversal"):
+        cause = f"{entry.symbol} is unknown: the account has never held it, and it has no price"
+        raise BadInput(cause, ("symbol",))
+    if entry.currency and entry.currency not in currencies:
+        cause = f"{entry.currency} is unknown, and there is no price for {entry.currency}/USD"
+        raise BadInput(cause, ("currency",))

@@ -1,0 +1,151 @@
+"""An account's positions, cash, journal and P&L."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+
+from ordergate_api.context import Context
+from ordergate_api.http.problems import as_not_found
+from ordergate_api.http.requests import (
+    Admin,
+    Body,
+    Paging,
+    Using,
+    Viewer,
+    documented_body,
+    read_bytes,
+)
+from ordergate_api.views import visibility
+from ordergate_api.views.run_views import Listing
+from ordergate_contracts.errors import BadInput
+from ordergate_contracts.json_text import parse_json
+from ordergate_contracts.messages.book import Activity
+from ordergate_contracts.models import Model, StrictModel
+from ordergate_contracts.symbols import Symbol
+from ordergate_contracts.values import Time
+from ordergate_domain.book.entries import Entry, EntryType
+from ordergate_ledger.book import days, journal, rebuild
+from ordergate_ledger.book.days import Day
+from ordergate_ledger.book.rebuild import Rebuild
+from ordergate_ledger.identity.users import User
+from ordergate_portfolio import portfolio
+from ordergate_portfolio.pnl import AccountPnl, read_pnl
+from ordergate_portfolio.portfolio import Portfolio, Valued
+from ordergate_runtime.bus.delivery import compute
+from ordergate_runtime.concurrency.pacing import paced
+
+router = APIRouter(tags=["book"])
+
+MAX_ACTIVITIES = 20_000
+_MAX_BYTES = 8 * 1024 * 1024
+
+
+class JournalEntry(Entry):
+    seq: int  # its number in the audit record
+    booked_at: Time
+
+
+class Booking(Model):
+    account: str
+    booked: int
+    repeated: int  # those that had been booked before, and changed nothing now
+
+
+class Equity(Model):
+    account: str
+    days: list[Day]
+
+
+class RebuildRequest(StrictModel):
+    repair: bool = False
+
+
+@router.get("/portfolio", response_model=Portfolio)
+async def read_portfolio(context: Using, user: Viewer, account: str = "default") -> Response:
+    valued = await _valued(context, user, account)
+    return Response((await valued.portfolio()).json_text, media_type="application/json")
+
+
+@router.post("/accounts/{name}/activity", openapi_extra=documented_body(Activity, "account"))
+async def book_activity(context: Using, user: Admin, name: str, request: Request) -> Booking:
+    """Book one activity, or a list of up to 20,000, of which all are booked or none."""
+    config = context.process.config.current
+    with as_not_found():
+        config.account(name)
+    text = await read_bytes(request, _MAX_BYTES)
+    body = await compute(len(text), lambda: parse_json(text, max_bytes=_MAX_BYTES))
+    listed = body if isinstance(body, list) else [body]
+    if len(listed) > MAX_ACTIVITIES:
+        raise BadInput(f"the list has {len(listed):,} items, and the limit is {MAX_ACTIVITIES:,}")
+    activities: list[Activity] = []
+    async for each in paced(listed):
+        try:
+            activities.append(_activity(each, name))
+        except BadInput as fault:
+            raise fault.under(len(activities)) if listed[1:] else fault from None
+    results = await context.bookkeeper.book(config, name, activities, user.name)
+    repeated = sum(each.is_repeat for each in results)
+    return Booking(account=name, booked=len(results) - repeated, repeated=repeated)
+
+
+@router.get("/accounts/{name}/journal", response_model_exclude_none=True)
+async def list_entries(
+    context: Using,
+    user: Viewer,
+    name: str,
+    page: Paging,
+    symbol: Symbol | None = None,
+    type: EntryType | None = None,
+    agent: str | None = None,
+    order_id: str | None = None,
+    since: Time | None = None,
+) -> Listing[JournalEntry]:
+    """The last booked first."""
+    await _valued(context, user, name)
+    wanted = {"symbol": symbol, "type": type, "agent": agent, "order_id": order_id, "since": since}
+    async with context.ledger.session() as session:
+        found, cursor = await journal.page_of(session, name, page, user.agents, wanted)
+    return Listing(items=[JournalEntry.model_validate(each) for each in found], next=cursor)
+
+
+@router.get("/accounts/{name}/pnl")
+async def read_account_pnl(context: Using, user: Viewer, name: str) -> AccountPnl:
+    """Since the journal began: in all, by symbol and by agent."""
+    whole = await read_pnl(context.ledger, await _valued(context, user, name))
+    seen = [each for each in whole.agents if visibility.sees_agent(user, each.agent or "")]
+    return whole.model_copy(update={"agents": seen})
+
+
+@router.get("/accounts/{name}/equity")
+async def read_equity(
+    context: Using, user: Viewer, name: str, limit: Annotated[int, Query(ge=1, le=4000)] = 365
+) -> Equity:
+    """The latest days on which the account was valued, oldest first."""
+    await _valued(context, user, name)
+    async with context.ledger.session() as session:
+        return Equity(account=name, days=await days.latest(session, name, limit))
+
+
+@router.post("/accounts/{name}/rebuild")
+async def rebuild_book(
+    context: Using, user: Admin, name: str, asked: Body[RebuildRequest]
+) -> Rebuild:
+    """Check the positions and cash against the journal. With `repair`, take the journal's."""
+    await _valued(context, user, name)
+    if asked.repair:
+        async with context.ledger.transaction() as tx:
+            return await rebuild.repair(tx, name)
+    async with context.ledger.snapshot() as session:
+        return await rebuild.compare(session, name)
+
+
+async def _valued(context: Context, user: User, account: str) -> Valued:
+    config = visibility.config_for(context, user)
+    return await portfolio.value(context.books, context.market, config, account)
+
+
+def _activity(body: Any, account: str) -> Activity:
+    activity = Activity.read({"account": account} | body if isinstance(body, dict) else body)
+    if activity.account != account:
+        raise BadInput(f"is {activity.account}, but the URL names {account}", ("account",))
+    return activity
