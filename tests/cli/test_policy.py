@@ -166,6 +166,19 @@ def test_a_limit_that_another_overrides_is_a_warning(ordergate, name, old, new, 
     assert said in report["items"][0]["message"]
 
 
+def test_lint_warns_of_symbols_that_restrict_less_than_they_seem_or_cannot_be_valued(ordergate):
+    edit(
+        "trading_equity", "[GME, AMC, BBBY]", "[GME, 'LSE:VOD', 'LSE:BP', BP, SAP.DE, GB00BH4HKS39]"
+    )
+    Path("policies/instruments.yaml").write_text("BT-A.L: {lot: 1}\nESU22: {multiplier: 50}\n")
+
+    said = [each["message"] for each in ordergate("policy lint --json")["items"]]
+
+    wanted = ["the US symbol VOD", "restricts nothing", "`BT-A.L: {currency: GBX}`", "no expiry"]
+    assert [sum(words in each for each in said) for words in wanted] == [1, 1, 1, 1]
+    assert len(said) == len(wanted)
+
+
 def test_lint_warns_of_what_is_uncapped_unscreened_unused_or_untested(ordergate):
     Path("policies/trading_equity.yaml").write_text("name: trading_equity\napplies_to: [equity]")
     Path("policies/spare.yaml").write_text("name: spare")

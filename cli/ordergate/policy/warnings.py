@@ -13,10 +13,11 @@ from ordergate.policy.folder import ACCOUNTS, Folder
 from ordergate_contracts.config.accounts import AccountDefinition
 from ordergate_contracts.config.policies import PolicyDefinition
 from ordergate_contracts.errors import FieldPath
-from ordergate_contracts.symbols import AssetClass
+from ordergate_contracts.symbols import AssetClass, canonical, exchange_of, is_isin, is_us_share
 from ordergate_contracts.values import to_decimal, usd
 from ordergate_domain.book.opening_balances import AccountOpening, ignored_edits
-from ordergate_domain.calendar.coverage import ending_calendars
+from ordergate_domain.calendar.coverage import ending, ending_calendars
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.registry import Agent, agent_folders, version_path
 
@@ -43,8 +44,10 @@ def find_warnings(
         if name not in tested:
             yield LintWarning(path, (), f"has no cases; write some in {name}.cases.yaml")
         yield from _of_approval(path, policy)
+        yield from _of_restrictions(path, policy, config.instruments)
         for each in ending_calendars(policy, now):
             yield LintWarning(path, each.path, each.cause)
+    yield from _of_instruments(folder, config, now)
     for opening in openings:
         if account := config.accounts.get(opening.account):
             for edit in ignored_edits(opening, account):
@@ -70,6 +73,57 @@ def _of_approval(path: Path, policy: PolicyDefinition) -> Iterator[LintWarning]:
         if above_usd > higher_usd:
             cause = f"has no effect, as risk is already {higher} above {usd(higher_usd)}"
             yield LintWarning(path, ("approval", "risk_floor_above_usd", str(risk)), cause)
+
+
+def _of_restrictions(
+    path: Path, policy: PolicyDefinition, instruments: Instruments
+) -> Iterator[LintWarning]:
+    """The entries that restrict less than they seem to."""
+    isins = {known.isin for known in instruments.definitions.values()}
+    for index, entry in enumerate(policy.output_validators):
+        if entry.type != "forbidden_instruments" or entry.config.get("allow_only") is True:
+            continue
+        written = entry.config.get("instruments") or ()
+        symbols = dict.fromkeys(map(canonical, written))
+        for place, text in enumerate(written):
+            field = ("output_validators", index, "config", "instruments", place)
+            symbol = canonical(text)
+            ticker = symbol.partition(".")[0]
+            if is_isin(symbol) and symbol not in isins:
+                yield LintWarning(
+                    path, field, f"restricts nothing, as {instruments.find(symbol).unidentified}"
+                )
+            elif (
+                ":" in text
+                and exchange_of(symbol)
+                and is_us_share(ticker)
+                and ticker not in (*symbols, *instruments.find(symbol).related)
+            ):
+                cause = (
+                    f"does not restrict the US symbol {ticker}; list that too, or write {symbol}"
+                )
+                yield LintWarning(path, field, cause)
+
+
+def _of_instruments(folder: Folder, config: Config, now: datetime) -> Iterator[LintWarning]:
+    """Of the symbols that are declared, or that an account opens with."""
+    places: dict[str, tuple[Path, FieldPath]] = {
+        symbol: (folder.file(ACCOUNTS), (name, "positions", symbol))
+        for name, account in config.accounts.items()
+        for symbol in account.positions
+    }
+    places |= {s: (folder.file("instruments"), (s,)) for s in config.instruments.definitions}
+    calendars = set()
+    for symbol, place in places.items():
+        instrument = config.instruments.find(symbol)
+        if instrument.unidentified:
+            yield LintWarning(*place, instrument.unidentified)
+        elif instrument.asset_class == "future" and not instrument.expiry and "=" not in symbol:
+            yield LintWarning(*place, "has no expiry, so orders for it never stop")
+        elif instrument.calendar and instrument.calendar not in calendars:
+            calendars.add(instrument.calendar)
+            if cause := ending(instrument.calendar, now):
+                yield LintWarning(*place, cause)
 
 
 def _of_account(

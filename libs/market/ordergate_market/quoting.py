@@ -11,6 +11,7 @@ from ordergate_contracts.messages.quotes import Quote
 from ordergate_domain.book.exposure import Book
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import conversion_pairs
+from ordergate_market.freshness import load_calendars
 from ordergate_market.sources.alpaca.source import Alpaca
 from ordergate_market.sources.base import MarketSource
 
@@ -33,6 +34,7 @@ async def quotes_of(
     Read the market clock after this call, as a quote dated later than it is never fresh.
     """
     needed = _needed(symbols, instruments)
+    await load_calendars(needed, source.clock.now())
     if isinstance(source, Alpaca):  # asked together, they share a request and its timeout
         quotes = await asyncio.gather(*(_quote(source, each) for each in needed))
     else:

@@ -63,7 +63,7 @@ class Engine:
             masked=masked,
             market_time=market_time,
             signal=signal,
-            instruments=list(dict.fromkeys(self._instruments_of(signal))),
+            instruments=list(dict.fromkeys(self.instruments_of(signal))),
             policy_class=(policy.definition.applies_to or ["equity"])[0],
             is_chat_message=via == "chat",
         )
@@ -125,7 +125,7 @@ class Engine:
             verdict = conclude(agent, violations + too_fast, policy_hash, verdict.actions, rules)
         return verdict.model_copy(update={"limits": limits, "marks": marks})
 
-    def _instruments_of(self, signal: Signal) -> Iterator[Instrument]:
+    def instruments_of(self, signal: Signal) -> Iterator[Instrument]:
         actions = (action for action in signal.proposed_actions or () if isinstance(action, dict))
         for symbol in [signal.symbol] if signal.symbol else (a.get("target") for a in actions):
             if isinstance(symbol, str):

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from nats.js.errors import APIError
@@ -18,6 +19,7 @@ from tenacity import (
 )
 
 from ordergate_contracts.errors import BadInput
+from ordergate_contracts.messages.actions import MAX_ACTIONS
 from ordergate_contracts.messages.signals import BUS_SENDER, Received, Screened, Signal
 from ordergate_contracts.messages.tool_results import Cleared, Unscreened
 from ordergate_contracts.messages.verdicts import Verdict
@@ -25,6 +27,7 @@ from ordergate_contracts.subjects import Subject
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_guardrails.engine import Engine
 from ordergate_guardrails.policy import VALIDATORS
+from ordergate_market.freshness import load_calendars
 from ordergate_runtime.bus.delivery import Delivery, compute
 from ordergate_runtime.concurrency.lanes import lane_of
 from ordergate_runtime.config.loading import RELOAD_ATTEMPTS
@@ -81,6 +84,9 @@ class Guardrails:
     async def judge(self, delivery: Delivery) -> Verdict:
         self._reload_if_changed()
         proposal = delivery.read(Proposal)
+        await load_calendars(
+            map(self._config.instruments.find, proposal.quotes), proposal.market_time
+        )
         with span("guardrails.judge", delivery.traceparent) as current:
             work = partial(self._engine.judge, proposal)
             if self._engine.has_slow_schema(proposal):
@@ -101,6 +107,7 @@ class Guardrails:
     async def _screen(self, received: Received, delivery: Delivery) -> None:
         signal, now = received.signal, self._process.clock.now()
         definition = self._config.definition(signal.agent, received.agent_version)
+        await load_calendars(islice(self._engine.instruments_of(signal), MAX_ACTIONS), now)
         with span("guardrails.screen", delivery.traceparent, received.run_id):
             violations, policy_hash = await self._compute(
                 delivery,

@@ -40,12 +40,18 @@ def ending_calendars(policy: PolicyDefinition, now: datetime) -> Iterator[BadInp
             key = "exchange" if entry.config.get("exchange") else "timezone"
             named = entry.config.get(key)
             exchange = named if key == "exchange" else EXCHANGE_OF_ZONE.get(named)
-            hours = trading_hours("equity", exchange)
-            if exchange not in reported and (now + NOTICE).date() > hours.last_day:
+            if exchange not in reported and (cause := ending(exchange, now)):
                 reported.add(exchange)
-                yield BadInput(
-                    f"the calendar of {exchange} {'ends' if hours.knows(now) else 'ended'} on "
-                    f"{hours.last_day}, and after that only a person can say whether it is open; "
-                    "install a newer exchange-calendars, and restart",
-                    (side, index, "config", key),
-                )
+                yield BadInput(cause, (side, index, "config", key))
+
+
+def ending(exchange: str | None, now: datetime) -> str | None:
+    """What to tell a person, if this calendar has run out or soon will."""
+    hours = trading_hours("equity", exchange)
+    if (now + NOTICE).date() <= hours.last_day:
+        return None
+    return (
+        f"the calendar of {exchange} {'ends' if hours.knows(now) else 'ended'} on "
+        f"{hours.last_day}, and after that only a person can say whether it is open; "
+        "install a newer exchange-calendars, and restart"
+    )

@@ -21,6 +21,8 @@ _NYSE_NAMES = frozenset({"XNYS", "NYSE", "XNAS", "NASDAQ"})
 _YEARS_PER_BUILD = 10
 _FIRST_DAY, _LAST_DAY = date(1890, 1, 1), date(2209, 12, 31)
 
+_opening = threading.Lock()
+
 
 class Session(NamedTuple):
     """One trading day, with its times in UTC."""
@@ -107,19 +109,22 @@ def trading_hours(asset_class: AssetClass, exchange: str | None = None) -> Hours
     """The hours of an exchange, or else the usual ones of an asset class."""
     if exchange is not None:
         name = exchange.strip().upper()
-        return _nyse() if name in _NYSE_NAMES else _other_exchange(name)
+        if name in _NYSE_NAMES:
+            return _nyse()
+        with _opening:  # so that two threads do not both take seconds over it
+            return _other_exchange(name)
     if asset_class == "fx":
         return Hours(_NEW_YORK, _fx_session)
     if asset_class == "crypto":
         return Hours(ZoneInfo("UTC"), _crypto_session)
-    return trading_hours(asset_class, "CMES") if asset_class == "future" else _nyse()
+    return _nyse()
 
 
-def warm_up(around: datetime | None = None, hours: Hours | None = None) -> None:
+def warm_up(around: datetime | None = None, exchange: str | None = None) -> None:
     """Load a calendar, the NYSE's by default. It takes seconds: use a thread."""
     time = around or datetime.now(UTC)
     for moment in (time - 366 * DAY, time, time + 31 * DAY):
-        (hours or _nyse()).is_open(moment)
+        trading_hours("equity", exchange).is_open(moment)
 
 
 def _utc(day: date, time: TimeOfDay, zone: ZoneInfo) -> datetime:

@@ -164,6 +164,7 @@ def _by_shape(symbol: str, known: InstrumentDefinition) -> Instrument:
     elif asset_class == "future" and (product := PRODUCTS.get(symbols.future_root(symbol) or "")):
         exchange = BY_MIC[product.exchange]
     option = symbols.option_terms(symbol) if asset_class == "option" else None
+    usual = "CMES" if asset_class == "future" else None
     return Instrument(
         symbol=symbol,
         asset_class=asset_class,
@@ -171,7 +172,7 @@ def _by_shape(symbol: str, known: InstrumentDefinition) -> Instrument:
         lot=Decimal("0.00000001") if asset_class == "crypto" else Decimal(1),
         multiplier=Decimal(100 if asset_class == "option" else 1),
         exchange=exchange.mic if exchange else None,
-        calendar=(exchange.calendar or exchange.mic) if exchange else known.exchange,
+        calendar=(exchange.calendar or exchange.mic) if exchange else known.exchange or usual,
         underlying=known.underlying or (symbols.underlying(symbol) if option else None),
         expiry=option.expiry if option else None,
         strike=option.strike if option else None,
