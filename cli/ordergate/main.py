@@ -12,7 +12,7 @@ from ordergate.commands.author import agents, data, policy
 from ordergate.commands.author.check import check
 from ordergate.commands.author.evaluate import eval_
 from ordergate.commands.help_text import Command, Group
-from ordergate.commands.operate import audit, control, orders, users, webhooks
+from ordergate.commands.operate import audit, book, book_add, control, orders, users, webhooks
 from ordergate.commands.operate.drill import drill
 from ordergate.commands.start import stack
 from ordergate.commands.start.demo import demo
@@ -73,11 +73,20 @@ _add(app, control.status, control.halt, control.resume, control.dead_letters, pa
 _add(app, drill, panel="Operate")
 _add(app, check, eval_, panel="Author")
 
-# `orders` is both a command and a group.
+# `orders` and `book` are each both a command and a group.
 _orders = typer.Typer(cls=Group, invoke_without_command=True, subcommand_metavar="[COMMAND]")
 _orders.callback()(_with_option_groups(orders.orders))
 _add(_orders, orders.resolve, orders.cancel, orders.reconcile)
 app.add_typer(_orders, name="orders", rich_help_panel="Operate")
+
+_book = typer.Typer(cls=Group, invoke_without_command=True, subcommand_metavar="[COMMAND]")
+_book.callback()(_with_option_groups(book.book))
+# Without this setting, a negative amount would be taken for an option.
+_book.command("add", cls=Command, context_settings={"ignore_unknown_options": True})(
+    _with_option_groups(book_add.add)
+)
+_add(_book, book.journal, book.rebuild)
+app.add_typer(_book, name="book", rich_help_panel="Operate")
 
 _audit = _group("audit", "Operate", "Check, export and explain the record.")
 _add(_audit, audit.verify, audit.export, audit.explain, audit.keys)

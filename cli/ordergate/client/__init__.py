@@ -1,5 +1,16 @@
 """The Python client. These names are stable; the modules behind them are not."""
 
+from ordergate.client.book_results import (
+    AccountPnl,
+    AgentPnl,
+    Booking,
+    Day,
+    Difference,
+    Entry,
+    Pnl,
+    Rebuild,
+    SymbolPnl,
+)
 from ordergate.client.clients import AsyncClient, Client
 from ordergate.client.errors import (
     BadSignature,
@@ -28,13 +39,19 @@ from ordergate.client.results import (
 from ordergate.client.signatures import verify_order
 
 __all__ = [
+    "AccountPnl",
     "Action",
+    "AgentPnl",
     "Approval",
     "ApprovalDetails",
     "AsyncClient",
     "BadSignature",
+    "Booking",
     "Client",
     "ControlState",
+    "Day",
+    "Difference",
+    "Entry",
     "Halt",
     "HaltResult",
     "Halted",
@@ -42,11 +59,14 @@ __all__ = [
     "Order",
     "OrdergateError",
     "OutcomeUnknown",
+    "Pnl",
     "Portfolio",
     "Position",
     "RateLimited",
+    "Rebuild",
     "Run",
     "Status",
+    "SymbolPnl",
     "Unavailable",
     "Usage",
     "Violation",

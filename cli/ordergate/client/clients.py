@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Self, get_args
 import httpx
 
 from ordergate.address import find_api, http_options
-from ordergate.client import operations
+from ordergate.client import book_operations, operations
 from ordergate.client.errors import bad_input
 from ordergate.client.exchange import Pause, Reply, Steps, T
 from ordergate_contracts.errors import BadInput
@@ -128,6 +128,11 @@ class Client:
     decide = _blocking(operations.decide)
     orders = _blocking(operations.orders)
     portfolio = _blocking(operations.portfolio)
+    book = _blocking(book_operations.book)
+    journal = _blocking(book_operations.journal)
+    pnl = _blocking(book_operations.pnl)
+    equity = _blocking(book_operations.equity)
+    rebuild = _blocking(book_operations.rebuild)
     status = _blocking(operations.status)
     halt = _blocking(operations.halt)
     resume = _blocking(operations.resume)
@@ -168,6 +173,11 @@ class AsyncClient:
     decide = _awaitable(operations.decide)
     orders = _awaitable(operations.orders)
     portfolio = _awaitable(operations.portfolio)
+    book = _awaitable(book_operations.book)
+    journal = _awaitable(book_operations.journal)
+    pnl = _awaitable(book_operations.pnl)
+    equity = _awaitable(book_operations.equity)
+    rebuild = _awaitable(book_operations.rebuild)
     status = _awaitable(operations.status)
     halt = _awaitable(operations.halt)
     resume = _awaitable(operations.resume)

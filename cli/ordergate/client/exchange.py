@@ -6,7 +6,8 @@ that either client decides is written once.
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -20,6 +21,7 @@ M = TypeVar("M", bound=BaseModel)
 
 RETRY_PAUSES_SECONDS = (0.2, 1.0, 3.0)
 _ANSWER_SECONDS = 30
+_PAGE_SIZE = 500
 _NOT_DONE = ("unreachable", "unavailable")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
@@ -38,6 +40,11 @@ class Pause:
     seconds: float
 
 
+class Page(BaseModel, Generic[M]):
+    items: list[M]
+    next: str | None = None
+
+
 Reply = httpx.Response | httpx.HTTPError | None
 Steps = Generator[Request | Pause, Reply, T]
 
@@ -48,14 +55,31 @@ def get(result: type[M], path: str, **query: Any) -> Steps[M]:
     return _send_with_retries(result, request, is_repeatable=True)
 
 
-def post(result: type[M], path: str, body: dict[str, Any], *, is_repeatable: bool) -> Steps[M]:
+def listed(kind: type[Page[M]], path: str, limit: int, **query: Any) -> Steps[list[M]]:
+    items: list[M] = []
+    cursor = None
+    while True:
+        size = min(limit - len(items), _PAGE_SIZE)
+        page = yield from get(kind, path, limit=size, cursor=cursor, **query)
+        items += page.items
+        if not (cursor := page.next) or len(items) >= limit:
+            return items
+
+
+def post(
+    result: type[M], path: str, body: dict[str, Any] | list[Any], *, is_repeatable: bool
+) -> Steps[M]:
     """The body is encoded once, so every try sends the same bytes."""
     try:
-        content = to_json(given(body))
+        content = to_json(given(body) if isinstance(body, dict) else body)
     except PydanticSerializationError as error:
         raise bad_input(f"cannot be sent as JSON: {error}") from None
     request = Request("POST", path, {}, content, httpx.Timeout(_ANSWER_SECONDS, connect=5))
     return _send_with_retries(result, request, is_repeatable=is_repeatable)
+
+
+def path_of(kind: str, id: str) -> str:
+    return f"/{kind}/{quote(id, safe='')}"
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:

@@ -4,14 +4,13 @@ import time
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Generic, Literal
-from urllib.parse import quote
+from typing import Any, Literal
 from uuid import uuid4
 
 from pydantic import BaseModel
 
 from ordergate.client.errors import OrdergateError, OutcomeUnknown, bad_input
-from ordergate.client.exchange import M, Pause, Steps, get, given, post
+from ordergate.client.exchange import Page, Pause, Steps, get, given, listed, path_of, post
 from ordergate.client.results import (
     Approval,
     ApprovalDetails,
@@ -26,18 +25,12 @@ from ordergate.client.results import (
 Actions = Sequence[Mapping[str, Any] | BaseModel]
 Mode = Literal["halt", "reduce_only"]
 
-_PAGE_SIZE = 500
 _LONGEST_POLL_SECONDS = 20  # proxies hang up on a request that stays silent for long
 _PAUSE_SECONDS = 0.5
 
 
 class _Accepted(BaseModel):
     id: str
-
-
-class _Page(BaseModel, Generic[M]):
-    items: list[M]
-    next: str | None = None
 
 
 class _Key(BaseModel):
@@ -102,7 +95,7 @@ def send(
 
 def get_run(run_id: str) -> Steps[Run]:
     """A run as it stands."""
-    return get(Run, _path("runs", run_id))
+    return get(Run, path_of("runs", run_id))
 
 
 def wait(run_id: str, *, wait_seconds: float = 1800) -> Steps[Run]:
@@ -112,7 +105,7 @@ def wait(run_id: str, *, wait_seconds: float = 1800) -> Steps[Run]:
 
 def cancel(run_id: str) -> Steps[Run]:
     """Stop a run that has not ended."""
-    return post(Run, f"{_path('runs', run_id)}/cancel", {}, is_repeatable=True)
+    return post(Run, f"{path_of('runs', run_id)}/cancel", {}, is_repeatable=True)
 
 
 def runs(
@@ -129,8 +122,8 @@ def runs(
     limit: int = 50,
 ) -> Steps[list[Run]]:
     """Runs, newest first. Dry runs are left out unless `dry_run` or `signal_id` asks for them."""
-    return _list(
-        _Page[Run],
+    return listed(
+        Page[Run],
         "/runs",
         limit,
         status=status,
@@ -147,7 +140,7 @@ def runs(
 
 def approvals(*, status: str = "pending", limit: int = 50) -> Steps[list[ApprovalDetails]]:
     """Requests for approval, newest first. `status` may be "all"."""
-    return _list(_Page[ApprovalDetails], "/approvals", limit, status=status)
+    return listed(Page[ApprovalDetails], "/approvals", limit, status=status)
 
 
 def decide(
@@ -171,7 +164,7 @@ def decide(
         "edits": edits,
         "expects": expects,
     }
-    path = f"{_path('approvals', approval.id)}/decision"
+    path = f"{path_of('approvals', approval.id)}/decision"
     return post(ApprovalDetails, path, decision, is_repeatable=False)
 
 
@@ -183,7 +176,7 @@ def orders(
     limit: int = 50,
 ) -> Steps[list[Order]]:
     """Released orders, newest first."""
-    return _list(_Page[Order], "/orders", limit, status=status, run_id=run_id, account=account)
+    return listed(Page[Order], "/orders", limit, status=status, run_id=run_id, account=account)
 
 
 def portfolio(account: str = "default") -> Steps[Portfolio]:
@@ -227,16 +220,12 @@ def resume(
 
 def public_keys() -> Steps[list[str]]:
     """The keys whose orders an OMS may accept, for `verify_order`. Retired ones are left out."""
-    listing = yield from get(_Page[_Key], "/keys")
+    listing = yield from get(Page[_Key], "/keys")
     return [key.public_key for key in listing.items if not key.retired_at]
 
 
 def _scope(account: str | None, agent: str | None, symbol: str | None) -> dict[str, str] | None:
     return given({"account": account, "agent": agent, "symbol": symbol}) or None
-
-
-def _path(kind: str, id: str) -> str:
-    return f"/{kind}/{quote(id, safe='')}"
 
 
 def _signal(
@@ -282,20 +271,9 @@ def _follow(run_id: str, seconds: float, *, through_approval: bool) -> Steps[Run
     deadline = time.monotonic() + seconds
     while True:
         poll_seconds = min(max(deadline - time.monotonic(), 0), _LONGEST_POLL_SECONDS)
-        run = yield from get(Run, _path("runs", run_id), wait=round(poll_seconds, 3))
+        run = yield from get(Run, path_of("runs", run_id), wait=round(poll_seconds, 3))
         is_over = run.ended_at if through_approval else run.status != "running"
         left_seconds = deadline - time.monotonic()
         if is_over or left_seconds <= 0:
             return run
         yield Pause(min(_PAUSE_SECONDS, left_seconds))
-
-
-def _list(kind: type[_Page[M]], path: str, limit: int, **query: Any) -> Steps[list[M]]:
-    items: list[M] = []
-    cursor = None
-    while True:
-        size = min(limit - len(items), _PAGE_SIZE)
-        page = yield from get(kind, path, limit=size, cursor=cursor, **query)
-        items += page.items
-        if not (cursor := page.next) or len(items) >= limit:
-            return items

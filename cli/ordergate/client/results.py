@@ -11,11 +11,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 
-class _Result(BaseModel):
+class Result(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Violation(_Result):
+class Violation(Result):
     validator: str
     code: str
     severity: str
@@ -26,7 +26,7 @@ class Violation(_Result):
     max_quantity: Decimal | None = None
 
 
-class Action(_Result):
+class Action(Result):
     """An action as the gate resolved and valued it."""
 
     id: str
@@ -43,7 +43,7 @@ class Action(_Result):
     order_id: str | None = None
 
 
-class Order(_Result):
+class Order(Result):
     order_id: str
     run_id: str
     action_id: str
@@ -68,7 +68,7 @@ class Order(_Result):
     ended_at: datetime | None = None
 
 
-class Approval(_Result):
+class Approval(Result):
     """A request for approval. Its fingerprint binds a decision to the terms as they were read."""
 
     id: str
@@ -95,7 +95,7 @@ class ApprovalDetails(Approval):
     violations: list[Violation]
 
 
-class Usage(_Result):
+class Usage(Result):
     provider: str
     model: str | None = None
     input_tokens: int = 0
@@ -105,7 +105,7 @@ class Usage(_Result):
     tool_calls: int = 0
 
 
-class Run(_Result):
+class Run(Result):
     id: str
     signal_id: str
     sender: str
@@ -130,11 +130,13 @@ class Run(_Result):
     erased_at: datetime | None = None
 
 
-class Position(_Result):
+class Position(Result):
     symbol: str
     quantity: Decimal
     working_buys: Decimal
     working_sells: Decimal
+    currency: str = "USD"  # the unit of its prices, such as GBX for pence
+    average_price: Decimal | None = None  # its cost
     price: Decimal | None = None
     price_time: datetime | None = None
     stale: bool = False
@@ -143,15 +145,17 @@ class Position(_Result):
     unrealised_pnl_usd: Decimal | None = None
 
 
-class LimitUse(_Result):
+class LimitUse(Result):
     name: str
     used: Decimal | None = None
     limit: Decimal
 
 
-class Portfolio(_Result):
+class Portfolio(Result):
     account: str
-    cash_usd: Decimal
+    cash_usd: Decimal  # in all currencies
+    cash: dict[str, Decimal] = {}
+    unpriced_currencies: list[str] = []  # which count as nothing in `cash_usd`
     equity_usd: Decimal | None = None
     daily_pnl_usd: Decimal | None = None
     price_source: str
@@ -159,7 +163,7 @@ class Portfolio(_Result):
     limits: list[LimitUse]
 
 
-class Halt(_Result):
+class Halt(Result):
     id: str = ""  # for `resume`
     scope: dict[str, str] | None = None  # None: everything
     mode: str
@@ -168,7 +172,7 @@ class Halt(_Result):
     since: datetime
 
 
-class HaltResult(_Result):
+class HaltResult(Result):
     """What a halt found under way."""
 
     halt_id: str = ""  # for `resume`
@@ -180,7 +184,7 @@ class HaltResult(_Result):
     warning: str | None = None
 
 
-class ControlState(_Result):
+class ControlState(Result):
     halted: bool  # everything is
     halts: list[Halt]
 

@@ -71,7 +71,7 @@ def client():
 
 async def test_an_agent_and_its_operators_work_through_the_client(gate, monkeypatch):
     url = f"http://127.0.0.1:{gate.port}"
-    monkeypatch.setattr(operations, "_PAGE_SIZE", 2)
+    monkeypatch.setattr(exchange, "_PAGE_SIZE", 2)
     async with (
         AsyncClient(url, gate.tokens["trader"]) as agent,
         AsyncClient(url, gate.tokens["admin"]) as admin,

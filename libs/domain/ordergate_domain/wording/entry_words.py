@@ -20,13 +20,14 @@ def entry_gist(entry: Json) -> str:
 
 def _of_position(entry: Json) -> str:
     symbol, quantity = entry["symbol"], entry.get("quantity")
-    at = f" at {_figure(entry['price'])}" if entry.get("price") else ""
+    unit = "" if entry.get("price_currency") in (None, "USD") else f" {entry['price_currency']}"
+    at = f" at {_figure(entry['price'])}{unit}" if entry.get("price") else ""
     match entry["type"]:
         case "execution" | "correction" | "trade" if quantity and Decimal(quantity):
             verb = "sold" if quantity.startswith("-") else "bought"
             return f"{verb} {_figure(quantity.lstrip('-'))} {symbol}{at}"
         case "opening" | "adjustment":
-            cost = f" at a cost of {_figure(entry['cost'])}" if entry.get("cost") else ""
+            cost = f" at a cost of {_figure(entry['cost'])}{unit}" if entry.get("cost") else ""
             return f"{_figure(quantity, '+')} {symbol}{cost}" if quantity else f"{symbol}{cost}"
         case "split":
             return f"{symbol} {entry['new']} for {entry['old']}"

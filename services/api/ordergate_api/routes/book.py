@@ -23,7 +23,7 @@ from ordergate_contracts.messages.book import Activity
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Time
-from ordergate_domain.book.entries import Entry, EntryType
+from ordergate_domain.book.entries import NO_SYMBOL, Entry, EntryType
 from ordergate_ledger.book import days, journal, rebuild
 from ordergate_ledger.book.days import Day
 from ordergate_ledger.book.rebuild import Rebuild
@@ -43,6 +43,7 @@ _MAX_BYTES = 8 * 1024 * 1024
 class JournalEntry(Entry):
     seq: int  # its number in the audit record
     booked_at: Time
+    price_currency: str | None = None  # the unit of `price` and `cost`, such as GBX
 
 
 class Booking(Model):
@@ -88,7 +89,7 @@ async def book_activity(context: Using, user: Admin, name: str, request: Request
     return Booking(account=name, booked=len(results) - repeated, repeated=repeated)
 
 
-@router.get("/accounts/{name}/journal", response_model_exclude_none=True)
+@router.get("/accounts/{name}/journal", response_model_exclude_unset=True)
 async def list_entries(
     context: Using,
     user: Viewer,
@@ -105,6 +106,12 @@ async def list_entries(
     wanted = {"symbol": symbol, "type": type, "agent": agent, "order_id": order_id, "since": since}
     async with context.ledger.session() as session:
         found, cursor = await journal.page_of(session, name, page, user.agents, wanted)
+    instruments = context.process.config.current.instruments
+    for each in found:
+        each.setdefault("symbol", NO_SYMBOL)
+        if each.keys() & {"price", "cost"}:
+            priced = str(each.get("to_symbol") or each["symbol"])
+            each["price_currency"] = instruments.find(priced).currency
     return Listing(items=[JournalEntry.model_validate(each) for each in found], next=cursor)
 
 

@@ -1,0 +1,71 @@
+"""The methods of both clients that read and add to an account's book."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+from pydantic import BaseModel
+
+from ordergate.client.book_results import AccountPnl, Booking, Day, Entry, Rebuild
+from ordergate.client.errors import OrdergateError, bad_input
+from ordergate.client.exchange import Page, Steps, get, given, listed, path_of, post
+
+
+class _Equity(BaseModel):
+    days: list[Day]
+
+
+def book(
+    activity: Mapping[str, Any] | Sequence[Mapping[str, Any]], *, account: str = "default"
+) -> Steps[Booking]:
+    """Book one activity, or a list of which all are booked or none. Only an admin may.
+
+    One with no `id` is given one before the first try, so no retry books it twice.
+    """
+    several = [activity] if isinstance(activity, Mapping) else activity
+    if not (isinstance(several, Sequence) and all(isinstance(each, Mapping) for each in several)):
+        raise bad_input("activity: must be a dict, or a list of them")
+    bodies = [{"id": f"ent_{uuid4().hex[:16]}"} | given(dict(each)) for each in several]
+    ids = [each["id"] for each in bodies]
+    try:
+        booking = yield from post(Booking, _path(account, "activity"), bodies, is_repeatable=True)
+    except OrdergateError as error:
+        error.problem["ids"] = ids
+        raise
+    return booking.model_copy(update={"ids": ids})
+
+
+def journal(
+    account: str = "default",
+    *,
+    symbol: str | None = None,
+    type: str | None = None,
+    agent: str | None = None,
+    order_id: str | None = None,
+    since: datetime | None = None,
+    limit: int = 50,
+) -> Steps[list[Entry]]:
+    """An account's entries, the last booked first."""
+    wanted = {"symbol": symbol, "type": type, "agent": agent, "order_id": order_id}
+    wanted["since"] = since.isoformat() if since else None
+    return listed(Page[Entry], _path(account, "journal"), limit, **wanted)
+
+
+def pnl(account: str = "default") -> Steps[AccountPnl]:
+    """Profit and loss since the journal began: in all, by symbol and by agent."""
+    return get(AccountPnl, _path(account, "pnl"))
+
+
+def equity(account: str = "default", *, limit: int = 365) -> Steps[list[Day]]:
+    """The latest days on which the account was valued, oldest first."""
+    return (yield from get(_Equity, _path(account, "equity"), limit=limit)).days
+
+
+def rebuild(account: str = "default", *, repair: bool = False) -> Steps[Rebuild]:
+    """Check the positions and cash against the journal. With `repair`, take the journal's."""
+    return post(Rebuild, _path(account, "rebuild"), {"repair": repair}, is_repeatable=not repair)
+
+
+def _path(account: str, part: str) -> str:
+    return f"{path_of('accounts', account)}/{part}"

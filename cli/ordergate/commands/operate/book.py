@@ -1,0 +1,107 @@
+"""`book`, and `book journal` and `rebuild`."""
+
+from datetime import datetime
+from typing import Annotated, get_args
+from urllib.parse import quote
+
+import typer
+
+from ordergate.commands import options
+from ordergate.commands.options import option
+from ordergate.commands.session import Session
+from ordergate.views import book_view
+from ordergate_contracts.errors import BadInput, quoted, suggest
+
+Account = Annotated[str, option("NAME", "The account.")]
+
+_LARGEST = 50
+
+
+def book(
+    context: typer.Context,
+    session: Session,
+    account: Account = "default",
+    everything: Annotated[
+        bool, typer.Option("--all", help=f"List every position, not the {_LARGEST} largest.")
+    ] = False,
+) -> None:
+    """Show an account's positions, cash and P&L; or add to its journal, list it and check it."""
+    if name := context.invoked_subcommand:
+        # An ignored --account or --home would aim the command at another book.
+        if account != "default" or everything or session != Session():
+            raise BadInput(f"put the options after `{name}`")
+        return
+
+    api = session.connect("viewer")
+    whole = api.get("/portfolio", account=account)
+    days = api.get(account_path(account, "equity"), limit=1)["days"]
+    now = api.get("/control/status")
+    whole |= {
+        "high_usd": days[-1]["high_usd"] if days else None,
+        "pnl": api.get(account_path(account, "pnl")),
+        "market_time": now["market_time"],
+        "reconciliation": next(
+            (each for each in now["reconciliations"] if each["account"] == account), None
+        ),
+    }
+    most = None if everything else _LARGEST
+    session.show(whole, lambda _: book_view.book(whole, most, session.home))
+
+
+def journal(
+    session: Session,
+    account: Account = "default",
+    symbol: Annotated[str | None, option("TICKER", "Only this symbol.")] = None,
+    type: Annotated[str | None, option("WORD", "Such as execution, dividend or split.")] = None,
+    agent: Annotated[str | None, option("NAME", "Only this agent's.")] = None,
+    order: Annotated[str | None, option("ID", "Only this order's.")] = None,
+    since: options.Since = None,
+    before: Annotated[int | None, option("N", "Only those before the entry number N.")] = None,
+    limit: options.Limit = 20,
+) -> None:
+    """List the journal's entries, the last booked first."""
+    from ordergate.commands.time_span import read_since
+    from ordergate_contracts.values import iso
+    from ordergate_domain.book.entries import EntryType
+
+    if before is not None and not 0 < before < 10**18:
+        raise BadInput(f"--before: must be an entry's number, not {before}")
+    kind = type and type_named(type, get_args(EntryType), "--type")
+    wanted = {"symbol": symbol, "type": kind, "agent": agent, "order_id": order, "cursor": before}
+    api = session.connect("viewer")
+    if since is not None:  # entries are timed on the market clock
+        now = datetime.fromisoformat(api.get("/control/status")["market_time"])
+        wanted["since"] = iso(read_since(since, now))
+    page = api.get(account_path(account, "journal"), limit=limit, **wanted)
+    empty = "No entry matches." if any(wanted.values()) else "There are no entries yet."
+    session.show(
+        page,
+        lambda _: book_view.journal(page["items"]) if page["items"] else empty,
+        page["next"] and f"There are older ones too; add --before {page['next']} to see them.",
+    )
+
+
+def rebuild(
+    session: Session,
+    account: Account = "default",
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Take the journal's figures where they differ.")
+    ] = False,
+) -> None:
+    """Check the positions and cash against the journal. Exits with 1 if they are left different."""
+    found = session.connect("admin").post(account_path(account, "rebuild"), {"repair": repair})
+    mend = session.command("book", "rebuild", "--repair", *book_view.naming(account))
+    session.show(found, book_view.rebuild(found, mend))
+    raise typer.Exit(1 if found["differences"] and not found["repaired"] else 0)
+
+
+def account_path(account: str, part: str) -> str:
+    if not account.strip("./") or "/" in account:
+        raise BadInput(f"--account: {quoted(account)} is not an account's name")
+    return f"/accounts/{quote(account, safe='')}/{part}"
+
+
+def type_named(typed: str, types: tuple[str, ...], where: str) -> str:
+    if (name := typed.lower().replace("-", "_")) not in types:
+        raise BadInput(f"{where}: there is no type {quoted(typed)}; {suggest(name, types)}")
+    return name
