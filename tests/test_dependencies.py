@@ -14,7 +14,7 @@ DECLARED = {
     canonicalize_name(Requirement(line).name) for line in PYPROJECT["project"]["dependencies"]
 }
 # uvicorn, starlette and zoneinfo import these for us, but do not require them.
-IMPORTED_FOR_US = {"httptools", "python-multipart", "tzdata"}
+IMPORTED_FOR_US = {"httptools", "python-multipart", "tzdata", "defusedxml", "requests"}
 
 
 def imports_in(path):

@@ -38,6 +38,7 @@ def test_an_ambiguous_file_is_refused_until_an_option_settles_it(inspect):
         "kind": "positions",
         "positions": [{"symbol": "AAPL", "quantity": "1200"}],
         "cash": "0",
+        "cash_by_currency": {},
         "warnings": [],
     }
 

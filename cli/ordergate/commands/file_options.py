@@ -17,7 +17,9 @@ _option = partial(option, rich_help_panel="Reading an export")
 class FileOptions:
     """Each field has its name in ReadOptions."""
 
-    kind: Annotated[str | None, _option("KIND", "bars, positions or news.", "--kind")] = None
+    kind: Annotated[str | None, _option("KIND", "bars, positions, activity or news.", "--kind")] = (
+        None
+    )
     date_order: Annotated[str | None, _option("ORDER", "dmy, mdy or ymd.")] = None
     decimal: Annotated[str | None, _option("MARK", "point or comma.")] = None
     separator: Annotated[str | None, _option("CHAR", "A character, tab or space.")] = None
@@ -34,6 +36,10 @@ class FileOptions:
     ticker: Annotated[
         str | None, _option("SYMBOL", "Whose bars to read, if the file holds several.")
     ] = None
+    read_as: Annotated[
+        list[str] | None,
+        _option("NAME=SYMBOL", "Our symbol for a ticker or an ISIN, or none. Repeatable."),
+    ] = None
 
     def parse(self) -> "ReadOptions":
         """An error names the option as it was typed."""
@@ -46,8 +52,15 @@ class FileOptions:
                 form = "write NAME=HEADING, as in close=Last"
                 raise BadInput(f"--column: {form}, not {quoted(column)}")
             chosen[name.strip().lower()] = heading.strip()
+        symbols = {}
+        for pair in self.read_as or []:
+            written, _, symbol = (part.strip() for part in pair.rpartition("="))
+            if not written:
+                form = "write NAME=SYMBOL, as in SAP=SAP.DE"
+                raise BadInput(f"--read-as: {form}, not {quoted(pair)}")
+            symbols[written] = symbol
         try:
-            return ReadOptions.read(asdict(self) | {"columns": chosen})
+            return ReadOptions.read(asdict(self) | {"columns": chosen, "read_as": symbols})
         except BadInput as error:
-            flag = str(error.path[0]).replace("_", "-").removesuffix("s")
+            flag = str(error.path[0]).replace("_", "-").replace("columns", "column")
             raise BadInput(f"--{flag}: {error.cause}") from None

@@ -63,4 +63,7 @@ def _positions(file: PositionsFile) -> SignalData:
         for each in file.positions
         if not each.symbol
     ]
-    return SignalData({"positions": held, "cash": plain(file.cash)}, file.warnings + unsent)
+    data: dict[str, Any] = {"positions": held}
+    if cash := {currency: plain(amount) for currency, amount in file.cash.items()}:
+        data["cash"] = cash["USD"] if cash.keys() == {"USD"} else cash
+    return SignalData(data, file.warnings + unsent)

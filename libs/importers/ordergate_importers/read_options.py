@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 
 from ordergate_contracts.errors import quoted
 from ordergate_contracts.models import StrictModel
-from ordergate_contracts.symbols import Symbol
+from ordergate_contracts.symbols import Symbol, canonical
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal["point", "comma"]
@@ -24,6 +24,13 @@ ColumnName = Literal[
     "value",
     "side",
     "type",
+    "cost",
+    "basis",
+    "currency",
+    "exchange",
+    "price",
+    "amount",
+    "fees",
 ]
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -51,8 +58,15 @@ def _timezone(name: str) -> str:
     return known[name.lower()]
 
 
+def _read_as(symbols: dict[str, str]) -> dict[str, str]:
+    return {
+        written.upper(): symbol if symbol.lower() == "none" else canonical(symbol)
+        for written, symbol in symbols.items()
+    }
+
+
 class ReadOptions(StrictModel):
-    kind: Literal["bars", "positions", "news"] | None = None
+    kind: Literal["bars", "positions", "activity", "news"] | None = None
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     separator: Annotated[str, AfterValidator(_separator)] | None = None
@@ -62,6 +76,8 @@ class ReadOptions(StrictModel):
     columns: dict[ColumnName, str | int] = {}
     # Whose bars to read, from a file that holds several symbols.
     ticker: Symbol | None = None
+    # Our symbol, or "none", for a ticker, an ISIN or a name as the file writes it.
+    read_as: Annotated[dict[str, str], AfterValidator(_read_as)] = {}
 
     @property
     def zone(self) -> ZoneInfo | None:

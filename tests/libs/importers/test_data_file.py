@@ -55,7 +55,7 @@ def test_public_exports_read_as_labelled(public_data):
         if label["kind"] == "positions":
             read = [(each.symbol, each.quantity) for each in export.positions]
             assert read == [(symbol, Decimal(quantity)) for symbol, quantity in label["all"]]
-            assert export.cash == Decimal(label.get("cash", 0))
+            assert sum(export.cash.values()) == Decimal(label.get("cash", 0))
             continue
         bars = export.bars if label["order"] == "oldest_first" else export.bars[::-1]
         assert len(bars) == label["rows"], name

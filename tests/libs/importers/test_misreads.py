@@ -124,13 +124,13 @@ def test_an_expiry_that_reads_two_ways_needs_the_date_order(read):
 )
 def test_a_holding_that_sounds_like_cash_stays_a_holding(read, row):
     file = read(f"Name,Quantity,Value\n{row}")
-    assert (list(held(file).values()), file.cash) == ([4], 0)
+    assert (list(held(file).values()), file.cash) == ([4], {})
 
 
 @pytest.mark.parametrize("row", ["Bank Sweep,90,90", "USD,90,", "Cash Balance,1,90", "EUR,90,97"])
 def test_a_balance_with_a_quantity_is_cash(read, row):
     file = read(f"Name,Quantity,Value\n{row}")
-    assert (file.positions, file.cash) == ([], 90)
+    assert (file.positions, list(file.cash.values())) == ([], [90])
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_an_unknown_unit_is_refused_unless_the_column_is_left_out(read, top):
 
 def test_quantities_and_cash_are_scaled_too(read):
     file = read("Symbol,Shares (000s),Value ($M)\nKO,1.5,0.09\nCash,,2")
-    assert (held(file), file.cash) == ({"KO": 1500}, 2_000_000)
+    assert (held(file), file.cash) == ({"KO": 1500}, {"USD": 2_000_000})
 
 
 def test_dated_lots_under_a_position_are_not_counted_again(read):
@@ -203,7 +203,6 @@ def test_what_is_not_held_is_skipped_with_a_warning(read, content):
     ("content", "cause"),
     [
         ("Symbol,Qty,As Of\nKO,7,2022-06-13\nKO,8,2022-06-14", ":3: .*another date"),
-        ("Symbol,Qty,Currency\nT,7,USD\nT,8,CAD", ":3: .*two currencies"),
     ],
 )
 def test_rows_that_must_not_be_added_up_refuse_the_file(read, content, cause):

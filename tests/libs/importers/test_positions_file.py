@@ -52,13 +52,13 @@ Transfers,Data,Stocks,USD,MSFT,2022-06-01,5""",
 def test_brokers_layouts_give_the_same_holdings(write, content):
     file = read_export(write(content), ReadOptions())
     assert held(file) == {"BRK.B": 1200, "ON": Decimal("-2.5")}
-    assert file.cash == Decimal("300.25")
+    assert file.cash == {"USD": Decimal("300.25")}
 
 
 def test_tickers_that_look_like_other_words_stay_holdings(read):
     tickers = ["CASH", "USD", "NA", "NAN", "SUM", "TOT", "OPEN", "V", "TRUE", "0700"]
     file = read("Symbol,Quantity,Price\n" + "".join(f"{name},5,40.10\n" for name in tickers))
-    assert (held(file), file.cash) == (dict.fromkeys(tickers, 5), 0)
+    assert (held(file), file.cash) == (dict.fromkeys(tickers, 5), {})
 
 
 def test_a_holding_with_no_ticker_is_kept_and_reported(read):
@@ -69,8 +69,81 @@ def test_a_holding_with_no_ticker_is_kept_and_reported(read):
 
 def test_cash_in_different_currencies_is_not_added_up(read):
     file = read("Name,Quantity,Currency,Value\nCash,,USD,10\nCash,,EUR,20")
-    assert file.cash == 10
-    assert "line 3: cash of 20 EUR is left out of the total" in file.warnings
+    assert file.cash == {"USD": 10, "EUR": 20}
+
+
+@pytest.mark.parametrize("title", ["IRA", "ROTH IRA", "X12345678", "12345678", "Individual ...123"])
+def test_an_accounts_title_on_a_row_of_its_own_is_skipped(read, title):
+    file = read(f"Symbol,Quantity\n{title},\nKO,5\nJOHN,\nSymbol,Quantity\nKO,2")
+    assert held(file) == {"KO": 7}
+
+
+@pytest.mark.parametrize("row", ["CASH,,1,,2500", "CASH,Cash,1,2500,2500", "USD,,1,2500,"])
+def test_a_balance_written_as_one_unit_is_cash(read, row):
+    file = read(f"Symbol,Name,Quantity,Price,Value\n{row}\nCASH,Pathward Financial,1,45,45")
+    assert (held(file), file.cash) == ({"CASH": 1}, {"USD": 2500})
+
+
+def test_an_exponent_is_read_with_either_decimal_mark(read):
+    file = read('Symbol,Quantity,Value\nKO,6.5E+01,"3,50"\nPG,"1,5E+01","7,25"\nT,"2,5","1,00"')
+    assert held(file) == {"KO": 65, "PG": 15, "T": Decimal("2.5")}
+
+
+def test_a_coin_is_not_taken_for_the_fund_with_its_ticker(read):
+    file = read("Symbol,Name,Quantity,Type\nBTC,Bitcoin,2,Crypto\nBTC,Mini Trust ETF,5,Crypto")
+    assert held(file) == {"BTC/USD": 2, "BTC": 5}
+
+
+def test_options_are_read_as_brokers_spell_them(read):
+    file = read("Symbol,Quantity\nAAPL 06/21/2024 195.00 C,2\n -AEHR261120C80,-1\nAAPL,5")
+    assert held(file) == {"AAPL240621C00195000": 2, "AEHR261120C00080000": -1, "AAPL": 5}
+
+
+@pytest.mark.parametrize(
+    ("row", "symbol"),
+    [
+        ("VOD,,,USD", "VOD"),
+        ("VOD,NASDAQ,GB00BH4HKS39,", "VOD"),
+        ("VOD,,,GBP", "VOD.L"),
+        ("VOD,,,GBp", "VOD.L"),
+        ("VODl,LSE,,GBP", "VOD.L"),
+        ("VOD,XLON,,", "VOD.L"),
+        ("VUSD,LSEETF,,USD", "VUSD.L"),
+        ("BT.A,,,GBX", "BT-A.L"),
+        ("SAP,IBIS,,EUR", "SAP.DE"),
+        ("SAP,,DE0007164600,EUR", "SAP.DE"),
+        ("T,TSE,,CAD", "T.TO"),
+        ("700,,,HKD", "0700.HK"),
+        ("AAPL,NASDAQ,,CAD", "AAPL"),
+        ("SAP,,,EUR", None),
+        ("AAPL,,US0378331005,CHF", None),
+        ("VOD,Somewhere,,", None),
+    ],
+)
+def test_a_foreign_listing_is_never_taken_for_the_us_one(read, row, symbol):
+    [position] = read(f"Quantity,Symbol,Exchange,ISIN,Currency\n5,{row}").positions
+    assert position.symbol == symbol
+    assert symbol or "--read-as" in position.fault
+
+
+@pytest.mark.parametrize(
+    ("content", "cost"),
+    [
+        ("Symbol,Quantity,Average Cost\nKO,10,55.5", ("55.5", "")),
+        ("Symbol,Quantity,Price,Cost Basis\nKO,10,60,555", ("55.5", "USD")),
+        ("Symbol,Quantity,Price,Cost Basis\nKO,10,60,55.5", ("55.5", "")),
+        ("Symbol,Quantity,Value,Cost\nKO,10,600,555", ("55.5", "USD")),
+        ("Symbol,Quantity,Cost\nKO,10,55.5", ("55.5", "")),
+        ("Symbol,Quantity,Cost Basis\nKO220715C00060000,-2,-300", ("1.5", "USD")),
+        ("Symbol,Quantity,Avg Cost\nKO,10,50\nKO,30,60", ("57.5", "")),
+        ("Code,Units,Price (pence),Cost (£)\nVOD,1000,126.4,1200", ("1.2", "GBP")),
+        ("Symbol,Qty,Currency,Avg Cost,Price,Value\nVOD,1000,GBP,120,126.4,1264", ("1.2", "GBP")),
+        ("Symbol,Qty,Currency,Avg Cost\nVOD,1000,GBX,120", ("120", "GBX")),
+    ],
+)
+def test_a_cost_is_read_as_an_average_price_with_its_unit(read, content, cost):
+    [position] = read(content).positions
+    assert position.cost == (Decimal(cost[0]), cost[1])
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,9 @@ def inspect(
         summary = {"kind": "news", "items": [item.as_json() for item in export.items]}
     else:
         positions = [position.as_json() for position in export.positions]
-        summary = {"kind": "positions", "positions": positions, "cash": plain(export.cash)}
+        cash = {currency: plain(amount) for currency, amount in export.cash.items()}
+        summary = {"kind": "positions", "positions": positions, "cash": cash.get("USD", "0")}
+        summary["cash_by_currency"] = cash
     if as_json:
         print_json({**summary, "warnings": export.warnings})
         return
@@ -59,5 +61,7 @@ def _show_news(summary: dict[str, Any]) -> None:
 def _show_positions(summary: dict[str, Any]) -> None:
     held = summary["positions"]
     rows = [[each["symbol"] or each["name"], number(each["quantity"])] for each in held]
-    out.print(text(f"Positions: {len(held):,}   Cash: {number(summary['cash'])}", "bold"))
+    balances = summary["cash_by_currency"].items()
+    cash = ", ".join(f"{number(amount)} {currency}" for currency, amount in balances)
+    out.print(text(f"Positions: {len(held):,}   Cash: {cash or 'not in the file'}", "bold"))
     out.print(table("Symbol", ">Quantity", rows=rows))

@@ -40,10 +40,17 @@ def cash_with_quantity(
     if label in CURRENCIES - {"USD"}:
         # Its price is an exchange rate, and its value is in another currency.
         return quantity
-    # CASH and USD are tickers too.
+    # CASH and USD are tickers too. Some exports write a balance as one unit at its own price.
+    if quantity == 1 and (name in ("", label) or named_so) and (value or price) is not None:
+        return price if value is None else value
     if label in ("CASH", "USD") and quantity and not named_so:
         return quantity if value is None and price is None and name in ("", label) else None
     return quantity if value is None else value
+
+
+def is_money_market(ticker: str, price: Decimal | None = None) -> bool:
+    """A US money-market fund, such as VMFXX, whose shares are a dollar each."""
+    return price in (None, 0, 1) and re.fullmatch(r"[A-Z]{3}XX\**", ticker) is not None
 
 
 def _says_cash(label: str) -> bool:

@@ -1,6 +1,6 @@
 """Finds the tables of holdings in a broker's export, which may stack several kinds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ordergate_importers.tables.headings import folded, meanings
 from ordergate_importers.tables.numbers import is_figure, is_missing
@@ -12,6 +12,7 @@ _COLUMNS = (
     *sorted(_NAMING),
     *("quantity", "value", "close", "currency", "side", "detail", "short quantity"),
     *("type", "expiry", "strike", "right", "multiplier", "status", "as of"),
+    *("cost", "basis", "exchange", "account"),
 )
 
 
@@ -20,6 +21,7 @@ class Section:
     header: Row
     columns: dict[str, int]
     rows: list[Row]
+    next_title: int = 0  # the line just above the next table's headings
 
 
 def holds_positions(table: Table) -> bool:
@@ -27,7 +29,7 @@ def holds_positions(table: Table) -> bool:
     if table.options.kind or "quantity" in table.options.columns:
         return table.options.kind != "bars"
     for row in table.rows[:500]:
-        named = table.columns_named(row) if _is_header(table, row) else set()
+        named = table.columns_named(row) if is_header(table, row) else set()
         if not named & _NAMING:
             continue
         if named >= {"date", "high", "low"}:
@@ -51,12 +53,13 @@ def find_sections(table: Table) -> list[Section]:
             sections.append(_ending_cash(table, header, rows))
         elif not named & _NAMING:
             _skip(table, rows, "not a table of holdings")
-        elif _lists_trades(header, table.columns_named(header)) and not is_forced:
+        elif lists_trades(header, table.columns_named(header)) and not is_forced:
             _skip(table, rows, "a table of transactions, not of holdings")
             cause = "these look like transactions; export positions, or use --kind positions"
             unusable = unusable or (header, cause)
         elif section := _section(table, header, rows):
-            sections.append(section)
+            is_titled = rows and header is not stacked[-1][0]
+            sections.append(replace(section, next_title=rows[-1].line) if is_titled else section)
         elif rows:
             _skip(table, rows, "a table with no column of quantities")
             cause = (
@@ -70,7 +73,7 @@ def find_sections(table: Table) -> list[Section]:
     raise table.refusal(*(unusable or (table.rows[0], f"{advice}quantity=2, or --separator")))
 
 
-def _is_header(table: Table, row: Row) -> bool:
+def is_header(table: Table, row: Row) -> bool:
     if row.cell(1) == "Header":  # Interactive Brokers marks each row's kind
         return True
     # One letter is a heading in some files of bars, but here it is a ticker.
@@ -82,7 +85,7 @@ def _is_header(table: Table, row: Row) -> bool:
 def _stacked(table: Table) -> list[tuple[Row, list[Row]]]:
     tables: list[tuple[Row, list[Row]]] = [(Row(1, []), [])]
     for row in table.rows:
-        if _is_header(table, row):
+        if is_header(table, row):
             tables.append((row, []))
         else:
             tables[-1][1].append(row)
@@ -98,7 +101,7 @@ def _skip(table: Table, rows: list[Row], reason: str) -> None:
         table.warn(row, f"skipped: {reason}")
 
 
-def _lists_trades(header: Row, named: set[str]) -> bool:
+def lists_trades(header: Row, named: set[str]) -> bool:
     if header.cell(1) == "Header":
         return "position" not in header.cells[0].lower()
     dated_sides = "side" in named and bool(named & {"date", "time"}) and "value" not in named

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from ordergate_contracts.currencies import currency_code
 from ordergate_contracts.symbols import CURRENCIES
 
 # Names are in order of preference: with both Close and Adj Close, the close is Close.
@@ -74,6 +75,13 @@ _NAMES = {
     "strike": "strike, strike price, exercise price, basispreis",
     "right": "right, put call, call put, p c, c p, put or call, call or put, option type",
     "multiplier": "multiplier, mult, contract size",
+    "cost": """average cost, avg cost, average cost basis, average price, avg price, cost price,
+        cost basis price, cost per share, cost share, cost basis per share, unit cost,
+        average unit cost, price paid, purchase price, entry price, avg entry price,
+        average entry price, buy price, einstandskurs, kaufkurs, prix de revient, pru, gak""",
+    "basis": """cost basis total, total cost basis, cost basis money, total cost, book cost,
+        book value, cost basis, cost, einstandswert, kaufwert""",
+    "exchange": "listing exchange, listing exch, primary exchange, exchange, mic, börse, bourse",
     "status": "status, position status",
     "as of": "as of, as of date, report date, snapshot date, position date, business date",
     "detail": "data discriminator, level of detail",
@@ -86,7 +94,9 @@ _NAMES = {
 }
 
 _BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
-_CURRENCY = re.compile(rf"\b(?:(?:in|en|em|i) )?({'|'.join(sorted(CURRENCIES))})$", re.IGNORECASE)
+_CURRENCY = re.compile(
+    rf"\b(?:(?:in|en|em|i) )?({'|'.join(sorted(CURRENCIES))}|GBX)$", re.IGNORECASE
+)
 # "1. open" and "AAPL.Open"
 _PREFIX = re.compile(r"^(\d\w?\. |[A-Z0-9^=.]+[._](?=[A-Z][a-z]))")
 _POWERS = {
@@ -152,4 +162,4 @@ def meanings(heading: str) -> dict[str, int]:
 def currency_in(text: str) -> str | None:
     """The currency that a heading or a label ends with: "Value in CHF", "Cash (EUR)"."""
     found = _CURRENCY.search(text.rstrip(")] "))
-    return found[1].upper() if found else None
+    return currency_code(found[1]) if found else None

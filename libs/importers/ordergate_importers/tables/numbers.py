@@ -9,7 +9,9 @@ from decimal import Decimal
 from ordergate_contracts.errors import quoted
 from ordergate_contracts.symbols import CURRENCIES
 from ordergate_importers.read_options import DecimalMark
+from ordergate_importers.tables.headings import currency_in
 from ordergate_importers.tables.table import Row, Table
+from ordergate_importers.tables.workbook import NumberCell
 
 _MISSING = re.compile(
     r"[-\u2013\u2014.?]*|[+-]?(nan|inf|infinity)|null|none|nil|n[/.]?[ad]\.?|<na>|\\n|#.*",
@@ -31,6 +33,10 @@ _DIGITS: dict[DecimalMark, re.Pattern[str]] = {
     "point": re.compile(r"(\d*|[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.(\d*))?"),
     "comma": re.compile(r"(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d*))?"),
 }
+_SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "US$": "USD", "HK$": "HKD"}
+_SIGNS |= {"CA$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD", "R$": "BRL", "zł": "PLN"}
+_SIGN = re.compile("|".join([*map(re.escape, _SIGNS), *sorted(CURRENCIES)]))
+_PENCE = re.compile(r"\(p\)|\bpence\b", re.IGNORECASE)
 _LARGEST = Decimal("1e15")
 _SMALLEST = Decimal("1e-18")
 
@@ -46,6 +52,17 @@ def is_figure(cell: str) -> bool:
 def has_scale(cell: str) -> bool:
     figure = _FIGURE.fullmatch(cell)
     return bool(figure and figure["scale"])
+
+
+def currency_shown(heading: str, cell: str) -> str:
+    """The currency that a figure or its heading names, if any. A bare $ may be anyone's."""
+    if _PENCE.search(heading):
+        return "GBX"
+    sign = _SIGN.search(cell)
+    if not sign and (named := currency_in(heading)):
+        return named
+    sign = sign or _SIGN.search(heading)
+    return _SIGNS.get(sign[0], sign[0]) if sign else ""
 
 
 def read_figure(table: Table, row: Row, cell: str, name: str, mark: DecimalMark) -> Decimal | None:
@@ -102,7 +119,7 @@ def _marks_shown(rows: list[Row]) -> set[DecimalMark]:
 
 
 def parse_figure(cell: str, mark: DecimalMark) -> Decimal | None:
-    if mark == "point" and _PLAIN.fullmatch(cell):
+    if isinstance(cell, NumberCell) or (mark == "point" and _PLAIN.fullmatch(cell)):
         return Decimal(cell)
     if len(cell) > 60:
         return None
@@ -110,6 +127,8 @@ def parse_figure(cell: str, mark: DecimalMark) -> Decimal | None:
     if bracketed := re.fullmatch(rf"(?:{_MONEY})? ?\((.*)\)", text):
         text = f"-{bracketed[1].strip()}"
     figure = _FIGURE.fullmatch(text)
+    if figure and figure["exponent"]:  # what comes before an exponent has no thousands
+        mark = "comma" if "," in figure["digits"] else "point"
     digits = figure and _DIGITS[mark].fullmatch(figure["digits"])
     if not figure or not digits:
         return None

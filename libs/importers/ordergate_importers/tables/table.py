@@ -1,4 +1,4 @@
-"""Splits a delimited text file into rows, whatever its separator."""
+"""Splits a workbook, or a delimited text file with any separator, into rows."""
 
 import csv
 import io
@@ -11,22 +11,15 @@ from typing import NamedTuple
 
 from ordergate_contracts.errors import BadInput, quoted, suggest
 from ordergate_importers.read_options import ReadOptions
+from ordergate_importers.tables.file_kinds import MAX_BYTES, is_workbook, refuse_markup
 from ordergate_importers.tables.headings import folded, meanings
+from ordergate_importers.tables.workbook import sheets_in
 from ordergate_runtime.config.text_file import decode, read_bytes
 
-MAX_BYTES = 100 * 1024 * 1024
-
-_OPTIONAL_COLUMNS = ("volume", "value", "side", "type")
+_OPTIONAL_COLUMNS = ("volume", "value", "side", "type", "cost", "basis", "currency", "exchange")
 _SAMPLE_CHARACTERS = 20_000
 # The comma comes late because it is also a decimal mark, and the space last.
 _SEPARATORS = "\t;|, "
-_NOT_TEXT = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x1f\x8b": "compressed",
-    b"%PDF": "a PDF",
-    b"PAR1": "a Parquet file",
-}
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\x1a]")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?=\n)', re.IGNORECASE)
 _NOT_UTF8 = "the file is not UTF-8, and is read as Windows-1252; --encoding changes that"
@@ -53,6 +46,7 @@ class Table:
     rows: list[Row]
     encoding_assumed: bool
     _notes: dict[str, list[int]] = field(default_factory=dict)
+    _unread: list[tuple[int, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.encoding_assumed:
@@ -69,6 +63,12 @@ class Table:
 
     def warn(self, row: Row, note: str) -> None:
         self._notes.setdefault(note, []).append(row.line)
+
+    def leave_unread(self, row: Row, cause: str) -> None:
+        self._unread.append((row.line, cause))
+
+    def unread(self) -> list[str]:
+        return [f"line {line}: {cause}" for line, cause in sorted(self._unread)]
 
     def warnings(self) -> list[str]:
         """Each note once, with the lines that it applies to."""
@@ -125,13 +125,23 @@ class Table:
 
 def read_lines(path: Path, options: ReadOptions) -> Table:
     """A table whose rows are the lines that are not blank, each as one cell."""
-    text, encoding_assumed = _read_text(path, options.encoding)
+    raw = read_bytes(path, MAX_BYTES)
+    if is_workbook(path, raw):
+        raise BadInput(f"{path}: this is a workbook; save its table as CSV")
+    text, encoding_assumed = text_in(path, raw, options.encoding)
     rows = [Row(number, [line]) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     return Table(path, options, "", rows, encoding_assumed)
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:
-    text, encoding_assumed = _read_text(path, options.encoding)
+    return table_in(path, read_bytes(path, MAX_BYTES), options)
+
+
+def table_in(path: Path, raw: bytes, options: ReadOptions) -> Table:
+    if is_workbook(path, raw):
+        return _sheets_as_table(path, raw, options)
+    text, encoding_assumed = text_in(path, raw, options.encoding)
+    refuse_markup(path, text)
     if declared := _SEPARATOR_LINE.match(text):
         text = text[declared.end() :]
     separator = options.separator or (declared[1] if declared else _likely_separator(text))
@@ -144,12 +154,29 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     return Table(path, options, separator, rows, encoding_assumed)
 
 
-def _read_text(path: Path, encoding: str | None) -> tuple[str, bool]:
+def _sheets_as_table(path: Path, raw: bytes, options: ReadOptions) -> Table:
+    """The sheets, one under another, as some exports stack their tables."""
+    table = Table(path, options, "", [], encoding_assumed=False)
+    sheets = {name: rows for name, rows in sheets_in(path, raw).items() if rows}
+    last = 0
+    for name, numbered in sheets.items():
+        rows = [row for number, cells in numbered if (row := _row(last + number, cells)).cells]
+        if not rows:
+            continue
+        if len(sheets) > 1 and not any(len(table.columns_named(row)) > 1 for row in rows[:100]):
+            table.warn(rows[0], f"skipped: the sheet {quoted(name)} has no headings that we know")
+            continue
+        if last:
+            table.warn(rows[0], f"line {last + 1} is the first row of the sheet {quoted(name)}")
+        table.rows += rows
+        last = rows[-1].line
+    if not table.rows:
+        raise BadInput(f"{path}: no sheet of this workbook holds a table with headings")
+    return table
+
+
+def text_in(path: Path, raw: bytes, encoding: str | None) -> tuple[str, bool]:
     """The text, and whether its encoding had to be assumed."""
-    raw = read_bytes(path, MAX_BYTES)
-    for magic, kind in _NOT_TEXT.items():
-        if raw.startswith(magic):
-            raise BadInput(f"{path}: this is {kind}; save its table as CSV")
     advice = "save it as UTF-8, or name its encoding, as in --encoding cp1251"
     try:
         text, assumed = (raw.decode(encoding), False) if encoding else decode(raw, path)
@@ -194,11 +221,15 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
             _without_text_marks(cell) if cell.startswith(("=", "'")) else cell.strip()
             for cell in cells
         ]
-        width = len(cells)
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield Row(start + 1, cells, width)
+        if (row := _row(start + 1, cells)).cells:
+            yield row
+
+
+def _row(line: int, cells: list[str]) -> Row:
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return Row(line, cells[:end], len(cells))
 
 
 def _without_text_marks(cell: str) -> str:

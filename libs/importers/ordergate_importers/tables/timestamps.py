@@ -51,10 +51,14 @@ def names_a_day(text: str) -> bool:
 
 def days_by_order(text: str, chosen: DateOrder | None) -> dict[DateOrder, date]:
     """The day that a text names in each order that it fits."""
+    return {order: time.date() for order, time in times_by_order(text, chosen).items()}
+
+
+def times_by_order(text: str, chosen: DateOrder | None) -> dict[DateOrder, datetime]:
     if not names_a_day(text):
         return {}
     orders = [chosen] if chosen else _ORDERS
-    return {order: time.date() for order in orders if (time := _parse(text, order))}
+    return {order: time for order in orders if (time := _parse(text, order))}
 
 
 def read_stamps(

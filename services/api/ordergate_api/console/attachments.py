@@ -26,10 +26,11 @@ FIELDS: dict[str, tuple[str, str | dict[str, str]]] = {
     "encoding": ("Encoding", "cp1251"),
     "timezone": ("Time zone", "Europe/Berlin"),
     "ticker": ("Bars of", "AAPL"),
+    "read_as": ("Read as", "SAP=SAP.DE, XYZ=none"),
 }
 
 _COLUMNS = re.compile(r"--column \w+(?:=\w+)?(?: --column \w+=\w+)*")
-_FLAG = re.compile(r"--([a-z-]+)(?: (point|comma|dmy|mdy|ymd|positions|bars|[A-Z][\w/+-]*))?")
+_FLAG = re.compile(r"--([a-z-]+)(?: (point|comma|dmy|mdy|ymd|positions|bars|[A-Z][\w/+=-]*))?")
 
 
 async def read_attached(upload: UploadFile, form: Form) -> Any:
@@ -73,9 +74,13 @@ def _options(form: Form) -> ReadOptions:
         if not heading.strip():
             raise BadInput(f"write them as close=Last, date=1, not {quoted(column)}", ("Columns",))
         columns[name.strip().lower()] = heading.strip()
+    pairs = [pair.rpartition("=") for pair in form.text("read_as").split(",") if pair.strip()]
+    if not all(written.strip() for written, _, _ in pairs):
+        raise BadInput("write them as SAP=SAP.DE, XYZ=none", ("Read as",))
+    read_as = {written.strip(): symbol.strip() for written, _, symbol in pairs}
     try:
         given = {name: form.text(name) or None for name in FIELDS}
-        return ReadOptions.read(given | {"columns": columns})
+        return ReadOptions.read(given | {"columns": columns, "read_as": read_as})
     except BadInput as fault:
         raise BadInput(fault.cause, (FIELDS[str(fault.path[0])][0],)) from None
 

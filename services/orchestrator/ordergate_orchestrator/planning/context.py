@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
+from ordergate_contracts.currencies import major_unit
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.values import iso
@@ -107,6 +108,19 @@ class PlanningContext:
             more = [f"and {len(causes) - _MOST_CAUSES} more"] * (len(causes) > _MOST_CAUSES)
             raise BadInput("; ".join([*causes[:_MOST_CAUSES], *more]))
         return prices
+
+    async def in_usd(self, currency: str, amount: Decimal) -> Decimal:
+        currency, scale = major_unit(currency)
+        if currency == "USD":
+            return amount
+        if direct := await self._quote(f"{currency}/USD"):
+            return amount * scale * direct.price
+        if inverse := await self._quote(f"USD/{currency}"):
+            return amount * scale / inverse.price
+        raise BadInput(
+            f"cash in {currency} cannot be valued without a price for {currency}/USD or "
+            f"USD/{currency}"
+        )
 
     async def _quote(self, symbol: str) -> Quote | None:
         instrument = self.instruments.find(symbol)

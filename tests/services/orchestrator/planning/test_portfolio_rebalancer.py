@@ -67,6 +67,29 @@ async def test_cash_is_invested(data):
     assert terms(output) == [("BUY", "150", "SPY"), ("BUY", "300", "TLT")]
 
 
+@pytest.mark.parametrize("weights", [{"TLT": 1}, {"TLT": 1, "AAPL": 0}])
+async def test_a_holding_that_is_dropped_is_sold_with_its_fraction(weights):
+    output = await rebalance(weights, account=book(AAPL="37.7573"))
+
+    assert terms(output)[0] == ("SELL", "37.7573", "AAPL")
+
+
+@pytest.mark.parametrize("rate", [{"USD/CHF": 0.8}, {"CHF/USD": 1.25}])
+async def test_cash_in_another_currency_is_converted(rate):
+    market = Market({"SPY": 100} | rate)
+
+    output = await rebalance(
+        {"SPY": 1}, market=market, positions={}, cash={"CHF": 8000, "USD": 500}
+    )
+
+    assert terms(output) == [("BUY", "105", "SPY")]
+
+
+async def test_cash_with_no_exchange_rate_is_not_taken_for_dollars():
+    with pytest.raises(BadInput, match="cash in CHF cannot be valued without a price for CHF/USD"):
+        await rebalance({"SPY": 1}, market=Market({"SPY": 100}), positions={}, cash={"CHF": 8000})
+
+
 async def test_a_position_without_a_target_is_closed_and_it_is_said():
     output = await rebalance({"TLT": 1}, account=book(AAPL=10))
 

@@ -1,7 +1,6 @@
 """Takes positions to their target weights with one order an instrument, sales first."""
 
 from decimal import ROUND_HALF_EVEN, Decimal
-from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -54,15 +53,9 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         )
     data = read_data(Targets, signal)
     held = dict.fromkeys(data.target_weights, Decimal(0)) | data.held(context)
-    closed = (
-        symbol
-        for symbol in held
-        if symbol not in data.target_weights
-        and context.instruments.find(symbol).to_lot(held[symbol])
-    )
-    _require_room(len(list(islice(closed, MAX_ACTIONS + 1))))
+    _require_room(len(held.keys() - data.target_weights.keys()))
     prices = await context.all_priced(held)
-    cash_usd = data.cash or Decimal(0)
+    cash_usd = await data.cash_usd(context)
     total_usd = cash_usd + sum(held[symbol] * prices[symbol].unit_usd for symbol in held)
     if total_usd <= 0:
         raise BadInput(
@@ -102,7 +95,7 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
             "total_moved_usd": plain(cents(moved_usd)),
             "estimated_cost_usd": plain(cents(cost_usd)),
         },
-        "rationale": _rationale(held, prices, data, changes),
+        "rationale": _rationale(held, prices, data, changes, cash_usd),
         "notes": notes,
         "proposed_actions": orders.numbered(actions),
     }
@@ -117,11 +110,15 @@ def _require_room(count: int) -> None:
 
 
 def _rationale(
-    held: dict[str, Decimal], prices: dict[str, Priced], data: Targets, changes: dict[str, Decimal]
+    held: dict[str, Decimal],
+    prices: dict[str, Priced],
+    data: Targets,
+    changes: dict[str, Decimal],
+    cash_usd: Decimal,
 ) -> str:
     """Each action's description has its weight before and after."""
     positions = [(prices[symbol], quantity) for symbol, quantity in held.items() if quantity]
-    holds = [orders.at_our_prices(positions), f"{usd(data.cash)} in cash" if data.cash else ""]
+    holds = [orders.at_our_prices(positions), f"{usd(cash_usd)} in cash" if cash_usd else ""]
     moves = [
         f"{symbol} is {'under' if changes[symbol] > 0 else 'over'} its target of "
         f"{plain(round(data.target_weights.get(symbol, Decimal(0)) * 100, 2))}% "
@@ -151,7 +148,9 @@ def _changes(
             notes.append(f"{symbol} has no target weight, so the position is closed.")
         change = to_step(gap_usd / priced.unit_usd, priced.instrument.lot, ROUND_HALF_EVEN)
         # Rounding must not carry a sale past the position.
-        changes[symbol] = max(change, -priced.instrument.to_lot(quantity))
+        change = max(change, -priced.instrument.to_lot(quantity))
+        # A position is closed whole, with any fraction of a lot.
+        changes[symbol] = change if weight else -quantity
     return changes
 
 

@@ -81,9 +81,8 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
     data = read_data(Limits, signal)
     found = _Findings()
     portfolio = await _positions(signal, data, context, found.notes)
-    cash_usd = data.cash
-    if cash_usd is None:
-        cash_usd = context.book.cash_usd if data.positions is None else Decimal(0)
+    given_usd = await data.cash_usd(context)
+    cash_usd = context.book.cash_usd if data.cash is None and data.positions is None else given_usd
     sizes_usd = sorted((abs(position.value_usd) for position in portfolio.values()), reverse=True)
     gross_usd = sum(sizes_usd, Decimal(0))
     capital_usd = gross_usd + cash_usd
@@ -118,18 +117,22 @@ async def plan(signal: Signal, context: PlanningContext) -> dict[str, Any]:
         "suggested_stops": [
             {"symbol": each.priced.symbol, "price": plain(each.stop)} for each in portfolio.values()
         ],
-        "rationale": _rationale(portfolio, data, found, actions),
+        "rationale": _rationale(portfolio, data, given_usd, found, actions),
         "notes": found.notes,
         "proposed_actions": orders.numbered(actions),
     }
 
 
 def _rationale(
-    portfolio: dict[str, _Position], data: Limits, found: _Findings, actions: list[dict[str, Any]]
+    portfolio: dict[str, _Position],
+    data: Limits,
+    cash_usd: Decimal,
+    found: _Findings,
+    actions: list[dict[str, Any]],
 ) -> str:
     """The alerts and the summary have what was measured."""
     held = orders.at_our_prices([(each.priced, each.quantity) for each in portfolio.values()])
-    cash = f" and {usd(data.cash)} in cash" if data.cash else ""
+    cash = f" and {usd(cash_usd)} in cash" if cash_usd else ""
     peak = f", and peaked at {usd(data.peak_value_usd)}" if data.peak_value_usd else ""
     breaches = []
     for kind, subject in found.breached:

@@ -7,12 +7,13 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ordergate_contracts.config.accounts import Positions
+from ordergate_contracts.currencies import Currency
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.actions import MAX_ACTIONS
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
-from ordergate_contracts.values import Amount, NotNegative, Positive, Time, iso
+from ordergate_contracts.values import Amount, NotNegative, Positive, Time, iso, to_decimal
 from ordergate_orchestrator.planning.context import PlanningContext
 from ordergate_orchestrator.planning.mentions import symbols_in_text
 
@@ -67,11 +68,16 @@ def _by_symbol(positions: Any) -> Any:
     return totals
 
 
+def _by_currency(cash: Any) -> Any:
+    """A figure alone is in dollars."""
+    return cash if cash is None or isinstance(cash, dict) else {"USD": to_decimal(cash)}
+
+
 class Portfolio(StrictModel):
     positions: Annotated[
         Annotated[Positions, Field(max_length=MAX_ACTIONS)] | None, BeforeValidator(_by_symbol)
     ] = None
-    cash: Amount | None = None
+    cash: Annotated[dict[Currency, Amount] | None, BeforeValidator(_by_currency)] = None
 
     @model_validator(mode="before")
     @classmethod
@@ -91,6 +97,11 @@ class Portfolio(StrictModel):
         if self.positions is None:
             return context.positions()
         return {symbol: quantity for symbol, quantity in self.positions.items() if quantity}
+
+    async def cash_usd(self, context: PlanningContext) -> Decimal:
+        """The cash given, at our exchange rates."""
+        balances = (self.cash or {}).items()
+        return sum([await context.in_usd(*each) for each in balances if each[1]], Decimal(0))
 
 
 def read_data(shape: type[Shape], signal: Signal) -> Shape:
