@@ -22,8 +22,7 @@ def ignored_edits(opening: AccountOpening, definition: AccountDefinition) -> Ite
     if definition.cash_usd != opening.cash_usd:
         yield BadInput(
             f"has no effect, as the account has already opened, with {plain(opening.cash_usd)}. "
-            "Put that back. To start from other figures, add an account with a new name, and "
-            "give it to the agents",
+            "Put that back. To change the cash, use `ordergate book add` or `ordergate book import`",
             (opening.account, "cash_usd"),
         )
     changed = [
@@ -36,7 +35,6 @@ def ignored_edits(opening: AccountOpening, definition: AccountDefinition) -> Ite
         named = ", ".join(changed[:_MOST_NAMED]) + " and others" * (len(changed) > _MOST_NAMED)
         yield BadInput(
             f"has no effect, as the account has already opened, with {named}. Put that back. "
-            "To take a broker's positions, see `ordergate orders reconcile`; to start from other "
-            "figures, add an account with a new name, and give it to the agents",
+            "To take a broker's positions, use `ordergate book import`",
             (opening.account, "positions"),
         )
