@@ -34,16 +34,16 @@ async def measure(ground: Ground) -> Json:
             "finished_runs": await stack.value(_COUNT_FINISHED),
             "pending_approvals": await stack.value(_COUNT_PENDING),
             "database_mb": await stack.value("SELECT pg_database_size(current_database())") / 2**20,
-            "cores_busy_at_rest": await _lull(stack),
+            "cores_busy_at_rest": await lull(stack),
             "rows": await stack.value(_ROWS),
         }
         with prepared(ground.seconds) as second:
             async with open_desk(second) as empty:
-                rates = await _rates({"empty": empty, "full": stack}, ground.seconds)
+                rates = await rates_in_turns({"empty": empty, "full": stack}, ground.seconds)
         return stored | rates | {"resident_mb": {"start": at_start, "end": _resident_mb(stack)}}
 
 
-async def _rates(desks: dict[str, Stack], seconds: float) -> Json:
+async def rates_in_turns(desks: dict[str, Stack], seconds: float) -> Json:
     windows = defaultdict(list)
     for stack in desks.values():
         await pacing.warm_up(stack, "auto")
@@ -67,7 +67,7 @@ async def _hold_some(stack: Stack) -> None:
     await until(are_held, "requests for approval", every=0.1)
 
 
-async def _lull(stack: Stack) -> float:
+async def lull(stack: Stack) -> float:
     """Lets any duty finish with the copies. Work that never ends is a full ledger's own cost."""
     deadline = time.monotonic() + _LONGEST_LULL_SECONDS
     while True:

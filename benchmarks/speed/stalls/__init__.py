@@ -4,6 +4,7 @@ from benchmarks.speed.stalls import (
     feed_burst,
     large_account,
     large_dry_runs,
+    long_journal,
     planned_burst,
     used_up_rate,
 )
@@ -14,4 +15,5 @@ LOADS = {
     "feed_burst": feed_burst.measure,
     "used_up_rate": used_up_rate.measure,
     "planned_burst": planned_burst.measure,
+    "long_journal": long_journal.measure,
 }

@@ -22,7 +22,7 @@ def ignored_edits(opening: AccountOpening, definition: AccountDefinition) -> Ite
     if definition.cash_usd != opening.cash_usd:
         yield BadInput(
             f"has no effect, as the account has already opened, with {plain(opening.cash_usd)}. "
-            "Put that back. To change the cash, use `ordergate book add` or `ordergate book import`",
+            "Put that back. To change the cash, use `ordergate book add`",
             (opening.account, "cash_usd"),
         )
     changed = [
