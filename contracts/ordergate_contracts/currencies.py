@@ -9,6 +9,8 @@ from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.symbols import CURRENCIES
 from ordergate_contracts.values import cents, to_step
 
+NO_CURRENCY = "XXX"  # ISO 4217's code for none, which stands for a unit that is not known
+
 # Pence, South African cents and agorot. Each is a hundredth of its currency.
 _MINOR_UNITS = {"GBX": "GBP", "ZAC": "ZAR", "ILA": "ILS"}
 _SMALLEST_COIN = Decimal("1e-8")

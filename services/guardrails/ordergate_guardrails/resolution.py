@@ -228,7 +228,9 @@ class _Resolver:
         limit_price = proposed.limit_price and instrument.to_tick(
             proposed.limit_price, ROUND_DOWN if side == "buy" else ROUND_UP
         )
-        price = self._price(proposed, instrument, limit_price)
+        wanted = proposed.quantity or (holding.reducible(side) if proposed.action == "CLOSE" else 0)
+        is_exit = 0 < wanted <= holding.reducible(side)
+        price = self._price(proposed, instrument, limit_price, is_exit=is_exit)
         quantity = self._quantity(proposed, instrument, price, holding.reducible(side))
         action = _action(
             proposed,
@@ -264,7 +266,12 @@ class _Resolver:
         return Order(action, instrument, price, only_reduces)
 
     def _price(
-        self, proposed: ProposedAction, instrument: Instrument, limit_price: Decimal | None
+        self,
+        proposed: ProposedAction,
+        instrument: Instrument,
+        limit_price: Decimal | None,
+        *,
+        is_exit: bool,
     ) -> Price | None:
         """None, with a refusal, for what has expired or cannot be valued."""
         now = self._market.time
@@ -277,6 +284,18 @@ class _Resolver:
                 )
             self.refuse(Code.INSTRUMENT_EXPIRED, message, proposed.id)
             return None
+        if (why := instrument.unidentified) and is_exit:
+            with suppress(Unpriced):
+                price = self._market.price_without_value(instrument)
+                review = Violation(
+                    validator="valuation",
+                    code=Code.UNKNOWN_INSTRUMENT,
+                    severity="review",
+                    message=f"this exit has no known value, and shows as $0: {why}",
+                    action_id=proposed.id,
+                )
+                self.result.violations.append(review)
+                return price
         try:
             return self._market.price(instrument, limit_price)
         except Unpriced as error:

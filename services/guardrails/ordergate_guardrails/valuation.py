@@ -55,6 +55,11 @@ class Market:
             raise Unpriced(Code.NO_PRICE, f"there is no rate for {instrument.currency}")
         return Price(quote, reference, at_reference, at_worst)
 
+    def price_without_value(self, instrument: Instrument) -> Price:
+        """For an exit whose unit is not known. Raises Unpriced unless it has a fresh quote."""
+        quote = self._fresh(instrument.symbol)
+        return Price(quote, instrument.to_tick(quote.price) or quote.price, Decimal(0), Decimal(0))
+
     def _fresh(self, *symbols: str) -> Quote:
         """The first of these symbols' quotes that is fresh."""
         known = [self.quotes[symbol] for symbol in symbols if symbol in self.quotes]

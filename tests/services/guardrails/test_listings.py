@@ -112,6 +112,15 @@ def test_a_holding_in_an_unknown_unit_has_no_value_and_its_cure_is_named():
     assert codes(judged(gate, action("SELL"), held={"VOD.L": 4000, "AAPL": 10})) == []
 
 
+def test_a_person_may_release_an_exit_from_an_unknown_unit_but_no_more():
+    gate, held = Guardrails(*shipped(), limits={"max_gross_usd": 10**9}), {"VOD.L": 4000}
+    close = judged(gate, action("CLOSE", "LSE:VOD", None), held=held)
+    assert (close.outcome, close.actions[0].quantity) == ("needs_approval", 4000)
+    assert "VOD.L: {currency: GBX}" in close.approval_reasons[0]
+    for sale in (action("SELL", "VOD.L", 4001), action("SELL", "VOD.L", None, notional_usd=50)):
+        assert "unknown_instrument" in codes(judged(gate, sale, held=held))
+
+
 TIED = {
     "VOD.L": {"currency": "GBX", "company": "VOD", "isin": "GB00BH4HKS39"},
     "VODI.DE": {"isin": "GB00BH4HKS39"},

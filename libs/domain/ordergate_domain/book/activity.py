@@ -17,6 +17,8 @@ from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import spec_of
 
 _CLOCK_SKEW = timedelta(minutes=5)
+# These can be booked for a holding whose unit is not known.
+_WITHOUT_PRICE = ("dividend", "interest", "fee", "split", "symbol_change")
 
 
 def content_hash(activity: Activity) -> str:
@@ -46,7 +48,9 @@ def entry_for(
             sign = -1 if activity.type == "withdrawal" else 1
             terms |= {"amount": sign * amount, "currency": currency}
     if activity.symbol:
-        instrument = _instrument(instruments, activity.symbol, "symbol")
+        instrument = instruments.find(activity.symbol)
+        if activity.type not in _WITHOUT_PRICE:
+            instrument = _instrument(instruments, activity.symbol, "symbol")
         terms |= _of_position(activity, instrument, instruments, quotes.get(instrument.symbol))
     return Entry(**_identity(activity, activity.time or sent_at), **terms)
 

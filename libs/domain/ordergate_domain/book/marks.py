@@ -56,6 +56,8 @@ class LastPrices:
                 entry.type in ("valuation", "redefinition") or (entry.is_fill and is_newer)
             ):
                 self.marks[entry.symbol] = Mark(usd, entry.time)
+            elif entry.type == "redefinition":  # its last price was in another unit
+                self.marks.pop(entry.symbol, None)
             elif mark and entry.new and entry.old and is_newer:
                 self.marks[entry.symbol] = Mark(mark.usd * entry.old / entry.new, entry.time)
             elif mark and entry.type == "symbol_change" and entry.to_symbol:

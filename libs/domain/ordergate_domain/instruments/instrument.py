@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 
 from ordergate_contracts import symbols
 from ordergate_contracts.config.instruments import InstrumentDefinition
+from ordergate_contracts.currencies import NO_CURRENCY
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.exchanges import BY_MIC
 from ordergate_contracts.symbols import AssetClass, Right, canonical
@@ -16,8 +17,6 @@ from ordergate_contracts.values import to_step
 from ordergate_domain.calendar.hours import DAY, Hours, trading_hours
 from ordergate_domain.instruments.futures import PRODUCTS
 from ordergate_domain.instruments.identification import why_unidentified
-
-NO_CURRENCY = "XXX"  # ISO 4217's code for none
 
 _UNDECLARED = InstrumentDefinition.model_construct()
 _ONLY_FOR: dict[str, tuple[AssetClass, ...]] = {

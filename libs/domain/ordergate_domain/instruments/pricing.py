@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from decimal import Context, Decimal
 
-from ordergate_contracts.currencies import major_unit
+from ordergate_contracts.currencies import NO_CURRENCY, major_unit
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.symbols import CURRENCIES
 from ordergate_domain.book.entries import ContractSpec, contract_spec
@@ -64,7 +64,7 @@ def spec_of(instrument: Instrument) -> ContractSpec:
 
 def rate_symbols(currencies: Iterable[str]) -> list[str]:
     """The pairs whose quotes `rates_from` can use."""
-    foreign = {major_unit(each)[0] for each in currencies} - {"USD"}
+    foreign = {major_unit(each)[0] for each in currencies} - {"USD", NO_CURRENCY}
     inverse = [f"USD/{each}" for each in foreign & CURRENCIES]
     return [*(f"{each}/USD" for each in foreign), *inverse]
 

@@ -21,7 +21,8 @@ async def book_reports(
     for before, after, sent_at in changes:
         if entry := _execution(before, after, sent_at or tx.market_time(), source):
             entries[entry.account].append(entry)
-            rates[after.spec.currency] = after.point_value_usd / after.spec.point_value
+            if after.point_value_usd:
+                rates[after.spec.currency] = after.point_value_usd / after.spec.point_value
     for account, own in entries.items():
         await journal.book(tx, account, own, LastPrices({}, rates | {"USD": Decimal(1)}))
 

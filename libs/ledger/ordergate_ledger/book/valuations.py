@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from ordergate_contracts.currencies import NO_CURRENCY
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.users import SYSTEM
 from ordergate_domain.book.entries import Entry
@@ -46,7 +47,8 @@ async def keep(
     rates = rates_from(quotes, currencies)
     has_new_rate = any(rates.get(code, rate) != rate for code, rate in whole.rates.items())
     is_new_day = not whole.has_day_begun
-    if not (new or moved or has_new_rate or is_new_day):
+    restated = await _in_another_unit(tx, whole, instruments)
+    if not (new or moved or has_new_rate or is_new_day or restated):
         return False
     await accounts.lock(tx, book.account)
     if is_new_day:
@@ -54,6 +56,8 @@ async def keep(
         await days.begin(tx, book.account, whole.day, stored.prices.value_usd(stored.positions))
     if has_new_rate:
         await _keep_rates(tx, book.account, rates)
+    if restated:
+        await _book_units(tx, book.account, restated, instruments)
     if new:
         await _book_first_prices(tx, book.account, new, quotes, rates, instruments)
     # A position that has changed meanwhile may have been split, and these prices not.
@@ -68,7 +72,55 @@ async def keep(
         marks=[marks[symbol] for symbol in moved],
         times=[quotes[symbol].time for symbol in moved],
     )
-    return bool(new or has_new_rate or is_new_day)
+    return bool(new or has_new_rate or is_new_day or restated)
+
+
+async def _in_another_unit(
+    tx: Transaction, whole: AccountSnapshot, instruments: Instruments
+) -> list[str]:
+    """Holdings that count in a unit which is not known, and closed ones whose unit now is."""
+    symbols = [
+        symbol
+        for symbol, each in whole.book.holdings.items()
+        if each.position
+        and instruments.find(symbol).unidentified
+        and not (
+            each.is_unmarked and whole.specs[symbol] in (None, spec_of(instruments.find(symbol)))
+        )
+    ]
+    if NO_CURRENCY in whole.book.foreign_cash:
+        stored = await positions.read(tx, whole.book.account, None)
+        symbols += [
+            symbol
+            for symbol, each in stored.positions.items()
+            if each.spec
+            and each.spec.currency == NO_CURRENCY
+            and not each.quantity
+            and not instruments.find(symbol).unidentified
+        ]
+    return symbols
+
+
+async def _book_units(
+    tx: Transaction, account: str, symbols: list[str], instruments: Instruments
+) -> None:
+    stored = await positions.read(tx, account, symbols)
+    entries = [
+        Entry(
+            account=account,
+            type="redefinition",
+            time=tx.market_time(),
+            time_is_estimate=True,
+            source=SYSTEM,
+            symbol=symbol,
+            spec=spec,
+        )
+        for symbol, position in stored.positions.items()
+        if (spec := spec_of(instruments.find(symbol))) != position.spec
+        or (spec.currency == NO_CURRENCY and symbol in stored.prices.marks)
+    ]
+    if entries:  # else another replica was first
+        await journal.book(tx, account, entries)
 
 
 async def _keep_rates(tx: Transaction, account: str, rates: Mapping[str, Decimal]) -> None:

@@ -225,8 +225,8 @@ CREATE TABLE orders (
     symbol               text NOT NULL,
     side                 text NOT NULL CHECK (side IN ('buy', 'sell')),
     quantity             numeric NOT NULL CHECK (quantity > 0),
-    point_value_usd      numeric NOT NULL CHECK (point_value_usd > 0),
-    unit_value_usd       numeric NOT NULL CHECK (unit_value_usd > 0),
+    point_value_usd      numeric NOT NULL CHECK (point_value_usd >= 0),  -- 0: its unit is not known
+    unit_value_usd       numeric NOT NULL CHECK (unit_value_usd >= 0),
     opening_quantity     numeric NOT NULL,  -- the part that did not reduce a position at release
     day                  date NOT NULL,
     released_at          timestamptz NOT NULL,

@@ -141,7 +141,7 @@ class PositionSizeLimit(OutputValidator):
     def _stated_notional(self, order: Order) -> Iterator[Finding]:
         action = order.action
         stated, ours = action.stated_notional_usd, action.notional_usd
-        if ours is None:
+        if ours is None or order.instrument.unidentified:
             return
         if not stated:
             if action.action != "CLOSE":
