@@ -87,6 +87,11 @@ class Code(StrEnum):
         "The option or future has expired, or will have by the order's `not_before`.",
         "Trade a later contract, or book the expiry of one that is held.",
     )
+    POSITION_LEFT_OPEN = (
+        "position_left_open",
+        "A warning: an order for the whole portfolio leaves out a holding that has no fresh price.",
+        "Give that symbol a price, or book its change of symbol, and then close it by name.",
+    )
     NO_PRICE = (
         "no_price",
         "A symbol, an exchange rate or a holding has no usable price.",

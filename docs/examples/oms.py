@@ -25,20 +25,24 @@ def execute(order):
     }
 
 
-async def main(connection):
-    gate = AsyncClient(connection["api_url"], connection["tokens"]["viewer"])
-    login = connection["nats_users"]["oms"]
-    client = await nats.connect(connection["nats_url"], **login, inbox_prefix="_INBOX_oms")
-    js = client.jetstream()
-    orders = await js.pull_subscribe_bind("oms", stream="ORDERS")
+async def report(js, order_id, outcome):
+    reports[order_id] = {"order_id": order_id} | outcome
+    await js.publish("orders.reported", json.dumps(reports[order_id]).encode())
+
+
+async def messages(js, stream):
+    subscription = await js.pull_subscribe_bind("oms", stream=stream)
     while True:
         try:
-            (message,) = await orders.fetch(1)
+            yield (await subscription.fetch(1))[0]
         except TimeoutError:
             continue
         except ServiceUnavailableError:  # NATS is starting, or the stream is being made again
             await asyncio.sleep(1)
-            continue
+
+
+async def take_orders(js, gate):
+    async for message in messages(js, "ORDERS"):
         keys = await gate.public_keys()  # safer still: a list that you pin in your own settings
         try:
             order = verify_order(message.data, message.headers, keys)
@@ -46,11 +50,25 @@ async def main(connection):
             print("refused:", error.detail, file=sys.stderr)
             await message.term()
             continue
-        order_id = order["order_id"]
-        if order_id not in reports:  # a message can be delivered twice
-            reports[order_id] = {"order_id": order_id} | execute(order)
-        await js.publish("orders.reported", json.dumps(reports[order_id]).encode())
+        order_id = order["order_id"]  # it can be delivered twice, or after its cancel
+        await report(js, order_id, reports.get(order_id) or execute(order))
         await message.ack()
+
+
+async def take_cancels(js):
+    """A request can name an order that has ended, one that is yet to come, or a stop."""
+    async for message in messages(js, "CANCELS"):
+        order_id = json.loads(message.data)["order_id"]
+        await report(js, order_id, reports.get(order_id) or {"status": "cancelled"})
+        await message.ack()
+
+
+async def main(connection):
+    gate = AsyncClient(connection["api_url"], connection["tokens"]["viewer"])
+    login = connection["nats_users"]["oms"]
+    client = await nats.connect(connection["nats_url"], **login, inbox_prefix="_INBOX_oms")
+    js = client.jetstream()
+    await asyncio.gather(take_orders(js, gate), take_cancels(js))
 
 
 asyncio.run(main(json.loads(Path(sys.argv[1]).read_text())))

@@ -60,7 +60,9 @@ def _story(order_id: str, events: list[Record], check: ChainCheck) -> Json:
 
 def _terms(order_id: str, events: list[Record]) -> Json:
     """The message that authorised this order, or the order whose stop it is."""
-    for detail in reversed(_details(events, "order_scheduled", "order_authorized")):
+    for detail in reversed(
+        _details(events, "order_scheduled", "order_remainder", "order_authorized")
+    ):
         order: Json = detail.get("order", {})
         if order_id in (order.get("order_id"), order.get("stop_order_id")):
             return order

@@ -65,6 +65,7 @@ class Order(Result):
     not_before: datetime | None = None
     reason: str | None = None
     cancel_reason: str | None = None
+    replaces: str | None = None
     ended_at: datetime | None = None
 
 

@@ -110,7 +110,7 @@ def _duplicated(index: _Index) -> Problems:
         if times > 1:
             yield client_id, f"the broker received it {times} times"
     first: dict[tuple[str, str], str] = {}
-    for order in index.orders.values():
+    for order in (each for each in index.orders.values() if not each.replaces):
         other = first.setdefault((order.signal_id, order.action_id), order.order_id)
         if other != order.order_id:
             yield order.order_id, f"its action already had the order {other}"
@@ -118,7 +118,11 @@ def _duplicated(index: _Index) -> Problems:
 
 def _unauthorized(index: _Index) -> Problems:
     for order in index.orders.values():
-        if why := _why_not(order, index.evidence.signals.get(order.signal_id)):
+        if order.replaces:
+            why = _why_no_remainder(order, index)
+        else:
+            why = _why_not(order, index.evidence.signals.get(order.signal_id))
+        if why:
             yield order.order_id, why
     yield from index.forged
     filled: dict[str, Decimal] = defaultdict(Decimal)
@@ -163,7 +167,8 @@ def _why_not(order: ApprovedAction, sent: SentSignal | None) -> str | None:
     ]
     if order.position_effect == "close":
         proposed = replace(proposed, stop_price=None)
-    if _terms(order) == proposed:
+    is_edited = any(vote.edited_quantity for vote in approvals)
+    if _terms(order) == proposed or (not is_edited and _is_cut(order, proposed)):
         voters = {
             vote.user
             for vote in approvals
@@ -177,6 +182,22 @@ def _why_not(order: ApprovedAction, sent: SentSignal | None) -> str | None:
         return f"{len(voters)} approved this exact proposal, and it needs {sent.approvers_needed}"
     if non_voters := set(order.approved_by) - voters:
         return f"it names {min(non_voters)}, who did not approve it"
+    return None
+
+
+def _is_cut(order: ApprovedAction, proposed: Terms) -> bool:
+    """An exit shrinks with its position until it leaves."""
+    is_smaller = order.position_effect == "close" and order.quantity < proposed.quantity
+    return is_smaller and _terms(order) == replace(proposed, quantity=order.quantity)
+
+
+def _why_no_remainder(order: ApprovedAction, index: _Index) -> str | None:
+    if not (old := index.orders.get(order.replaces or "")) or old.position_effect != "close":
+        return "it replaces no exit that was sent"
+    if _terms(order) != replace(_terms(old), quantity=order.quantity):
+        return "it has other terms than the exit that it replaces"
+    if order.quantity > old.quantity - index.filled[old.order_id]:
+        return "it is for more than was left of the exit that it replaces"
     return None
 
 

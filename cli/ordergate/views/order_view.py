@@ -56,8 +56,10 @@ def _type(order: Json) -> str:
 
 
 def _note(order: Json) -> str:
+    is_timed = order["status"] == "scheduled" and not order.get("replaces")
     notes = [
-        f"leaves at {timestamp(order['not_before'])} UTC" if order["status"] == "scheduled" else "",
+        f"what is left of {order['replaces']}" if order.get("replaces") else "",
+        f"leaves at {timestamp(order['not_before'])} UTC" if is_timed else "",
         "asked to cancel" if order["cancel_requested_at"] and is_working(order) else "",
         *(" ".join(each.split()) for each in reasons(order["reason"], order["cancel_reason"])),
     ]

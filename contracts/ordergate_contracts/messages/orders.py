@@ -1,5 +1,6 @@
 """What an OMS is sent, and what it says back."""
 
+from decimal import Decimal
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -10,7 +11,7 @@ from ordergate_contracts.messages.terms import OrderTerms, PositionEffect
 from ordergate_contracts.models import Model
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.symbols import AssetClass
-from ordergate_contracts.values import Identifier, NotNegative, Number, Time
+from ordergate_contracts.values import Identifier, NotNegative, Number, Time, cents
 
 ReportStatus = Literal[
     "accepted", "partially_filled", "filled", "cancelled", "rejected", "expired", "uncertain"
@@ -47,6 +48,7 @@ class ApprovedAction(OrderTerms):
     approved_by: list[str]
     released_at: Time
     expires_at: Time
+    replaces: str | None = None  # of a remainder: the exit that was cancelled as too large
 
     @property
     def trades_at_once(self) -> bool:
@@ -55,6 +57,10 @@ class ApprovedAction(OrderTerms):
             return True
         room = self.limit_price - self.reference_price
         return room >= 0 if self.side == "buy" else room <= 0
+
+    def resized(self, quantity: Decimal) -> Self:
+        notional_usd = cents(self.notional_usd * quantity / self.quantity)
+        return self.model_copy(update={"quantity": quantity, "notional_usd": notional_usd})
 
     def protective_stop(self) -> Self:
         """The child order that its `stop_loss` asks for, at its full size."""

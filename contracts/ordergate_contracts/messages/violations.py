@@ -41,6 +41,10 @@ def blocking(violations: Iterable[Violation]) -> list[Violation]:
     return [violation for violation in violations if violation.severity == "block"]
 
 
+def positions_left_open(violations: Iterable[Violation]) -> list[Violation]:
+    return [each for each in violations if each.code == Code.POSITION_LEFT_OPEN]
+
+
 def decisive(violations: Iterable[Violation]) -> Violation:
     """The block to tell first: one that no smaller order escapes, or else the tightest."""
     blocks = blocking(violations)
@@ -64,6 +68,9 @@ def why_blocked(violations: Iterable[Violation]) -> str:
     for each in blocks:
         if each.code == first.code and each.max_quantity is None:
             by_action.setdefault(each.action_id, each.message)
-    messages = list(dict.fromkeys(by_action.values()))
+    return first_few(list(dict.fromkeys(by_action.values())))
+
+
+def first_few(messages: list[str]) -> str:
     more = len(messages) - _MOST_TOLD
     return "; ".join(messages[:_MOST_TOLD]) + (f"; and {more} more like these" if more > 0 else "")

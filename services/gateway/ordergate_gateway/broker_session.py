@@ -11,7 +11,7 @@ from ordergate_contracts.messages.orders import ENDED, OrderReport, ReportStatus
 from ordergate_gateway.brokers.base import Broker, NotSent
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Ledger
-from ordergate_ledger.orders import cancels, intents, orders, reports, stops
+from ordergate_ledger.orders import cancels, intents, orders, reports, stop_reports
 from ordergate_ledger.orders.intents import Intent
 from ordergate_runtime.lifecycle.transient_errors import TransientError, describe
 from ordergate_runtime.observability.telemetry import span
@@ -106,7 +106,7 @@ class BrokerSession:
                 current.note(order_id=intent.order_id, outcome=seen.status)
                 if intent.ticket.stop_price:
                     placed = (await intents.of_orders(tx, [intent.order_id]))[intent.order_id]
-                    await stops.report(tx, order, placed, actor)
+                    await stop_reports.report(tx, order, placed, actor)
                 else:
                     report = seen.model_copy(update={"order_id": intent.order_id})
                     await reports.apply_report(tx, order, report, actor)

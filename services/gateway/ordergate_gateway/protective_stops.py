@@ -1,4 +1,4 @@
-"""Keeps each protective stop at the broker, and never for more than the position.
+"""Keeps each protective stop at the broker, at the size that the ledger leaves it.
 
 A stop is resized by cancelling it and placing another, which any broker can do.
 """
@@ -10,12 +10,13 @@ from decimal import Decimal
 from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.messages.terms import Side
 from ordergate_domain.book.exposure import Holding
+from ordergate_domain.orders.exits import share_out
 from ordergate_domain.orders.order import Order
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.broker_session import BrokerSession
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Transaction
-from ordergate_ledger.orders import cancels, intents, stops
+from ordergate_ledger.orders import exits, intents, stop_reports, stops
 from ordergate_ledger.orders.intents import Intent
 from ordergate_ledger.orders.stops import Stop
 from ordergate_ledger.recovery import restore_markers
@@ -67,34 +68,21 @@ async def shrink_stops_for(broker: BrokerSession, order: Order) -> None:
         raise TransientError("the broker has yet to cancel a stop on the same position")
 
 
-def share_out(room: Decimal, claims: list[Decimal]) -> list[Decimal]:
-    shares = []
-    for claim in claims:
-        shares.append(share := max(min(claim, room), _NOTHING))
-        room -= share
-    return shares
-
-
 async def _plan(
     tx: Transaction, broker: BrokerSession, symbol: str, there: Holding | None
 ) -> _Changes:
     """`there` is the broker's own position, once it has been asked for."""
     every = await stops.of_symbol(tx, broker.account, symbol)
-    holding = Holding(position=(await accounts.positions(tx, broker.account)).get(symbol, _NOTHING))
+    holding = (await exits.holdings(tx, broker.account, [symbol]))[symbol]
     working = await stops.orders_in(tx, broker.account, symbol)
     changes = _Changes()
     sides: tuple[Side, ...] = ("buy", "sell")
     for side in sides:
         these = [stop for stop in every if stop.terms.side == side]
         same_side = [order for order in working if order.message.side == side]
-        held = holding.against(side)
-        # The oldest shares are sold first, so the oldest stops are the first to shrink.
-        kept = share_out(held, [_NOTHING if s.is_unwanted else s.remaining for s in these])
         leaving = sum(order.unfilled for order in same_side if _displaces(order, these))
-        sizes = share_out(held - leaving, kept)
-        for stop, keeps, wanted in zip(these, kept, sizes, strict=True):
-            if keeps < stop.remaining:
-                await stops.give_up(tx, stop, stop.remaining - keeps)
+        sizes = share_out(holding.against(side) - leaving, (stop.remaining for stop in these))
+        for stop, wanted in zip(these, sizes, strict=True):
             if stop.live and stop.live.unfilled != wanted:
                 changes.cancel.append(stop.live)
             elif not stop.live and wanted and _may_retry(stop, wanted):
@@ -107,10 +95,8 @@ async def _plan(
                     tx, stop.parent, stop.id, broker.adapter.name, ticket
                 ):
                     changes.place.append((intent, stop.parent))
-            elif not stop.live and not keeps and stop.parent.status in ENDED:
-                await stops.finish(tx, stop)
-        if fired := [stop for stop in these if stop.filled]:
-            await _cancel_outdated(tx, fired, same_side, held)
+            elif not stop.live and not stop.remaining and stop.parent.status in ENDED:
+                await stop_reports.finish(tx, stop)
     return changes
 
 
@@ -127,19 +113,6 @@ def _displaces(order: Order, these: list[Stop]) -> bool:
     return terms.trades_at_once and any(
         level and sign * (level - terms.limit_price) >= 0 for level in levels
     )
-
-
-async def _cancel_outdated(
-    tx: Transaction, fired: list[Stop], same_side: list[Order], held: Decimal
-) -> None:
-    """Once a stop has traded, its own order must not buy more, nor another sell what is gone."""
-    closing = [order for order in same_side if order.message.position_effect != "open"]
-    shares = share_out(held, [order.unfilled for order in closing])
-    outdated = [stop.parent for stop in fired] + [
-        order for order, share in zip(closing, shares, strict=True) if share < order.unfilled
-    ]
-    ids = [order.order_id for order in outdated if not order.cancel_requested_at]
-    await cancels.request(tx, ids, "a stop has closed the position", "gateway")
 
 
 def _may_retry(stop: Stop, quantity: Decimal) -> bool:

@@ -10,7 +10,6 @@ from ordergate_contracts.messages.orders import (
     subjects_for,
 )
 from ordergate_contracts.signatures import SIGNATURE_HEADER, verify
-from ordergate_domain.book.exposure import Holding
 from ordergate_domain.orders.order import Order
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.broker_session import BrokerSession
@@ -104,10 +103,6 @@ async def _refusal(tx: Transaction, order: Order) -> tuple[ReportStatus, str] | 
         return "cancelled", "it was cancelled first"
     if await tx.now() > terms.expires_at:
         return "expired", "its expires_at had passed"
-    if reducing := terms.quantity - order.opening_quantity:
-        position = (await accounts.positions(tx, terms.account)).get(terms.symbol, 0)
-        if reducing > Holding(position=position).against(terms.side):
-            return "cancelled", "the position that it was to reduce has shrunk"
     return None
 
 

@@ -38,6 +38,7 @@ class Order:
     instrument: Instrument
     price: Price | None
     only_reduces: bool
+    reducible: Decimal  # of the position, after the orders before it
 
 
 @dataclass
@@ -178,15 +179,15 @@ class _Resolver:
             raise BadInput(f"{quoted(target)} is not one instrument", ("target",))
         return instrument
 
-    def _warn_of_stop(self, action_id: str, stop_loss: Decimal, why: str) -> None:
+    def _warn(self, code: Code, message: str, action_id: str | None = None) -> None:
         warning = Violation(
-            validator="actions",
-            code=Code.STOP_NOT_PLACED,
-            severity="warning",
-            message=f"{why}, so it places no stop at {plain(stop_loss)}, and moves none",
-            action_id=action_id,
+            validator="actions", code=code, severity="warning", message=message, action_id=action_id
         )
         self.result.violations.append(warning)
+
+    def _warn_of_stop(self, action_id: str, stop_loss: Decimal, why: str) -> None:
+        message = f"{why}, so it places no stop at {plain(stop_loss)}, and moves none"
+        self._warn(Code.STOP_NOT_PLACED, message, action_id)
 
     def _hold(self, proposed: ProposedAction) -> Action:
         if proposed.stop_loss:
@@ -206,19 +207,34 @@ class _Resolver:
         wanted = _stated_side(proposed)
         # A SELL that is judged again, once its position has gone, would be a short.
         proposed = proposed.model_copy(update={"reduce_only": True})
-        closing = []
+        closing = {}
         for symbol, holding in sorted(self._holdings.items()):
             side = _closing_side(holding)
             if wanted in (None, side) and (quantity := holding.reducible(side)):
-                closing.append(
-                    {"id": f"{proposed.id}.{symbol}", "target": symbol, "quantity": quantity}
-                )
+                action_id = f"{proposed.id}.{symbol}"
+                closing[symbol] = {"id": action_id, "target": symbol, "quantity": quantity}
         self._require_room(len(closing))
-        orders = [self._order(proposed.model_copy(update=terms)) for terms in closing]
+        unpriced = {
+            symbol: why for symbol in closing if (why := self._why_unpriced(symbol)) is not None
+        }
+        if len(unpriced) < len(closing):  # else there is nothing to send, and each one blocks
+            for symbol, why in unpriced.items():
+                self._warn(Code.POSITION_LEFT_OPEN, f"{symbol} is left open, as {why}")
+                del closing[symbol]
+        orders = [self._order(proposed.model_copy(update=terms)) for terms in closing.values()]
         if not orders:
             message = f"there is no position left to {proposed.action.lower()}"
             self.refuse(Code.NOT_REDUCING, message, proposed.id, "account_limits")
         return _sharing(proposed.notional_usd, orders)
+
+    def _why_unpriced(self, symbol: str) -> str | None:
+        try:
+            if (instrument := self._instrument(symbol)).has_expired(self._market.time):
+                return f"it expired at the close of {instrument.expiry}"
+            self._market.price(instrument, None)
+        except (Unpriced, BadInput) as error:
+            return str(error)
+        return None
 
     def _order(self, proposed: ProposedAction) -> Order:
         instrument = self._instrument(proposed.target)
@@ -263,7 +279,7 @@ class _Resolver:
         if only_reduces and action.stop_loss:
             why = f"this order only reduces the position in {action.target}"
             self._warn_of_stop(action.id, action.stop_loss, why)
-        return Order(action, instrument, price, only_reduces)
+        return Order(action, instrument, price, only_reduces, holding.reducible(side))
 
     def _price(
         self,

@@ -9,6 +9,7 @@ from typing import Literal
 
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.verdicts import Verdict
+from ordergate_contracts.messages.violations import positions_left_open
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import grouped, plain, usd
 from ordergate_domain.audit.free_text import PRIVATE, blanked, in_verdict
@@ -43,6 +44,17 @@ _EXCEPTIONS: dict[ExceptionKind, tuple[str, str, Tone]] = {
     "uncertain": ("Uncertain", "Look at the OMS or the broker, then resolve it", "failure"),
     "not_cancelled": ("Not cancelled", "It can still fill. Cancel it at the broker", "failure"),
     "filled_first": ("Filled before the halt could cancel", "The fill is in the book", "warning"),
+    "stop_held": (
+        "Stop taken back from the OMS",
+        "It was too large for its position. Ordergate holds what is left, "
+        "and can trigger it only while it runs, has prices and is not halted",
+        "warning",
+    ),
+    "exit_lost": (
+        "Exit not replaced",
+        "What is left of the position no longer has this stop or closing order",
+        "failure",
+    ),
 }
 # Apprise escapes for Slack and Telegram, but Discord renders whatever it gets, and a webhook may
 # lead anywhere. No escape works in all of them, so each active character becomes a look-alike.
@@ -71,11 +83,14 @@ def of_request(
         verdict = Verdict.model_validate(blanked(stored, in_verdict(stored), PRIVATE)[0])
     orders = [action for action in verdict.actions if action.makes_order]
     opening, tone = _OPENINGS[notice.kind]
+    left_open = positions_left_open(verdict.violations)
     what = _order(orders[0]) if len(orders) == 1 else f"{len(orders) or 'no'} orders"
     lines = [
         *_terms(orders),
         *(f"Why: {for_people(reason)}" for reason in verdict.approval_reasons[:_MAX_REASONS]),
         _more(len(verdict.approval_reasons) - _MAX_REASONS, "reason"),
+        *(f"Warning: {each.message}" for each in left_open[:_MAX_REASONS]),
+        _more(len(left_open) - _MAX_REASONS, "warning"),
         *(f"Edited by {a.by}: {'; '.join(a.changes)}" for a in approval.amendments[-_MAX_REASONS:]),
         _votes(approval),
         _deadline(approval.expires_at, now),

@@ -33,6 +33,7 @@ from ordergate_orchestrator.release.checkpoints import Checkpoints, set_up_check
 from ordergate_orchestrator.release.gate import Gate
 from ordergate_orchestrator.release.order_relay import OrderRelay
 from ordergate_orchestrator.release.order_scheduler import OrderScheduler
+from ordergate_orchestrator.release.remainder_watcher import RemainderWatcher
 from ordergate_orchestrator.reports import take_activity, take_reports
 from ordergate_orchestrator.stalled_runs import StalledRuns
 from ordergate_portfolio.activity import Bookkeeper
@@ -64,6 +65,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     scheduler = PlanningScheduler(process, ledger, driver)
     sweep = StalledRuns(process, ledger, driver)
     OrderScheduler(process, ledger, market, books, relay.on_release)
+    RemainderWatcher(process, ledger, market, relay.on_release)
     reports: Batches[OrderReport, None] = Batches(
         partial(take_reports, keyed), key=lambda report: report.order_id
     )

@@ -9,6 +9,7 @@ _AFTER_SECONDS: dict[ExceptionKind, float] = {
     "uncertain": 45,
     "not_cancelled": 10,
     "filled_first": 2,
+    "stop_held": 2,
 }
 # An outage makes order after order uncertain. They go together, in a message a minute.
 _QUIET_SECONDS = 60

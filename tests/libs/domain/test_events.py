@@ -60,8 +60,10 @@ order_expired 1 order_id why
 order_not_cancelled 1 order_id why
 order_not_submitted 1 order_id why
 order_refused 1 book order_id violations
+order_remainder 1 order order_id why
 order_reported 1 average_price? fees_usd? filled_quantity? order_id reason? status
 order_resolved 1 average_price? fees_usd? filled_quantity? order_id reason? status why
+order_resized 1 order_id quantity why
 order_scheduled 1 not_before order order_id
 order_sent 1 attempts order_id
 order_submitted 1 broker client_id order_id quantity stop_price

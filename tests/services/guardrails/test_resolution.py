@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from ordergate_domain.book.exposure import Holding
-from tests.support.guardrails import Guardrails, action, codes
+from tests.support.guardrails import Guardrails, action, codes, quote
 
 guardrails = Guardrails()
 
@@ -151,3 +151,16 @@ def test_a_repeated_id_blocks():
 def test_a_hold_needs_no_price_and_may_say_zero():
     verdict = guardrails.judge(action("HOLD", "tech stocks", 0, notional_usd=0, not_before=None))
     assert (verdict.outcome, terms(verdict)) == ("pass", [("a1", "tech stocks", None, None)])
+
+
+def test_everything_leaves_out_and_names_a_holding_with_no_fresh_price():
+    held, stale = {"AAPL": 60, "FB": 5, "NONE": 7}, quote("FB", 196, age_seconds=3600)
+    verdict = guardrails.judge(action("CLOSE", "all", None), held=held, quotes=[stale])
+    assert (verdict.outcome, terms(verdict)) == ("pass", [("a1.AAPL", "AAPL", "sell", 60)])
+    assert codes(verdict, "warning") == ["position_left_open"] * 2
+    assert verdict.violations[0].message.startswith("FB is left open, as the last price of FB")
+    assert verdict.violations[1].message == "NONE is left open, as there is no price for NONE"
+
+
+def test_everything_is_blocked_if_no_holding_has_a_price():
+    assert codes(guardrails.judge(action("CLOSE", "all", None), held={"NONE": 7})) == ["no_price"]

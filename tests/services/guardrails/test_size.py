@@ -215,3 +215,29 @@ def test_slices_of_a_close_are_told_what_is_left_in_all():
         partial(Guardrails().judge, held={"TLT": 1000}), action("CLOSE", "TLT", 1500), 15
     )
     assert "only 1000 is left to sell" in decisive(verdict.violations).message
+
+
+@pytest.mark.parametrize(
+    ("cap", "code"),
+    [
+        ({"max_notional_usd": 1000}, "max_notional"),
+        ({"max_quantity": 10}, "max_quantity"),
+        ({"max_pct_adv": "0.0001"}, "max_pct_adv"),
+    ],
+)
+def test_a_person_can_release_an_exit_that_is_over_a_cap_but_not_a_share_more(cap, code):
+    judge = partial(
+        Guardrails(policy(validator("position_size_limit", **cap))).judge,
+        held={"AAPL": 500, "TLT": -500},
+    )
+    for exit_ in (
+        action("CLOSE", quantity=None),
+        action("SELL", quantity=400),
+        action("BUY", "TLT", 500),
+    ):
+        verdict = judge(exit_)
+        assert (verdict.outcome, codes(verdict, "review")) == ("needs_approval", [code])
+    assert codes(judge(action("SELL", quantity=501))) == [code]
+    assert codes(judge(action("CLOSE", quantity=None), action("SHORT", quantity=1, id="a2"))) == [
+        code
+    ]

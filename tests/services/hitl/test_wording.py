@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.signals import SignalOrigin
 from ordergate_contracts.messages.usage import Usage
+from ordergate_contracts.messages.violations import Violation
 from ordergate_hitl.wording import inert, of_request
 from ordergate_ledger.notifications.notifications import RequestNotice
 
@@ -20,7 +21,7 @@ def order(target, value, **more):
     return Action.read(terms | {"target": target, "notional_usd": value} | more)
 
 
-def message(actions, reasons=(), seconds_left=None):
+def message(actions, reasons=(), seconds_left=None, violations=()):
     total = sum(action.notional_usd or Decimal(0) for action in actions)
     deadline = seconds_left and NOW + timedelta(seconds=seconds_left)
     return of_request(
@@ -31,13 +32,23 @@ def message(actions, reasons=(), seconds_left=None):
             usage=Usage(provider="rules"),
             mandate=SignalOrigin(),
         ),
-        SimpleNamespace(actions=actions, notional_usd=total, approval_reasons=reasons),
+        SimpleNamespace(
+            actions=actions, notional_usd=total, approval_reasons=reasons, violations=violations
+        ),
         SimpleNamespace(
             id="apr_1", votes=[], amendments=[], approvers_needed=2, expires_at=deadline
         ),
         NOW,
         "https://gate.example",
     )
+
+
+def test_an_approver_is_told_of_a_position_that_is_left_open():
+    said = "FB is left open, as there is no price for FB"
+    found = Violation(
+        validator="actions", code="position_left_open", severity="warning", message=said
+    )
+    assert f"Warning: {said}" in message([order("AAPL", 1)], violations=[found]).body.splitlines()
 
 
 def test_a_basket_shows_its_largest_orders_and_counts_the_rest():

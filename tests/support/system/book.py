@@ -41,6 +41,10 @@ async def book(stack, type, **keys):
     return body["id"]
 
 
+async def sell_elsewhere(stack, quantity, symbol):
+    await book(stack, "trade", symbol=symbol, side="sell", quantity=quantity, price=100)
+
+
 async def figures(stack, *keys):
     portfolio = await stack.get("/portfolio")
     return tuple(portfolio[key] for key in keys)

@@ -88,7 +88,7 @@ async def test_each_scheduled_order_is_checked_again_at_its_time(stack, clock):
     await stack.decide(approved, user="approver2")
     await reaches(stack, approved, "scheduled")
     closing = await stack.invoke(later(1, 10, "SELL", "SPY"))
-    await stack.filled(await stack.invoke(action(4, "SELL", "SPY")))
+    await reaches(stack, await stack.invoke(action(4, "SELL", "SPY", limit_price=380)), "accepted")
     cancelled = await stack.invoke(later(1))
     tomorrow = await stack.invoke(later(DAY, 20), later(DAY + 60, 5))
     lapsing = await stack.invoke(later(DAY), expires_at=in_seconds(600))

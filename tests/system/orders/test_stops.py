@@ -7,6 +7,8 @@ from decimal import Decimal
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.orders import cancels, stops
 from tests.support.stack import action, all_but, in_seconds, until
+from tests.support.system.book import sell_elsewhere
+from tests.support.system.scheduling import reaches
 
 GME = """Date,Open,High,Low,Close,Volume
 2021-02-01,79.14,80.50,53.00,56.25,2000
@@ -186,14 +188,18 @@ async def test_a_stop_grows_with_its_fills_and_a_gap_fills_it_at_the_open(stack,
     assert await books(stack) == (10_000_000 - bought + sold, {"SPY": 2000})
 
 
-async def test_an_order_that_was_to_reduce_a_position_is_not_sent_once_that_is_gone(stack):
+async def test_the_broker_gets_only_what_is_left_of_an_exit_and_none_of_a_reversal(stack):
     stack.set_account(positions={"AAPL": 60, "MSFT": 60})
     await stack.start(all_but("gateway"))
     run = await stack.invoke(action(60, "SELL"), action(70, "SELL", "MSFT", id="a2"))
     assert [order["position_effect"] for order in await stack.orders()] == ["close", "reverse"]
-    await stack.sql("UPDATE positions SET quantity = 0")
+    await sell_elsewhere(stack, 20, "AAPL")
+    await sell_elsewhere(stack, 20, "MSFT")
 
     await stack.start(["gateway"])
 
-    run = await stack.run(run, lambda run: all(order["reason"] for order in run["orders"]))
-    assert [order["status"] for order in run["orders"]] == ["cancelled", "cancelled"]
+    await reaches(stack, run, "cancelled", "cancelled", "filled")
+    rows = await stack.sql("SELECT ticket FROM paper_orders")
+    assert [(row["ticket"]["symbol"], row["ticket"]["quantity"]) for row in rows] == [
+        ("AAPL", "40")
+    ]

@@ -35,7 +35,7 @@ from ordergate_guardrails.engine import Engine
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.db.migrate import migrate
 from ordergate_ledger.halts import halts
-from ordergate_ledger.orders import dispatch, orders, reports
+from ordergate_ledger.orders import dispatch, orders, remainders, reports
 from ordergate_ledger.runs import runs
 from ordergate_market.sources.bus.bus_quotes import BusQuotes
 from ordergate_orchestrator.release.authorize import Candidate, authorize
@@ -189,6 +189,13 @@ class Machine(RuleBasedStateMachine):
         async with self.ledger.transaction() as tx:
             report = OrderReport(order_id=order.id, status=status, **figures)
             await reports.apply_report(tx, await orders.find(tx, order.id), report)
+            for ready in await remainders.ready(tx):
+                await remainders.release(tx, ready, SETTINGS.order_lifetime_seconds)
+            await dispatch.confirm(tx, sent := await dispatch.begin_attempts(tx, "stream", 9))
+        for rest in (each.message for each in sent):
+            self.orders.append(
+                Released(rest.order_id, rest.symbol, order.sign, rest.quantity, rest.quantity)
+            )
 
     @precondition(lambda self: len(self.orders) > 1)
     @rule(scope=st.sampled_from(SCOPES), mode=st.sampled_from(["halt", "reduce_only"]))

@@ -96,6 +96,20 @@ class _Explained(Event):
     why: str
 
 
+class OrderResized(_Explained):
+    """An exit that had not left was cut to fit its position."""
+
+    kind = "order_resized"
+    quantity: Number
+
+
+class RemainderCreated(_Explained):
+    """What still fits of an exit that had left. It waits until that has been cancelled."""
+
+    kind = "order_remainder"
+    order: ApprovedAction
+
+
 class OrderNotSubmitted(_Explained):
     kind = "order_not_submitted"
 

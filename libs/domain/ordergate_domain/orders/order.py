@@ -17,6 +17,7 @@ from ordergate_domain.events.orders import (
     OrderExpired,
     OrderNotCancelled,
     OrderReported,
+    OrderResized,
     OrderSent,
     OrderUncertain,
 )
@@ -47,6 +48,7 @@ OrderEvent = (
     | OrderSent
     | OrderReported
     | Resized
+    | OrderResized
     | OrderCancelRequested
     | OrderNotCancelled
     | OrderCancelled
@@ -117,6 +119,8 @@ class Order(OrderState):
             case Resized():
                 reason = self.reason if self.status in ENDED else event.reason
                 return self._with(message=event.message, reason=reason)
+            case OrderResized() if not self.attempts and self.status not in ENDED:
+                return self._with(message=self.message.resized(event.quantity))
             case OrderCancelRequested() if self.attempts and self.status not in ENDED:
                 asked = self._with(**self._cancel_request(event.request or event.why, now))
                 if self.published_at:
@@ -144,6 +148,19 @@ class Order(OrderState):
             return OrderCancelled(order_id=self.order_id, why=why, request=request)
         status = self.status if self.published_at else "uncertain"
         return OrderCancelRequested(order_id=self.order_id, why=why, status=status, request=request)
+
+    def unreported_stop(self) -> "Order":
+        """Its stop, as an own OMS was told to place it."""
+        stop = self.message.protective_stop()
+        return Order(
+            order_id=stop.order_id,
+            run_id=self.run_id,
+            parent_id=self.order_id,
+            status="sent",
+            message=stop,
+            point_value_usd=self.point_value_usd,
+            opening_quantity=Decimal(0),
+        )
 
     def check_report(self, report: OrderReported) -> None:
         if not self.attempts:

@@ -23,6 +23,8 @@ _TITLES = {
     "order_not_submitted": "Did not reach the broker",
     "order_cancel_requested": "Asked the OMS to cancel",
     "order_not_cancelled": "Could not be cancelled",
+    "order_resized": "Cut to fit its position",
+    "order_remainder": "What is left waits for the cancel",
     "order_resolved": "Resolved by a person",
 }
 
@@ -62,6 +64,11 @@ def event_gist(kind: str, detail: Json) -> str:
             stop = detail.get("stop_price")
             what = f"for {_figure(detail['quantity'])} at {_price(stop)}, " if stop else ""
             parts.append(f"{what}to {broker_name(detail['broker'])}")
+        case "resized":
+            parts.append(f"to {_figure(detail['quantity'])}")
+        case "remainder":
+            order = detail["order"]
+            parts.append(f"{_figure(order['quantity'])}, in place of {order['replaces']}")
         case "resolved":
             parts.append(f"as {detail['status'].replace('_', ' ')}")
     if detail.get("average_price"):

@@ -30,7 +30,10 @@ _BOOK = """
         SELECT symbol, side, quantity - filled_quantity AS unfilled, unit_value_usd AS unit
         FROM orders WHERE account = %(name)s AND parent_id IS NULL
           AND status IN ('scheduled', 'queued', 'sent', 'accepted', 'partially_filled', 'uncertain')
-          AND NOT (status = 'scheduled' AND run_id = %(run)s)
+          AND NOT (status = 'scheduled' AND run_id = %(run)s AND replaces IS NULL)
+          -- A remainder counts once the order that it replaces no longer does.
+          AND (replaces IS NULL OR (
+              SELECT ended_at IS NOT NULL FROM orders AS old WHERE old.order_id = orders.replaces))
     ), parts AS (
         SELECT symbol, quantity AS position, last_mark_usd, spec::text, cost_price,
             NULL AS side, 0 AS unfilled, 0 AS unit

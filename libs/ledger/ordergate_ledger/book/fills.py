@@ -10,6 +10,7 @@ from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import journal
 from ordergate_ledger.db.database import Transaction
+from ordergate_ledger.orders import exits
 
 
 async def book_reports(
@@ -18,6 +19,7 @@ async def book_reports(
     """Each is an order before and after a report, and when that was sent. Accounts are locked."""
     entries: defaultdict[str, list[Entry]] = defaultdict(list)
     rates = {}
+    unsettled = await exits.follow_reports(tx, [(before, after) for before, after, _ in changes])
     for before, after, sent_at in changes:
         if entry := _execution(before, after, sent_at or tx.market_time(), source):
             entries[entry.account].append(entry)
@@ -25,6 +27,8 @@ async def book_reports(
                 rates[after.spec.currency] = after.point_value_usd / after.spec.point_value
     for account, own in entries.items():
         await journal.book(tx, account, own, LastPrices({}, rates | {"USD": Decimal(1)}))
+    for account, symbols in unsettled.items():
+        await exits.fit(tx, account, symbols)
 
 
 def _execution(before: Order, after: Order, time: datetime, source: str) -> Entry | None:

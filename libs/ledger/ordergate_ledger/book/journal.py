@@ -18,6 +18,7 @@ from ordergate_ledger.book import positions
 from ordergate_ledger.book.positions import Stored
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page, read_page
+from ordergate_ledger.orders import exits
 
 _PAGE = 2000
 # What an entry older than this makes or loses is no part of today's P&L.
@@ -29,7 +30,7 @@ async def book(
 ) -> dict[str, tuple[Decimal, Decimal]]:
     """Gives each position that changed, before and after. The account is locked.
 
-    `prices` are for symbols and currencies that the account has no price for yet.
+    Exits that no longer fit are cut. `prices` are for symbols and currencies with no price yet.
     """
     now = tx.market_time()
     stored = await positions.read(tx, account, {s for each in entries for s in each.symbols})
@@ -59,8 +60,21 @@ async def book(
         tx.record(entry.run_id, entry, entry.source)
     # The journal is in the order of booking, and a second booking in this transaction may replay.
     tx.write_events()
-    changes = ((symbol, before[symbol].quantity, after[symbol].quantity) for symbol in after)
-    return {symbol: (old, new) for symbol, old, new in changes if old != new}
+    changes = {symbol: (before[symbol].quantity, after[symbol].quantity) for symbol in after}
+    await exits.fit(tx, account, _shrunk(changes, entries))
+    return {symbol: (old, new) for symbol, (old, new) in changes.items() if old != new}
+
+
+def _shrunk(changes: Mapping[str, tuple[Decimal, Decimal]], entries: Sequence[Entry]) -> list[str]:
+    """Also those that grew by less than was traded, as with a fee in coins, or a buy and a sale."""
+    traded: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for entry in entries:
+        traded[entry.symbol] += abs(entry.quantity or Decimal(0))
+    return [
+        symbol
+        for symbol, (old, new) in changes.items()
+        if old * new < 0 or abs(new) - abs(old) < traded[symbol]
+    ]
 
 
 def _timed(entries: Sequence[Entry], held: Positions, now: datetime) -> list[Entry]:

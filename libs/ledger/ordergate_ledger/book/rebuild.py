@@ -10,6 +10,7 @@ from ordergate_domain.book.projection import Positions
 from ordergate_ledger.book import accounts, journal, positions
 from ordergate_ledger.book.positions import Stored
 from ordergate_ledger.db.database import Session, Transaction
+from ordergate_ledger.orders import exits
 
 
 class Difference(Model):
@@ -39,6 +40,7 @@ async def repair(tx: Transaction, account: str) -> Rebuild:
     prices = stored.prices
     wrong_usd = prices.cash_usd(stored.cash) + prices.held_usd(stored.positions)
     await positions.write(tx, account, right, prices.value_usd(right.positions) - wrong_usd)
+    await exits.fit(tx, account, right.positions.keys())
     return found.model_copy(update={"repaired": True})
 
 

@@ -251,6 +251,7 @@ CREATE TABLE orders (
     fees_usd             numeric NOT NULL DEFAULT 0,
     reason               text,  -- for its status, where someone gave one
     ended_at             timestamptz,
+    replaces             text REFERENCES orders,  -- for a remainder, the exit that was too large
 
     FOREIGN KEY (account, day) REFERENCES account_days
 );
@@ -265,7 +266,10 @@ CREATE INDEX orders_working ON orders (account)
 CREATE INDEX orders_scheduled ON orders (not_before) WHERE status = 'scheduled';
 CREATE INDEX orders_uncertain ON orders (seq) WHERE status = 'uncertain';
 CREATE INDEX orders_ended ON orders (account, ended_at, seq) WHERE ended_at IS NOT NULL;
-CREATE UNIQUE INDEX orders_of_action ON orders (run_id, action_id, coalesce(parent_id, ''));
+CREATE UNIQUE INDEX orders_of_action
+    ON orders (run_id, action_id, coalesce(parent_id, ''), coalesce(replaces, ''));
+CREATE INDEX orders_remainders ON orders (replaces)
+    WHERE status = 'scheduled' AND replaces IS NOT NULL;
 
 -- Stored before a broker is called. Whoever inserts the row is the only one to make that call.
 CREATE TABLE intents (
@@ -295,6 +299,14 @@ CREATE TABLE stops (
     account        text NOT NULL REFERENCES accounts,
     given_up       numeric NOT NULL DEFAULT 0  -- what the position has shrunk by, under the stop
 );
+
+-- Orders with a fill, whose stop an own OMS was told to place and has not reported.
+CREATE TABLE unreported_stops (
+    order_id  text PRIMARY KEY REFERENCES orders,
+    account   text NOT NULL REFERENCES accounts,
+    symbol    text NOT NULL
+);
+CREATE INDEX unreported_stops_by_symbol ON unreported_stops (account, symbol);
 
 -- Orders that need a person. A row stays after its notification, so that none is sent twice.
 CREATE TABLE order_troubles (

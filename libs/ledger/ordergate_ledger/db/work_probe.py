@@ -29,6 +29,7 @@ class Pending(StrEnum):
                             OR EXISTS (TABLE stops)"""
     ORDERS_OR_HALTS = f"{ORDERS} OR EXISTS (SELECT FROM halts WHERE in_force)"
     OUTBOX = "EXISTS (TABLE outbox)"
+    REMAINDERS = "EXISTS (SELECT FROM orders WHERE status = 'scheduled' AND replaces IS NOT NULL)"
     RUNS = "EXISTS (SELECT FROM runs WHERE status = 'running')"
     SCHEDULED_ORDERS = "EXISTS (SELECT FROM orders WHERE status = 'scheduled')"
     UNREPORTED_ORDERS = "EXISTS (SELECT FROM orders WHERE status IN ('queued', 'sent'))"

@@ -87,7 +87,7 @@ timed (name, label, took) AS (
     UNION ALL
     SELECT 'stage', stage, at - since
     FROM page,
-         LATERAL (SELECT released_at, not_before IS NULL AND NOT EXISTS (
+         LATERAL (SELECT released_at, not_before IS NULL AND replaces IS NULL AND NOT EXISTS (
                       SELECT FROM approvals WHERE run_id = page.run_id OFFSET 0) AS direct
                   FROM orders WHERE order_id = detail ->> 'order_id' LIMIT 1) AS sent,
          LATERAL (VALUES ('publish', released_at),

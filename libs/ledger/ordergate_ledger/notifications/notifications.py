@@ -15,7 +15,7 @@ from ordergate_domain.events.alerts import FiredAlert
 from ordergate_ledger.db.database import Session, Transaction
 
 RequestStep = Literal["requested", "reopened", "voted", "reminded", "escalated"]
-ExceptionKind = Literal["uncertain", "not_cancelled", "filled_first"]
+ExceptionKind = Literal["uncertain", "not_cancelled", "filled_first", "stop_held", "exit_lost"]
 
 
 class RequestNotice(Model):

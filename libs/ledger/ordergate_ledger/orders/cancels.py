@@ -21,9 +21,14 @@ class Cancels:
 async def request(
     tx: Transaction, order_ids: list[str], reason: str, actor: str, words: str = ""
 ) -> Cancels:
-    """Those that have ended are left as they are. `words` explain a reason that is a code."""
+    """Those that have ended are left as they are. `words` explain a reason that is a code.
+
+    A remainder that waits to replace one of them goes with it.
+    """
     explained = kept_reason(f"{reason}: {words}") if words else None
-    working = await orders.lock_where(tx, f"{WORKING} AND order_id = ANY(%(ids)s)", ids=order_ids)
+    condition = f"""{WORKING} AND order_id = ANY(%(ids)s::text[] || ARRAY(
+        SELECT order_id FROM orders WHERE status = 'scheduled' AND replaces = ANY(%(ids)s)))"""
+    working = await orders.lock_where(tx, condition, ids=order_ids)
     sending = await intents.being_sent(tx, order_ids) if working else set()
     done = Cancels()
     for before in working:

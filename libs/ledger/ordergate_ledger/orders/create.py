@@ -1,26 +1,35 @@
 """Creates orders. Each counts against its account's limits from then on."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from psycopg.types.json import Json
 
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.orders import ApprovedAction
-from ordergate_domain.events.orders import OrderAuthorized, OrderScheduled
+from ordergate_contracts.messages.signals import derived_id
+from ordergate_domain.events.orders import OrderAuthorized, OrderScheduled, RemainderCreated
 from ordergate_domain.orders.order import Order
-from ordergate_ledger.book.accounts import AccountSnapshot
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders import orders
 from ordergate_ledger.orders.orders import LockedOrder
 from ordergate_runtime.observability.telemetry import traceparent
 
+if TYPE_CHECKING:  # the book imports this module, to keep exits within their positions
+    from ordergate_ledger.book.accounts import AccountSnapshot
+
+_INHERITED = """run_id, action_id, account, symbol, point_value_usd, unit_value_usd, day,
+    assume_fill, released_at, traceparent"""
+# After that, the market is no longer the one in which the order was meant to trade.
+_CANCEL_WITHIN = timedelta(minutes=10)
+_HELD_UNTIL = datetime(2200, 1, 1, tzinfo=UTC)  # a stop lasts as long as its position
+
 
 class NewOrders:
     """The orders that one transaction authorises for a locked account."""
 
-    def __init__(self, tx: Transaction, account: AccountSnapshot, *, assume_fill: bool) -> None:
+    def __init__(self, tx: Transaction, account: "AccountSnapshot", *, assume_fill: bool) -> None:
         self._tx = tx
         self._day = {"account": account.book.account, "day": account.day}
         self._assume_fill = assume_fill
@@ -87,18 +96,46 @@ class NewOrders:
         return self._tally
 
 
-async def add_stop(tx: Transaction, parent: Order) -> None:
-    """The OMS or the gateway places a stop, so it becomes an order when it is first reported."""
+async def add_stop(tx: Transaction, parent: Order, *, is_unreported: bool = False) -> None:
+    """The OMS or the gateway places a stop, so it becomes an order when it is first reported.
+
+    One that must be cancelled before that is taken to have arrived with its parent.
+    """
     stop = parent.message.protective_stop()
     await tx.execute(
-        """INSERT INTO orders (order_id, parent_id, side, message, status, attempts,
-               opening_quantity, assume_fill, run_id, action_id, account, symbol, quantity,
-               expires_at, point_value_usd, unit_value_usd, day, released_at, traceparent)
-           SELECT stop_order_id, order_id, %(side)s, %(message)s, 'sent', 1,
-               0, false, run_id, action_id, account, symbol, quantity,
-               expires_at, point_value_usd, unit_value_usd, day, released_at, traceparent
-           FROM orders WHERE order_id = %(id)s ON CONFLICT DO NOTHING""",
+        f"""WITH known AS (DELETE FROM unreported_stops WHERE order_id = %(id)s)
+            INSERT INTO orders (order_id, parent_id, side, message, status, attempts,
+                opening_quantity, published_at, expires_at, quantity, {_INHERITED})
+            SELECT stop_order_id, order_id, %(side)s, %(message)s, 'sent', 1,
+                0, CASE WHEN %(is_unreported)s THEN published_at END,
+                CASE WHEN %(is_unreported)s THEN now() + interval '1 minute' ELSE expires_at END,
+                quantity, {_INHERITED}
+            FROM orders WHERE order_id = %(id)s ON CONFLICT DO NOTHING""",
         id=parent.order_id,
         side=stop.side,
         message=Json(stop),
+        is_unreported=is_unreported,
     )
+
+
+async def add_remainder(tx: Transaction, old: LockedOrder, quantity: Decimal, why: str) -> None:
+    """What still fits of an exit that is being cancelled. It holds that room from now on."""
+    expires_at = _HELD_UNTIL
+    if not old.parent_id:
+        of_run = await tx.value("SELECT expires_at FROM runs WHERE id = %(id)s", id=old.run_id)
+        expires_at = min(old.locked_at + _CANCEL_WITHIN, of_run or expires_at)
+    order_id = derived_id(old.order_id, "remainder")
+    own = {"order_id": order_id, "replaces": old.order_id, "expires_at": expires_at}
+    message = old.message.resized(quantity).model_copy(update=own)
+    await tx.execute(
+        f"""INSERT INTO orders (order_id, replaces, expires_at, quantity, message, status, reason,
+                opening_quantity, parent_id, side, {_INHERITED})
+            SELECT %(order_id)s, order_id, %(expires_at)s, %(quantity)s, %(message)s, 'scheduled',
+                %(reason)s, 0, parent_id, side, {_INHERITED}
+            FROM orders WHERE order_id = %(replaces)s""",
+        **own,
+        quantity=quantity,
+        message=Json(message),
+        reason=f"the cancel of {old.order_id} has not been confirmed",
+    )
+    tx.record(old.run_id, RemainderCreated(order_id=order_id, order=message, why=why))

@@ -11,6 +11,7 @@ _CONDITIONS: dict[ExceptionKind, str] = {
     "not_cancelled": f"{WORKING} AND cancel_requested_at IS NOT NULL",
     "filled_first": """status = 'filled'
         AND order_id = ANY(ARRAY(SELECT unnest(order_ids) FROM halts WHERE in_force))""",
+    "stop_held": "status = 'scheduled' AND replaces IS NOT NULL AND parent_id IS NOT NULL",
 }
 _BATCH = 1000
 
@@ -55,7 +56,7 @@ async def queue_notice(
 
 async def still_affected(session: Session, notice: OrderNotice) -> list[Order]:
     """Those of its orders that the news is still true of. A fill stays true after a resume."""
-    condition = "true" if notice.kind == "filled_first" else _CONDITIONS[notice.kind]
+    condition = "true" if notice.kind in ("filled_first", "exit_lost") else _CONDITIONS[notice.kind]
     rows = await session.rows(
         f"SELECT * FROM orders WHERE order_id = ANY(%(ids)s) AND {condition} ORDER BY seq",
         ids=notice.order_ids,

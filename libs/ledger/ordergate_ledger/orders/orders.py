@@ -6,13 +6,15 @@ from operator import itemgetter
 from typing import Any
 
 from ordergate_contracts.json_text import storable
-from ordergate_contracts.messages.orders import ApprovedAction
+from ordergate_contracts.messages.orders import ENDED, ApprovedAction
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import Time
 from ordergate_domain.events.base import Event
 from ordergate_domain.orders.order import Order, OrderEvent, OrderState
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import of_agents
+from ordergate_ledger.notifications import notifications
+from ordergate_ledger.notifications.notifications import OrderNotice
 from ordergate_runtime.privacy.masking import mask_text
 
 # Whatever counts against the limits. An index has these very words.
@@ -36,12 +38,15 @@ def apply(
     tx.update("orders", {"order_id": order.order_id}, **columns)
     if isinstance(event, Event):
         tx.record(order.run_id, event, actor)
+    has_failed = after.status in ENDED and after.unfilled and not after.cancel_requested_at
+    if after.message.replaces and has_failed and order.status not in ENDED:
+        notifications.queue(tx, OrderNotice(kind="exit_lost", order_ids=[order.order_id]))
     return after
 
 
 def message_columns(message: ApprovedAction) -> dict[str, Any]:
     """An order's message, and the parts of it that queries need as columns."""
-    names = ("action_id", "account", "symbol", "side", "quantity", "stop_order_id")
+    names = ("action_id", "account", "symbol", "side", "quantity", "stop_order_id", "replaces")
     copied = {name: getattr(message, name) for name in (*names, "released_at", "expires_at")}
     return copied | {"message": message}
 

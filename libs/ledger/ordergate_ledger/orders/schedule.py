@@ -89,7 +89,8 @@ async def expire_late(
 
 async def waiting(session: Session, run_id: str) -> list[str]:
     """The ids of a run's scheduled orders. None leaves while the run is locked."""
-    sql = "SELECT order_id FROM orders WHERE run_id = %(run)s AND status = 'scheduled'"
+    sql = """SELECT order_id FROM orders
+             WHERE run_id = %(run)s AND status = 'scheduled' AND parent_id IS NULL"""
     return [row["order_id"] for row in await session.rows(sql, run=run_id)]
 
 

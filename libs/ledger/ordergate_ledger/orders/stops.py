@@ -1,14 +1,14 @@
-"""The protective stops that the gateway keeps at a broker. The account's lock guards them."""
+"""The protective stops that the gateway keeps, or an OMS owes. The account's lock guards them."""
 
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from ordergate_contracts.messages.orders import ApprovedAction, OrderReport
-from ordergate_contracts.values import Number, cents
-from ordergate_domain.orders.order import Order, Resized
+from ordergate_contracts.messages.orders import ApprovedAction
+from ordergate_contracts.values import Number
+from ordergate_domain.orders.order import Order
 from ordergate_ledger.db.database import Session, Transaction
-from ordergate_ledger.orders import create, intents, orders, reports
+from ordergate_ledger.orders import intents, orders
 from ordergate_ledger.orders.intents import Intent
 from ordergate_ledger.orders.orders import WORKING
 
@@ -31,6 +31,8 @@ class Stop:
 
     @property
     def remaining(self) -> Decimal:
+        if self.is_unwanted:
+            return Decimal(0)
         return max(self.parent.filled_quantity - self.filled - self.given_up, Decimal(0))
 
     @property
@@ -44,6 +46,17 @@ async def watch(tx: Transaction, parent: Order) -> None:
         stop=parent.message.stop_order_id,
         id=parent.order_id,
         account=parent.message.account,
+    )
+
+
+async def expect_report(tx: Transaction, parent: Order) -> None:
+    """At an order's first fill: unless the gateway sent it, an own OMS now places its stop."""
+    await tx.execute(
+        """INSERT INTO unreported_stops SELECT order_id, account, symbol FROM orders AS parent
+           WHERE order_id = %(id)s AND NOT EXISTS (SELECT FROM intents WHERE client_id = %(id)s)
+             AND NOT EXISTS (SELECT FROM orders WHERE order_id = parent.stop_order_id)
+           ON CONFLICT DO NOTHING""",
+        id=parent.order_id,
     )
 
 
@@ -64,7 +77,7 @@ async def are_at_rest(session: Session, account: str, symbol: str) -> bool:
     return bool(
         await session.value(
             f"""WITH these AS (
-                    SELECT side, filled_quantity - given_up AS covered, (
+                    SELECT filled_quantity - given_up AS covered, (
                         SELECT (ticket ->> 'quantity')::numeric
                         FROM intents JOIN orders AS child USING (order_id)
                         WHERE order_id = stops.stop_order_id AND state = 'placed'
@@ -72,14 +85,9 @@ async def are_at_rest(session: Session, account: str, symbol: str) -> bool:
                     ) AS placed
                     FROM stops JOIN orders USING (order_id)
                     WHERE stops.account = %(account)s AND symbol = %(symbol)s
-                ), held AS (
-                    SELECT coalesce(sum(quantity), 0) AS quantity FROM positions
-                    WHERE account = %(account)s AND symbol = %(symbol)s)
+                )
                 SELECT NOT EXISTS (SELECT FROM these) OR NOT EXISTS (
                     SELECT FROM these WHERE placed IS DISTINCT FROM covered
-                    UNION ALL
-                    SELECT FROM these, held GROUP BY side, quantity
-                    HAVING sum(covered) > CASE side WHEN 'buy' THEN quantity ELSE -quantity END
                     UNION ALL
                     SELECT FROM orders WHERE account = %(account)s AND {WORKING}
                       AND symbol = %(symbol)s AND attempts > 0 AND parent_id IS NULL)""",
@@ -127,44 +135,3 @@ async def give_up(tx: Transaction, stop: Stop, quantity: Decimal) -> None:
         id=stop.id,
         less=quantity,
     )
-
-
-async def report(tx: Transaction, known: Order, placements: list[Intent], actor: str) -> None:
-    """Report a stop under its own id, however many times it has been placed.
-
-    `known` is the stop, or its parent if this is the first report.
-    """
-    last, stop_id = placements[-1], placements[-1].order_id
-    filled = sum((each.filled_quantity for each in placements), Decimal(0))
-    value = sum(
-        (each.filled_quantity * (each.average_price or 0) for each in placements), Decimal(0)
-    )
-    if not known.parent_id:
-        await create.add_stop(tx, known)
-    child = await orders.lock(tx, stop_id)
-    quantity = max(filled + last.unfilled, child.filled_quantity)
-    terms = {
-        "quantity": quantity,
-        "notional_usd": cents(quantity * (last.ticket.stop_price or 0) * child.point_value_usd),
-        "time_in_force": last.ticket.time_in_force,
-    }
-    reason = f"the broker refused it: {last.reason}" if last.status == "rejected" else last.reason
-    orders.apply(tx, child, Resized(child.message.model_copy(update=terms), reason))
-    # Between two placements it is still a working stop, so only `finish` ends it unfilled.
-    totals = OrderReport(
-        order_id=stop_id,
-        status="uncertain" if last.status == "uncertain" else "accepted",
-        filled_quantity=filled,
-        average_price=value / filled if filled else None,
-        fees_usd=sum((each.fees_usd for each in placements), Decimal(0)),
-        reason=reason,
-    )
-    await reports.apply_report(tx, child, totals, actor)
-
-
-async def finish(tx: Transaction, stop: Stop) -> None:
-    await tx.execute("DELETE FROM stops WHERE stop_order_id = %(id)s", id=stop.id)
-    if any(each.status for each in stop.placements):
-        why = "it was asked for" if stop.is_unwanted else "its position is closed"
-        ended = OrderReport(order_id=stop.id, status="cancelled", reason=why)
-        await reports.apply_report(tx, stop.parent, ended, "gateway")

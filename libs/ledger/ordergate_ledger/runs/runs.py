@@ -19,7 +19,7 @@ from ordergate_contracts.messages.signals import (
 )
 from ordergate_contracts.messages.usage import Usage
 from ordergate_contracts.messages.verdicts import Verdict
-from ordergate_contracts.messages.violations import Masked, Violation
+from ordergate_contracts.messages.violations import Masked, Violation, positions_left_open
 from ordergate_contracts.models import Model
 from ordergate_contracts.states import ActionState, RunStatus
 from ordergate_contracts.subjects import Subject
@@ -123,13 +123,15 @@ class Run(RunHead):
         price_problems: dict[str, str],
         market_time: datetime,
     ) -> Proposal:
+        # Only the first check sees the whole portfolio. Later ones get the orders that it made.
+        left_open = positions_left_open(self.verdict.violations) if self.verdict else []
         return Proposal(
             agent=self.agent,
             agent_version=self.agent_version,
             actions=actions,
             output=self.output or {},
             masked=self.output_masked,
-            signal_violations=self.signal_violations or [],
+            signal_violations=(self.signal_violations or []) + left_open,
             book=book,
             quotes=quotes,
             price_problems=price_problems,

@@ -152,7 +152,12 @@ def _run_view(
 ) -> RunView:
     run = visibility.run_for(user, run)
     verdict = run.verdict
-    by_action = {order.message.action_id: order for order in released if not order.parent_id}
+    by_action: dict[str, Order] = {}
+    for order in (each for each in released if not each.parent_id):
+        # A remainder takes its order's place. What was left of a stop has none to take.
+        before = by_action.get(order.message.action_id)
+        if order.message.replaces == (before and before.order_id):
+            by_action[order.message.action_id] = order
     final_output = None
     if run.output is not None or run.ended_at:
         approved = [order.message.as_json() for order in by_action.values()]

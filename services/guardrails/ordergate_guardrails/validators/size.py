@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from typing import Literal, Self, get_args
 
 from pydantic import field_validator, model_validator
@@ -76,18 +77,27 @@ class PositionSizeLimit(OutputValidator):
             action = order.action
             side, quantity = action.side_and_quantity()
             fits = min(quantity, self._room(order, used, used_usd))
+            if not order.only_reduces:  # cut to its position, it would be an exit
+                fits = max(fits, order.reducible)
             used += fits
             used_usd += _worth_usd(order, fits)
             if fits == quantity:
                 continue
+            # A cap must not trap a position, so a person may release an exit that is over it.
+            over = partial(
+                Finding,
+                action_id=action.id,
+                max_quantity=fits,
+                at_most="review" if order.only_reduces else "block",
+            )
             what = f"{side}ing {total.normalize():,f} {action.target}"
             what += f" in {len(orders)} actions" if len(orders) > 1 else ""
             if self.max_notional_usd is not None and total_usd > (cap := self.max_notional_usd):
                 message = f"{what} is worth {usd(total_usd)}, over the cap of {usd(cap)}"
-                yield Finding(Code.MAX_NOTIONAL, message, action.id, total_usd, cap, fits)
+                yield over(Code.MAX_NOTIONAL, message, observed=total_usd, limit=cap)
             if self.max_quantity is not None and total > (cap := self.max_quantity):
                 message = f"{what} is over the cap of {plain(cap)}"
-                yield Finding(Code.MAX_QUANTITY, message, action.id, total, cap, fits)
+                yield over(Code.MAX_QUANTITY, message, observed=total, limit=cap)
             adv, cap_pct = self._adv(order), self.max_pct_adv
             if adv and cap_pct is not None and total > adv * cap_pct / 100:
                 share_pct = shown_pct(total * 100 / adv)
@@ -95,7 +105,7 @@ class PositionSizeLimit(OutputValidator):
                     f"{what} is {plain(share_pct)}% of its average daily volume of "
                     f"{cents(adv).normalize():,f}, over the cap of {plain(cap_pct)}%"
                 )
-                yield Finding(Code.MAX_PCT_ADV, message, action.id, share_pct, cap_pct, fits)
+                yield over(Code.MAX_PCT_ADV, message, observed=share_pct, limit=cap_pct)
 
     def _room(self, order: Order, used: Decimal, used_usd: Decimal) -> Decimal:
         _, room = order.action.side_and_quantity()

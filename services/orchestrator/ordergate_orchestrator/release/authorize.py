@@ -12,7 +12,7 @@ from ordergate_contracts.config.agents import AgentDefinition
 from ordergate_contracts.messages.actions import fingerprint
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.verdicts import Verdict
-from ordergate_contracts.messages.violations import why_blocked
+from ordergate_contracts.messages.violations import first_few, positions_left_open, why_blocked
 from ordergate_domain.book.exposure import Book, Holding
 from ordergate_domain.events.orders import OrderRefused, ReleaseRefused
 from ordergate_domain.orders.order import Order
@@ -75,6 +75,8 @@ async def authorize(
         raise HaltAhead("a halt is being recorded")
     if order and (order.status != "scheduled" or order.message.expires_at <= order.locked_at):
         return [None]
+    if order and last.scheduled and order.message != last.scheduled.message:
+        return [None]  # it was resized while it was being checked
     decided = {}
     for each in current:
         if not each.check.fits(account.book):
@@ -170,13 +172,19 @@ class _Decision:
         if isinstance(approved, Run):
             return approved
         detail = self._account.release(approved, when, has_room=not too_fast)
+        if left_open := [each.message for each in positions_left_open(verdict.violations)]:
+            detail += f"; {first_few(left_open)}"
         return endings.complete(tx, run, approved.verdict, detail, now)
 
     async def _release_scheduled(self, order: LockedOrder, book: Book) -> Run:
         """It leaves only on the terms that were authorised, and opening no more than it did."""
         run, verdict = self._run, self._check.verdict
         whole = run.verdict or verdict
-        authorized = [each for each in whole.actions if each.id == order.message.action_id]
+        authorized = [
+            each.cut_to(order.message.quantity)
+            for each in whole.actions
+            if each.id == order.message.action_id
+        ]
         if verdict.fingerprint != fingerprint(run.account, authorized):
             changed = "its quantity or prices now round to other terms"
             return self._refuse(Reason.POLICY_BLOCKED, changed)

@@ -89,6 +89,7 @@ class OrderScheduler:
         async with self._ledger.session() as session:
             run = (await runs.find_all(session, [order.run_id]))[order.run_id]
             action, hedges = await _with_hedges(session, run, order.message.action_id)
+        action = action.cut_to(order.message.quantity)
         if deleted := run.deleted_from(config):
             async with self._ledger.transaction() as tx:
                 locked = await orders.lock(tx, order.order_id)

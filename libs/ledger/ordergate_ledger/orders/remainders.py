@@ -1,0 +1,93 @@
+"""Releases what is left of an exit, once the order that it replaces has ended.
+
+Its terms were authorised with that order, and it is only ever smaller, so no policy judges it
+again. An own OMS knows no order that is only a stop. So the gate holds what is left of one, and
+sends a market order when its price is reached.
+"""
+
+from datetime import timedelta
+
+from ordergate_contracts.codes import Reason
+from ordergate_contracts.messages.orders import ApprovedAction
+from ordergate_contracts.messages.quotes import Quote
+from ordergate_contracts.values import cents
+from ordergate_domain.events.orders import OrderAuthorized
+from ordergate_domain.orders.exits import is_marketable, still_to_fill
+from ordergate_domain.orders.order import Order
+from ordergate_ledger.book import accounts
+from ordergate_ledger.db.database import Session, Transaction
+from ordergate_ledger.halts import halts
+from ordergate_ledger.orders import exits, orders, schedule
+from ordergate_ledger.orders.orders import WORKING, LockedOrder
+
+
+async def ready(session: Session) -> list[Order]:
+    """Those that no longer wait for a cancel."""
+    return await orders.where(
+        session,
+        f"""status = 'scheduled' AND replaces IS NOT NULL AND NOT EXISTS (
+                SELECT FROM orders AS old WHERE old.order_id = orders.replaces AND old.{WORKING})
+            ORDER BY seq""",
+    )
+
+
+async def release(
+    tx: Transaction, known: Order, lifetime_seconds: float, quote: Quote | None = None
+) -> str | None:
+    """Queue it for the relay, or say why it has to wait. A stop comes with its trigger's quote."""
+    history = await halts.lock_shared_and_read(tx)
+    await accounts.lock(tx, known.message.account)
+    order = await orders.lock(tx, known.order_id)
+    terms, now = order.message, order.locked_at
+    if order.status != "scheduled" or terms != known.message or terms.expires_at <= now:
+        return None
+    # A stop outlives a halt. Any other order ends with one, even if that has been lifted.
+    for halt in history.since(now if quote else terms.released_at):
+        if halt.covers(terms.account, terms.agent, terms.symbol, terms.position_effect):
+            if quote:
+                return f"its price has been reached, but {halt}"
+            schedule.refuse(tx, order, Reason.KILL_SWITCH_ACTIVATED, str(halt))
+            return None
+    if quote:
+        if not (at_market := await _trigger(tx, order, quote)):
+            return "its price has been reached, and it waits for another order to end"
+        terms = at_market
+    expires_at = min(now + timedelta(seconds=lifetime_seconds), terms.expires_at)
+    terms = terms.model_copy(update={"released_at": now, "expires_at": expires_at})
+    orders.apply(tx, order, OrderAuthorized(order=terms))
+    if quote:
+        await exits.fit(tx, terms.account, [terms.symbol])
+    return None
+
+
+async def _trigger(tx: Transaction, stop: LockedOrder, quote: Quote) -> ApprovedAction | None:
+    """Make a stop an ordinary exit.
+
+    None while its parent can still fill, or orders that will trade at once leave it no room.
+    """
+    terms = stop.message
+    (parent,) = await orders.where(tx, "order_id = %(id)s", id=stop.parent_id)
+    await exits.cancel_rest(tx, parent)
+    holding = (await exits.holdings(tx, terms.account, [terms.symbol]))[terms.symbol]
+    others = await orders.where(
+        tx,
+        f"""account = %(account)s AND {WORKING} AND symbol = %(symbol)s AND side = %(side)s
+            AND status <> 'scheduled' AND parent_id IS NULL""",
+        **terms.model_dump(include={"account", "symbol", "side"}),
+    )
+    leaving = sum(each.unfilled for each in others if is_marketable(each, quote.price))
+    if stop.unfilled > holding.against(terms.side) - leaving or still_to_fill(parent):
+        return None
+    tx.update("orders", {"order_id": stop.order_id}, parent_id=None)
+    return terms.model_copy(
+        update={
+            "order_type": "market",
+            "stop_price": None,
+            "stop_loss": None,
+            "reduce_only": True,
+            "reference_price": quote.price,
+            "price_source": quote.source,
+            "price_time": quote.time,
+            "notional_usd": cents(terms.quantity * quote.price * stop.point_value_usd),
+        }
+    )
