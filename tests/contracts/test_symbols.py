@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ordergate_contracts.config.accounts import by_symbol
 from ordergate_contracts.config.instruments import InstrumentDefinition
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.actions import means_everything
@@ -173,3 +174,11 @@ def test_two_symbols_without_their_comma_are_no_entry_of_a_list(text):
 )
 def test_a_list_takes_every_spelling_that_is_clearly_one_symbol(text):
     assert listed(text) == canonical(text)
+
+
+def test_holdings_may_be_named_as_brokers_write_options_but_not_by_isin():
+    written = {"AAPL 06/21/2024 195.00 C": 1, " -AEHR261120C80": -2, "F 21JUN24 12 PUT": 3}
+    symbols = ["AAPL240621C00195000", "AEHR261120C00080000", "F240621P00012000"]
+    assert list(by_symbol(written)) == symbols
+    with pytest.raises(BadInput, match="US0378331005: an ISIN names no one listing"):
+        by_symbol({"US0378331005": 1})

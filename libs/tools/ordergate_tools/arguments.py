@@ -26,7 +26,7 @@ def _moment(text: str) -> str:
     return iso(time) if re.search(r"[T :]", text.strip()) else time.date().isoformat()
 
 
-SYMBOL_HELP = "A share, FX pair or coin, such as AAPL, EUR/USD or BTC/USD"
+SYMBOL_HELP = "A share, FX pair, coin or contract, such as AAPL, SAP.DE, EUR/USD or BTC/USD"
 SymbolArgument = Annotated[Symbol, Field(description=SYMBOL_HELP)]
 TimeframeArgument = Annotated[
     Timeframe, Field(description="The length of a bar: 1m is a minute, and 1mo a month")

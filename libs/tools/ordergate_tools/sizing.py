@@ -143,7 +143,8 @@ async def order_impact(scope: Scope, symbol: str, side: Side, quantity: Decimal)
     valued = await scope.valued()
     book, equity = valued.book, valued.book.equity_usd(valued.marks)
     signed = quantity if side == "buy" else -quantity
-    position = book.holdings.get(symbol, Holding()).position
+    position = book.holdings.get(instrument.symbol, Holding()).position
+    paid_usd = 0 if instrument.asset_class == "future" else signed * entry.unit_usd
     weight = (position + signed) * entry.unit_usd / equity if equity and equity > 0 else None
     return entry.terms() | {
         "side": side,
@@ -156,7 +157,7 @@ async def order_impact(scope: Scope, symbol: str, side: Side, quantity: Decimal)
             "position_after": plain(position + signed),
             "position_after_pct_of_equity": None if weight is None else pct(float(weight)),
             "cash_before_usd": usd_text(book.cash_usd),
-            "cash_after_usd": usd_text(book.cash_usd - signed * entry.unit_usd),
+            "cash_after_usd": usd_text(book.cash_usd - paid_usd),
         },
         "notes": notes,
     }

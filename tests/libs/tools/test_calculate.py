@@ -14,6 +14,7 @@ def convert(amount, one, other):
 @pytest.fixture
 def scope(tmp_path):
     prices = {"AAPL": 130, "EURUSD": 1.25, "USDJPY": 125, "EURJPY": 160, "BTC-USD": 20000}
+    prices |= {"GBPUSD": 1.2, "SAP.DE": 80}
     for name, price in prices.items():
         write_bars(tmp_path, name, [price] * 3)
     return scope_on(tmp_path)
@@ -56,6 +57,12 @@ def scope(tmp_path):
             {"reward_to_risk": 0.5, "direction": "short", "loss_at_stop_usd": None},
         ),
         (convert(100, "eur", "usd"), {"converted": "125", "rate": "1.25"}),
+        (convert(100, "GBp", "USD"), {"converted": "1.2"}),
+        (convert(12, "USD", "GBX"), {"converted": "1000"}),
+        (
+            SIZE | {"symbol": "SAP.DE", "stop_loss": 72},
+            {"quantity": "100", "notional_usd": "10000"},
+        ),
         (convert(100, "USD", "EUR"), {"converted": "80"}),
         (convert(100, "EUR", "JPY"), {"converted": "16000"}),
         (convert(1000, "EUR", "BTC"), {"converted": "0.0625"}),
@@ -81,7 +88,7 @@ async def test_the_arithmetic_is_exact(scope, arguments, expected):
         (SIZE | {"stop_loss": 1, "side": "buy"}, "side: is not used by position_size"),
         (SIZE | {"symbol": "MSFT", "stop_loss": 1}, "has no price for MSFT"),
         (REWARD | {"stop_loss": 95, "target_price": 90}, "target_price: must be above"),
-        (convert(1, "GBP", "EUR"), "has no price for GBP/USD or USD/GBP"),
+        (convert(1, "CHF", "EUR"), "has no price for CHF/USD or USD/CHF"),
         (convert(1, "EUR", "=1+1"), "to_currency: must be a currency"),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 
 from ordergate_contracts.messages.halts import HaltRecord
 from ordergate_domain.risk.halts import check_halts
+from ordergate_domain.wording.order_words import qualifiers
 from tests.support.guardrails import (
     NOW,
     PRICES,
@@ -42,6 +43,7 @@ def test_a_prefix_names_the_london_listing_whose_pence_are_hundredths():
     (order,) = judged(Guardrails(instruments=PENCE), action("BUY", "LSE:VOD", 5000)).actions
     assert (order.target, order.exchange, order.currency) == ("VOD.L", "XLON", "GBX")
     assert order.notional_usd == Decimal("7666.16")
+    assert qualifiers(dict(order)) == ["priced in GBX"]
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,9 @@ def qualifiers(terms: Json) -> list[str]:
     from ordergate_contracts.messages.terms import OrderTerms
 
     given = {name: terms.get(name) for name in OrderTerms.model_fields if name not in _IN_COLUMNS}
+    # A pair's symbol says its currency. Pence must not be read as dollars or pounds.
+    if terms.get("asset_class") not in ("fx", "crypto") and terms.get("currency") != "USD":
+        given["priced_in"] = terms.get("currency")
     return [
         name.replace("_", "-") if value is True else f"{name.replace('_', ' ')} {value}"
         for name, value in given.items()

@@ -8,13 +8,15 @@ from typing import Any
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.exchanges import BY_MIC, BY_SUFFIX
 from ordergate_contracts.symbols import CURRENCIES, canonical
+from ordergate_domain.instruments.futures import PRODUCTS
 
 _PREFIXES = "|".join(name for each in BY_MIC.values() for name in each.names)
 _CANDIDATE = re.compile(
     r"(?<![\w$/.&'])(?:"
     rf"(?:{_PREFIXES}):[A-Z0-9&]+(?:[-_.][A-Z0-9]+)*"  # LSE:VOD
     rf"|\$?[A-Z0-9][A-Z0-9&]*(?:-[A-Z0-9]+)?\.(?:{'|'.join(BY_SUFFIX)})"  # NOVO-B.CO
-    r"|[A-Z]{1,6} ?\d{6}[CP]\d{8}|[A-Z]{2,4}[FGHJKMNQUVXZ]\d\d"  # an option, and a future
+    r"|[A-Z]{1,6} ?\d{6}[CP]\d{8}"  # an option
+    rf"|(?:{'|'.join(PRODUCTS)})[FGHJKMNQUVXZ]\d\d?"  # a future
     r"|\$[A-Za-z]{1,5}(?:\.[A-Za-z])?|[A-Z]{2,6}[/-][A-Z]{3,4}"
     r"|[A-Z]{1,5}\.[A-Z]|[A-Z]{2,8})(?![\w&'])"
 )

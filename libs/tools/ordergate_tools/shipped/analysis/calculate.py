@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from ordergate_contracts.currencies import currency_code
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.models import StrictModel
@@ -28,7 +29,7 @@ _OPERATIONS: dict[str, Callable[..., Awaitable[dict[str, Any]]]] = {
 def _currency(code: str) -> str:
     if not (3 <= len(code) <= 5 and code.isascii() and code.isalpha()):
         raise ValueError(f"must be a currency such as USD, EUR or BTC, not {quoted(code)}")
-    return code.upper()
+    return currency_code(code)
 
 
 Currency = Annotated[str, AfterValidator(_currency)]

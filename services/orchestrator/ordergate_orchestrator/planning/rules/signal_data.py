@@ -116,7 +116,7 @@ async def subject_of(signal: Signal, in_data: str | None, context: PlanningConte
     if signal.symbol and in_data and signal.symbol != in_data:
         raise BadInput(f"is {in_data}, but the signal's is {signal.symbol}", ("data", "symbol"))
     if named := signal.symbol or in_data:
-        return named
+        return context.instruments.find(named).symbol
     mentioned = symbols_in_text(signal.input)[:_MAX_MENTIONS]
     paired = {symbol.partition("/")[0] for symbol in mentioned if "/" in symbol} & _COINS
     mentioned = [symbol for symbol in mentioned if symbol not in paired]
