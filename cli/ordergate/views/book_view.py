@@ -125,13 +125,18 @@ def journal(entries: list[Json]) -> RenderableType:
                 ">No.": str(each["seq"]),
                 "Time (UTC)": timestamp(each["time"]),
                 "Type": each["type"].replace("_", " "),
-                "Entry": " ".join(entry_gist(each).split()),
-                "By": each.get("agent") or each["source"],
-                "Id or order": each.get("order_id") or each["id"],
+                "Entry": _entry(each),
             }
             for each in entries
         ]
     )
+
+
+def _entry(entry: Json) -> Text:
+    agent = f" for {entry['agent']}" if entry.get("agent") else ""
+    name = f"order {entry['order_id']}" if entry.get("order_id") else f"id {entry['id']}"
+    origin = text(f"\nby {entry['source']}{agent}, {name}", "dim")
+    return text(" ".join(entry_gist(entry).split())) + origin
 
 
 def changes(before: Json, after: Json) -> list[Json]:

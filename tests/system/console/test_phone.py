@@ -38,7 +38,7 @@ async def test_notices_the_edited_field_and_the_book_stay_whole(stack, people, w
     assert await page.get_by_label("Quantity").evaluate(_IS_UNCOVERED)
 
     await page.goto("book")
-    assert await page.locator(".scroll").evaluate("e => e.scrollWidth <= e.clientWidth")
+    assert await page.locator(".figures").evaluate("e => e.scrollWidth <= e.clientWidth")
 
     for symbol in ("IBM", "SPY"):
         await stack.halt(scope={"symbol": symbol})

@@ -1,6 +1,7 @@
 """`book`, and `book journal` and `rebuild`."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, get_args
 from urllib.parse import quote
 
@@ -36,8 +37,10 @@ def book(
     whole = api.get("/portfolio", account=account)
     days = api.get(account_path(account, "equity"), limit=1)["days"]
     now = api.get("/control/status")
+    # The stored high follows the prices only now and then.
+    highs = filter(None, [whole["equity_usd"], *(day["high_usd"] for day in days)])
     whole |= {
-        "high_usd": days[-1]["high_usd"] if days else None,
+        "high_usd": max(highs, key=Decimal, default=None),
         "pnl": api.get(account_path(account, "pnl")),
         "market_time": now["market_time"],
         "reconciliation": next(

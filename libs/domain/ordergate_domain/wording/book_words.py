@@ -15,7 +15,11 @@ def price_in(price: Decimal | str | None, currency: str | None) -> str:
         return ""
     figure = Decimal(price)
     places = max(_SIGNIFICANT_DIGITS - 1 - figure.adjusted(), 2)
-    return _padded(f"{figure:,.{places}f}") + ("" if currency in (None, "USD") else f" {currency}")
+    return _padded(f"{figure:,.{places}f}") + unit_suffix(currency)
+
+
+def unit_suffix(currency: str | None) -> str:
+    return "" if currency in (None, "USD") else f" {currency}"
 
 
 def amount_in(amount: Decimal | str, currency: str) -> str:

@@ -3,6 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
+from ordergate_domain.wording.book_words import unit_suffix
+
 Json = dict[str, Any]
 
 
@@ -20,7 +22,7 @@ def entry_gist(entry: Json) -> str:
 
 def _of_position(entry: Json) -> str:
     symbol, quantity = entry["symbol"], entry.get("quantity")
-    unit = "" if entry.get("price_currency") in (None, "USD") else f" {entry['price_currency']}"
+    unit = unit_suffix(entry.get("price_currency"))
     at = f" at {_figure(entry['price'])}{unit}" if entry.get("price") else ""
     match entry["type"]:
         case "execution" | "correction" | "trade" if quantity and Decimal(quantity):

@@ -18,6 +18,7 @@ from ordergate_api.console.screens import (
     control,
     definitions,
     history,
+    journal,
     runs,
     send,
     sign_in,
@@ -51,6 +52,7 @@ def add_console(api: FastAPI, context: Context) -> None:
         history,
         runs,
         book,
+        journal,
         definitions,
         control,
     ):

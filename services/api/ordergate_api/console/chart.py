@@ -1,11 +1,13 @@
-"""Where the marks of a price chart go. The template draws them."""
+"""Where the marks of a price chart or an equity curve go. The template draws them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 
 from ordergate_contracts.messages.actions import Action
+from ordergate_ledger.book.days import Day
 from ordergate_market.bars import Bar
 
 SESSIONS = 60
@@ -29,6 +31,16 @@ class Chart:
     change_pct: float
 
 
+@dataclass(frozen=True)
+class Curve:
+    points: str
+    levels: list[Level]  # the highest point, and the lowest if it is another
+    since: date
+    until: date
+    pnl_usd: Decimal
+    transfers_usd: Decimal
+
+
 def chart(order: Action, bars: Sequence[Bar]) -> Chart | None:
     if not (order.reference_price and bars):
         return None
@@ -37,10 +49,7 @@ def chart(order: Action, bars: Sequence[Bar]) -> Chart | None:
     marked |= {"Stop": order.stop_loss} if order.stop_loss else {}
     low, high = min(*closes, *marked.values()), max(*closes, *marked.values())
 
-    def height(price: Decimal) -> float:
-        share = float((high - price) / (high - low)) if high > low else 0.5
-        return round(_MARGIN + share * (100 - 2 * _MARGIN), 1)
-
+    height = partial(_height, low=low, high=high)
     levels: list[Level] = []
     for name, price in sorted(marked.items(), key=lambda item: -item[1]):
         # Labels that would overlap are moved apart; the lines stay where they are.
@@ -49,3 +58,29 @@ def chart(order: Action, bars: Sequence[Bar]) -> Chart | None:
         levels.append(Level(name, price, height(price), max(min(height(price), lowest), highest)))
     points = (f"{100 * n / len(bars):.1f},{height(close)}" for n, close in enumerate(closes))
     return Chart(" ".join(points), levels, bars[0].time, float(100 * (closes[-1] / closes[0] - 1)))
+
+
+def equity_curve(days: Sequence[Day]) -> Curve | None:
+    """From the end of the first day. Days on which nothing was running keep their width."""
+    if len(days) < 2:
+        return None
+    since, until = days[0].day, days[-1].day
+    low, high = min(each.equity_usd for each in days), max(each.equity_usd for each in days)
+    height = partial(_height, low=low, high=high)
+    points = (
+        f"{100 * ((each.day - since) / (until - since)):.1f},{height(each.equity_usd)}"
+        for each in days
+    )
+    return Curve(
+        " ".join(points),
+        [Level("", each, height(each), height(each)) for each in dict.fromkeys((high, low))],
+        since,
+        until,
+        sum((each.pnl_usd for each in days[1:]), Decimal(0)),
+        sum((each.transfers_usd for each in days[1:]), Decimal(0)),
+    )
+
+
+def _height(value: Decimal, low: Decimal, high: Decimal) -> float:
+    share = float((high - value) / (high - low)) if high > low else 0.5
+    return round(_MARGIN + share * (100 - 2 * _MARGIN), 1)

@@ -9,12 +9,15 @@ from decimal import Decimal
 from typing import Any
 
 from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from ordergate_api.views.run_views import OrderView, RunView
 from ordergate_contracts.codes import Code
 from ordergate_contracts.config.accounts import Limits
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.values import Amount, grouped, plain, to_time, usd
+from ordergate_domain.wording.book_words import age, amount_in, price_in, unit_suffix
+from ordergate_domain.wording.entry_words import entry_gist
 from ordergate_domain.wording.field_words import for_people
 from ordergate_domain.wording.order_words import (
     BROKERS,
@@ -103,9 +106,10 @@ def number(value: Figure) -> str:
     return "" if value is None else grouped(Decimal(value))
 
 
-def price(value: Figure) -> str:
+def price(value: Figure, currency: str | None = None) -> str:
+    """Every digit, and the unit unless it is dollars."""
     whole, _, fraction = number(value).partition(".")
-    return f"{whole}.{fraction:0<2}" if whole else ""
+    return f"{whole}.{fraction:0<2}{unit_suffix(currency)}" if whole else ""
 
 
 def size_tier(notional_usd: Figure) -> tuple[str, str]:
@@ -206,10 +210,11 @@ FILTERS: dict[str, Callable[..., Any]] = {
         *(money, dollars, brief, label, in_unit_of, signed, number, price, size_tier, percent),
         *(largest_first, columns, words, sentence, tone, orders_status, orders_tone, moment),
         *(confirmation_gist, fallback_gist, broker_name, event_gist, event_title),
-        *(as_text, unreadable, erased_note, erasure_gist),
+        *(as_text, unreadable, erased_note, erasure_gist, age, amount_in, price_in),
     )
 } | {
     "digits": lambda value: "" if value is None else plain(value),
+    "entry_gist": lambda entry: entry_gist(to_jsonable_python(entry)),
     "qualifiers": lambda terms: qualifiers(dict(terms)),
     "limit_name": lambda name: _LIMITS.get(name, name),
     "reason": lambda code: REASONS.get(code) or words(code),

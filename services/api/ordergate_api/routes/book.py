@@ -106,13 +106,8 @@ async def list_entries(
     wanted = {"symbol": symbol, "type": type, "agent": agent, "order_id": order_id, "since": since}
     async with context.ledger.session() as session:
         found, cursor = await journal.page_of(session, name, page, user.agents, wanted)
-    instruments = context.process.config.current.instruments
-    for each in found:
-        each.setdefault("symbol", NO_SYMBOL)
-        if each.keys() & {"price", "cost"}:
-            priced = str(each.get("to_symbol") or each["symbol"])
-            each["price_currency"] = instruments.find(priced).currency
-    return Listing(items=[JournalEntry.model_validate(each) for each in found], next=cursor)
+    entries = (with_price_currency(context, {"symbol": NO_SYMBOL} | each) for each in found)
+    return Listing(items=[JournalEntry.model_validate(each) for each in entries], next=cursor)
 
 
 @router.get("/accounts/{name}/pnl")
@@ -144,6 +139,16 @@ async def rebuild_book(
             return await rebuild.repair(tx, name)
     async with context.ledger.snapshot() as session:
         return await rebuild.compare(session, name)
+
+
+def with_price_currency(context: Context, entry: dict[str, Any]) -> dict[str, Any]:
+    """A stored entry does not say whether its price is in pounds or in pence."""
+    if not entry.keys() & {"price", "cost"}:
+        return entry
+    priced = context.process.config.current.instruments.find(
+        entry.get("to_symbol") or entry["symbol"]
+    )
+    return entry | {"price_currency": priced.currency}
 
 
 async def _valued(context: Context, user: User, account: str) -> Valued:

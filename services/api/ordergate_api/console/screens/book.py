@@ -1,41 +1,97 @@
-"""An account's positions, orders and limits, and what a person does about its orders."""
+"""An account's positions, P&L, orders and limits, and what a person does about its orders."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import uuid4
 
 from fastapi import APIRouter, Response
 
+from ordergate_api.console.chart import equity_curve
+from ordergate_api.console.entry_forms import ENTRY_FORMS
+from ordergate_api.console.listing import listed
 from ordergate_api.console.pages import go_to, render
-from ordergate_api.console.visits import Administering, Approving, Form, Trading, Viewing
+from ordergate_api.console.visits import Administering, Approving, Form, Trading, Viewing, Visit
+from ordergate_api.routes.book import read_account_pnl, with_price_currency
 from ordergate_api.routes.orders import Cancellation, adopt_positions, cancel_order, resolve_order
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import order_view
+from ordergate_ledger.book import days, journal
 from ordergate_ledger.book.adjustments import AdjustmentRequest
 from ordergate_ledger.orders import order_lists, orders
 from ordergate_ledger.orders.resolutions import Resolution
 from ordergate_portfolio import portfolio
+from ordergate_portfolio.pnl import SymbolPnl
+from ordergate_portfolio.portfolio import Position
 
 router = APIRouter(prefix="/book")
 
 _FIGURES = ("filled_quantity", "average_price")
 _MAX_WORKING = 200
 _MAX_ENDED = 10
+_DAYS = 365
+_POSITION_SORTS: dict[str, Callable[[Position], Any]] = {
+    "largest": lambda each: -(each.exposure_usd or 0),
+    "best": lambda each: -(each.unrealised_pnl_usd or 0),
+    "worst": lambda each: each.unrealised_pnl_usd or 0,
+    "stale": lambda each: not each.stale,
+}
+_PNL_SORTS: dict[str, Callable[[SymbolPnl], Any]] = {
+    "best": lambda each: -(each.total_pnl_usd or 0),
+    "worst": lambda each: each.total_pnl_usd or 0,
+}
+
+
+def chosen_account(visit: Visit) -> str:
+    accounts = visibility.config_for(visit.context, visit.user).accounts
+    return visit.request.query_params.get("account") or next(iter(accounts), "default")
+
+
+async def book_screen(visit: Visit, view: str, account: str, **values: Any) -> Response:
+    """Any view can book an entry, and then says what was `booked`."""
+    booked = None
+    if visit.may("admin") and (id := visit.request.query_params.get("booked")):
+        async with visit.context.ledger.session() as session:
+            if entry := (await journal.find(session, account, [id])).get(id):
+                booked = with_price_currency(visit.context, entry.as_detail())
+    values |= {"entry_forms": ENTRY_FORMS, "entry_id": f"ent_{uuid4().hex[:16]}"}
+    return await render(visit, view, account=account, booked=booked, **values)
 
 
 @router.get("")
-async def show(visit: Viewing, account: str = "") -> Response:
+async def show(visit: Viewing) -> Response:
     context, config = visit.context, visibility.config_for(visit.context, visit.user)
-    account = account or next(iter(config.accounts), "default")
+    account = chosen_account(visit)
     valued = await portfolio.value(context.books, context.market, config, account)
     book = await valued.portfolio()
     async with context.ledger.snapshot() as session:
         working = await orders.working(session, account, visit.user.agents, _MAX_WORKING)
         ended = await order_lists.last_ended(session, account, visit.user.agents, _MAX_ENDED)
-    return await render(
+        latest = await days.latest(session, account, _DAYS)
+    if latest and book.equity_usd is not None and book.daily_pnl_usd is not None:
+        # Today is stored only now and then.
+        now = {"equity_usd": book.equity_usd, "pnl_usd": book.daily_pnl_usd}
+        now["high_usd"] = max(latest[-1].high_usd, book.equity_usd)
+        latest[-1] = latest[-1].model_copy(update=now)
+    return await book_screen(
         visit,
         "book",
+        account,
         book=book,
+        listed=listed(book.positions, visit.request.query_params, _POSITION_SORTS),
+        curve=equity_curve(latest),
+        high_usd=latest[-1].high_usd if latest else None,
         working=[order_view(order) for order in working],
         ended=[order_view(order) for order in ended],
         cut=len(working) == _MAX_WORKING,
     )
+
+
+@router.get("/pnl")
+async def show_pnl(visit: Viewing) -> Response:
+    account = chosen_account(visit)
+    whole = await read_account_pnl(visit.context, visit.user, account)
+    by_symbol = listed(whole.symbols, visit.request.query_params, _PNL_SORTS)
+    return await book_screen(visit, "book_pnl", account, whole=whole, listed=by_symbol)
 
 
 @router.post("/orders/{order_id}/resolve")

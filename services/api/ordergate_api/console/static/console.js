@@ -1,6 +1,7 @@
 // Every page works as plain HTML. This keeps it live, and shows errors where they arise.
 
 import { startApprovals } from "./approvals.js";
+import { startEntryForm } from "./book.js";
 import { startChecks } from "./card_edits.js";
 import { startChat } from "./chat.js";
 import { startForms } from "./forms.js";
@@ -14,6 +15,7 @@ startNotices();
 if (document.querySelector("main.approvals")) startApprovals();
 if (document.querySelector("main.chat")) startChat();
 if (document.querySelector("main.run")) startSend(document.querySelector("form.signal"));
+if (document.getElementById("entry")) startEntryForm(document.querySelector("#entry form"));
 
 const cards = document.getElementById("run-cards");
 if (cards) {
@@ -28,6 +30,6 @@ if (cards) {
 if (document.getElementById("no-history")) {
   onFreshPage((page) => page.getElementById("history") && location.reload());
 }
-for (const filter of document.querySelectorAll(".filters select")) {
+for (const filter of document.querySelectorAll(":is(.filters, .search) select")) {
   filter.addEventListener("change", () => filter.form.submit());
 }

@@ -6,6 +6,8 @@ const PULSE_MS = 400;
 const HIDDEN_PULSE_MS = 3000;
 // Prices and services change without a mark on the record.
 const REFRESH_MS = 5000;
+// A large book is slow to value, so its screen rests this many times as long as a refresh took.
+const REST = document.querySelector("main.book") ? 3 : 0;
 const URGENT_SECONDS = 120;
 
 const listeners = [];
@@ -61,14 +63,18 @@ async function follow() {
   let seen = null;
   let settled = true;
   let refreshedAt = 0;
+  let restUntil = 0;
   for (;;) {
     try {
       const pulse = await (await ask("/console/pulse", { signal: AbortSignal.timeout(4000) })).json();
       clockOffsetMs = pulse.now - Date.now();
       const moved = pulse.latest !== seen;
       // Once more after a change, as a transaction with a lower number can commit later.
-      if (moved || !settled || Date.now() - refreshedAt > REFRESH_MS) {
+      const isDue = moved || !settled || Date.now() - refreshedAt > REFRESH_MS;
+      if (isDue && Date.now() >= restUntil) {
+        const askedAt = Date.now();
         await refresh();
+        restUntil = Date.now() + Math.min(REST * (Date.now() - askedAt), REFRESH_MS);
         [seen, settled, refreshedAt] = [pulse.latest, !moved, Date.now()];
       }
       showConnection(true);
