@@ -35,8 +35,8 @@ async def measure(ground: Ground) -> list[Ratio]:
         Ratio(
             name=f"1,000 signals after {entries:,} journal entries, against none",
             unit="ms",
-            loaded=1e6 / rates["long"],
-            usual=1e6 / rates["new"],
+            loaded=1e6 / rates["long"]["runs_per_second"],
+            usual=1e6 / rates["new"]["runs_per_second"],
             most_times=1.15,
         )
     ]
