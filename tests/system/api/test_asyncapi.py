@@ -32,6 +32,8 @@ async def test_the_document_needs_no_token_and_describes_real_messages(stack):
     (order,) = await until(stack.orders)
     report = {"status": "partially_filled", "filled_quantity": 4, "average_price": "131.9"}
     await stack.publish("orders.reported", report | {"order_id": order["order_id"]})
+    deposit = {"id": "x1", "account": "default", "type": "deposit", "amount": 5}
+    await stack.publish("account.activity", deposit)
     await stack.publish("control.halt", {"halted": True, "scope": {"symbol": "AAPL"}})
     await until(lambda: {subject for subject, *_ in heard} == public)
     await stack.until_none("outbox")

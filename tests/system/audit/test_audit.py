@@ -177,7 +177,9 @@ async def test_an_order_is_explained_and_every_tampering_with_it_is_named(stack,
     assert {(row["run_id"], row["seal"]) for row in table} == {(run_id, "sealed")}
     assert "broke out;'=1+1" in table[0]["detail"]
     span = f"--since {table[1]['at']} --until {table[3]['at']}"
-    assert (await audit(f"export -o some.csv {span} --json"))["events"] == 2
+    everything = csv.DictReader(io.StringIO(await audit("export --format csv")))
+    within = [row for row in everything if table[1]["at"] <= row["at"] < table[3]["at"]]
+    assert (await audit(f"export -o some.csv {span} --json"))["events"] == len(within) >= 2
     await stack.stop()
 
     assert await audit("verify all.jsonl --head head.json --json") | {"warnings": 0} == intact | {

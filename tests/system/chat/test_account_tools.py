@@ -104,7 +104,7 @@ async def test_risk_and_an_orders_impact_agree_with_numpy(stack, tmp_path):
     assert "MSFT has 3" in young["notes"][0]
     assert empty["notes"] == ["The account holds no positions."]
     assert unpriced == "there is no price for GME"
-    assert book["total_pnl_usd"] is None
+    assert book["total_pnl_usd"] == "0"  # what it opened with cost its first price
 
     # 1% of ADV: half a spread of 4 bps, and (1 + 0.1)/2 * volatility * 0.1.
     cost = 2 + 0.55 * aapl_moves[-20:].std(ddof=1) * 0.1 * 10_000

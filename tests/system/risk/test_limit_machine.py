@@ -95,7 +95,9 @@ class Machine(RuleBasedStateMachine):
 
     async def _empty(self):
         async with self.ledger.transaction() as tx:
-            for table in ("orders", "runs", "halts", "account_days", "positions", "accounts"):
+            await tx.execute("SET LOCAL session_replication_role = replica")  # no triggers
+            book = ("events", "account_days", "positions", "cash", "accounts")
+            for table in ("orders", "runs", "halts", *book):
                 await tx.execute(f"DELETE FROM {table}")
 
     def position(self, symbol):
