@@ -38,7 +38,7 @@ def orders_table(orders: list[Json]) -> Table:
             "Symbol": order["symbol"],
             ">Quantity": number(order["quantity"]),
             ">Filled": number(order["filled_quantity"]),
-            ">At": price(order["average_price"], order["currency"]),
+            ">At": price(order["average_price"]),
             "Status": state(order["status"]),
             "Type": _type(order),
             ">Fees": dollars(order["fees_usd"]) if Decimal(order["fees_usd"]) else "",
@@ -51,7 +51,7 @@ def orders_table(orders: list[Json]) -> Table:
 
 def _type(order: Json) -> str:
     level = order["stop_price"] or order["limit_price"]
-    kind = [f"{order['order_type']} {price(level, order['currency'])}"] if level else []
+    kind = [f"{order['order_type']} {price(level)}"] if level else []
     return ", ".join([*kind, *qualifiers(order)])
 
 

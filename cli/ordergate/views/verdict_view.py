@@ -4,7 +4,6 @@ from rich.text import Text
 
 from ordergate.views.layout import Table
 from ordergate.views.terminal import Json, dollars, number, record_table, state, text, timestamp
-from ordergate_domain.wording.book_words import unit_suffix
 from ordergate_domain.wording.order_words import qualifiers
 
 PRICE_LABELS = {
@@ -35,10 +34,10 @@ def actions_table(actions: list[Json]) -> Table:
                 "Verb": _verb(action),
                 "Symbol": action["target"],
                 ">Quantity": number(action.get("quantity")),
-                ">Price": price(action.get("reference_price"), action.get("currency")),
+                ">Price": price(action.get("reference_price")),
                 ">Value": dollars(action.get("notional_usd")),
-                ">Limit": price(action.get("limit_price"), action.get("currency")),
-                ">Stop": price(action.get("stop_loss"), action.get("currency")),
+                ">Limit": price(action.get("limit_price")),
+                ">Stop": price(action.get("stop_loss")),
                 "Not before (UTC)": _short_time(action.get("not_before")),
                 "Terms": ", ".join(qualifiers(action)),
                 "State": None if shared else action.get("state") and state(action["state"]),
@@ -73,9 +72,8 @@ def _short_time(time: str | None) -> str:
     return timestamp(time)[5:].removesuffix(":00") if time else ""
 
 
-def price(digits: str | None, currency: str | None = None) -> str:
-    """Every digit, and the unit unless it is dollars."""
+def price(digits: str | None) -> str:
     if digits is None:
         return ""
     whole, _, fraction = number(digits).partition(".")
-    return f"{whole}.{fraction:0<2}{unit_suffix(currency)}"
+    return f"{whole}.{fraction:0<2}"
