@@ -1,8 +1,10 @@
 """The FastAPI application."""
 
+from functools import cache
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ordergate_api.console.app import add_console
 from ordergate_api.context import NO_TELEMETRY, Context
@@ -29,7 +31,19 @@ from ordergate_api.routes import (
 )
 
 
-def create_app(context: Context) -> FastAPI:
+def app_for(context: Context) -> ASGIApp:
+    app = create_app()
+
+    async def with_context(scope: Scope, receive: Receive, send: Send) -> None:
+        scope.setdefault("state", {})["context"] = context
+        await app(scope, receive, send)
+
+    return with_context
+
+
+@cache
+def create_app() -> FastAPI:
+    """Preparing the routes is slow, and `ordergate eval` starts the API for each example."""
     app = FastAPI(
         title="Ordergate",
         summary="The gate between LLM trading agents and an order management system.",
@@ -38,7 +52,6 @@ def create_app(context: Context) -> FastAPI:
         redoc_url=None,
         telemetry=NO_TELEMETRY,
     )
-    app.state.context = context
     handle_errors(app, as_json)
     app.add_middleware(watching_effects)
     for routes in (
@@ -62,5 +75,5 @@ def create_app(context: Context) -> FastAPI:
         document_bodies(routes.router)
         app.include_router(routes.router)
     app.add_api_route("/asyncapi.json", asyncapi.document, include_in_schema=False)
-    add_console(app, context)
+    add_console(app)
     return app

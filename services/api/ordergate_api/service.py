@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from ordergate_api.app import create_app
+from ordergate_api.app import app_for
 from ordergate_api.context import Context
 from ordergate_api.http.http_limits import keeping_room
 from ordergate_contracts.users import NewUser
@@ -46,7 +46,7 @@ async def _serving(context: Context, listener: socket.socket) -> AsyncIterator[N
             await users.ensure(tx, NewUser(name="admin", role="admin"), token.get_secret_value())
     await context.replicas.start()
     connections = Connections(share_of_files=1 / 2)
-    app = keeping_room(create_app(context), connections)
+    app = keeping_room(app_for(context), connections)
     drain_seconds = context.process.settings.drain_seconds
     async with HttpServer(app, listener, connections, drain_seconds) as server:
 

@@ -39,7 +39,7 @@ def requests_for(values):
 
     A parameter that is missing here fails the test, so that no new route goes unwalked.
     """
-    for method, path, known in routes_of(create_app(None)):
+    for method, path, known in routes_of(create_app()):
         names = re.findall(r"{(\w+)", path)
         if path in NOT_WALKED or (method != "GET" and not names):
             continue

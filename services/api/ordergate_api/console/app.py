@@ -24,7 +24,7 @@ from ordergate_api.console.screens import (
     sign_in,
 )
 from ordergate_api.console.wording import words
-from ordergate_api.context import NO_TELEMETRY, Context
+from ordergate_api.context import NO_TELEMETRY
 from ordergate_api.http.problems import as_json, handle_errors, problem_of
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.refusals import Problem
@@ -39,9 +39,8 @@ _HEADERS = {
 }
 
 
-def add_console(api: FastAPI, context: Context) -> None:
+def add_console(api: FastAPI) -> None:
     console = FastAPI(openapi_url=None, telemetry=NO_TELEMETRY)
-    console.state.context = context
     handle_errors(console, _respond)
     for screen in (
         sign_in,

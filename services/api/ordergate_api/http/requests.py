@@ -23,7 +23,7 @@ _BEARER = HTTPBearer(auto_error=False, description="A token from `ordergate user
 
 
 async def _context(request: Request) -> Context:
-    context: Context = request.app.state.context
+    context: Context = request.state.context
     return context
 
 
