@@ -51,10 +51,11 @@ docs: .venv/.installed ## Rewrite the generated page, docs/reference/violations.
 	$(BIN)/python docs/write_violations.py
 
 browser: ## Install Chromium, for the console's tests, if it is missing
-	{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null \
-	  || test -d "/Applications/Google Chrome.app" || { \
+	{ command -v chromium-headless-shell || command -v chromium || command -v chromium-browser \
+	  || command -v google-chrome; } >/dev/null || test -d "/Applications/Google Chrome.app" || { \
 	  echo "Installing Chromium with apt..."; \
-	  log=$$($(APT) update 2>&1; $(APT) install -y chromium 2>&1) || { \
+	  shell="$(APT) install -y --no-install-recommends chromium-headless-shell fonts-dejavu-core fonts-liberation"; \
+	  log=$$({ $(APT) update; $$shell || $(APT) install -y chromium; } 2>&1) || { \
 	    echo "$$log" >&2; echo "Install Chromium or Chrome, then try again." >&2; exit 2; }; }
 
 # After the browser, as apt takes one install at a time. The mask keeps Debian from starting a server.

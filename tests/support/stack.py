@@ -171,9 +171,9 @@ class Stack:
 
     def edit(self, name, change):
         path = self.config / "policies" / f"{name}.yaml"
-        data = yaml.safe_load(path.read_text())
+        data = yaml.load(path.read_text(), yaml.CSafeLoader)
         change(data)
-        path.write_text(yaml.safe_dump(data))
+        path.write_text(yaml.dump(data, Dumper=yaml.CSafeDumper))
 
     def set_cap(self, usd):
         def change(policy):
@@ -307,15 +307,20 @@ class Stack:
         await until(check)
 
     async def sql(self, statement, *values):
-        async with await psycopg.AsyncConnection.connect(
-            self.postgres_url, autocommit=True, row_factory=dict_row
-        ) as connection:
+        async with await self._connect() as connection:
             cursor = await connection.execute(statement, values or None)
             return await cursor.fetchall() if cursor.description else None
 
     async def everything_stored(self):
         tables = await self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
-        return str([await self.sql(f"SELECT * FROM {row['tablename']}") for row in tables])
+        async with await self._connect() as connection:
+            read = [await connection.execute(f"TABLE {row['tablename']}") for row in tables]
+            return str([await cursor.fetchall() for cursor in read])
+
+    def _connect(self):
+        return psycopg.AsyncConnection.connect(
+            self.postgres_url, autocommit=True, row_factory=dict_row
+        )
 
 
 async def _ignore(_):

@@ -10,6 +10,7 @@ from tests.support.stack import until
 from tests.support.timeouts import WAIT_SECONDS
 
 _NAMES = (
+    "chromium-headless-shell",  # draws no browser around a page, which is most of the work
     "chromium",
     "chromium-browser",
     "google-chrome",
