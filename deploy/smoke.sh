@@ -18,7 +18,11 @@ echo "Building the wheel from the sdist..."
 
 echo "Installing it into a clean environment..."
 "$checkout/.venv/bin/python" -m venv env
-pip install --constraint "$checkout/constraints.txt" dist/*.whl
+if command -v uv >/dev/null; then  # it is quicker, and the next install tries pip
+    uv pip install --quiet --python env/bin/python --constraint "$checkout/constraints.txt" dist/*.whl
+else
+    pip install --constraint "$checkout/constraints.txt" dist/*.whl
+fi
 env/bin/ordergate demo
 env/bin/python -c 'from ordergate import AsyncClient, Client'
 
