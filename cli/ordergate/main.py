@@ -12,7 +12,16 @@ from ordergate.commands.author import agents, data, policy
 from ordergate.commands.author.check import check
 from ordergate.commands.author.evaluate import eval_
 from ordergate.commands.help_text import Command, Group
-from ordergate.commands.operate import audit, book, book_add, control, orders, users, webhooks
+from ordergate.commands.operate import (
+    audit,
+    book,
+    book_add,
+    book_import,
+    control,
+    orders,
+    users,
+    webhooks,
+)
 from ordergate.commands.operate.drill import drill
 from ordergate.commands.start import stack
 from ordergate.commands.start.demo import demo
@@ -85,7 +94,7 @@ _book.callback()(_with_option_groups(book.book))
 _book.command("add", cls=Command, context_settings={"ignore_unknown_options": True})(
     _with_option_groups(book_add.add)
 )
-_add(_book, book.journal, book.rebuild)
+_add(_book, book_import.import_, book.journal, book.rebuild)
 app.add_typer(_book, name="book", rich_help_panel="Operate")
 
 _audit = _group("audit", "Operate", "Check, export and explain the record.")

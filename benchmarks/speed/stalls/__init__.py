@@ -4,6 +4,7 @@ from benchmarks.speed.stalls import (
     feed_burst,
     large_account,
     large_dry_runs,
+    large_import,
     long_journal,
     planned_burst,
     used_up_rate,
@@ -16,4 +17,5 @@ LOADS = {
     "used_up_rate": used_up_rate.measure,
     "planned_burst": planned_burst.measure,
     "long_journal": long_journal.measure,
+    "large_import": large_import.measure,
 }

@@ -106,6 +106,7 @@ def test_options_are_read_as_brokers_spell_them(read):
         ("VOD,NASDAQ,GB00BH4HKS39,", "VOD"),
         ("VOD,,,GBP", "VOD.L"),
         ("VOD,,,GBp", "VOD.L"),
+        ("VOD,,,£", "VOD.L"),
         ("VODl,LSE,,GBP", "VOD.L"),
         ("VOD,XLON,,", "VOD.L"),
         ("VUSD,LSEETF,,USD", "VUSD.L"),
@@ -157,6 +158,7 @@ def test_a_cost_is_read_as_an_average_price_with_its_unit(read, content, cost):
         ("Symbol,Value\nAAPL,1200", ":1: no column of quantities"),
         ("Symbol,Amount\nAAPL,$1200", ":1: no column of quantities"),
         ("Symbol,Action,Quantity\nAAPL,Sell,5", ":1: these look like transactions"),
+        ("Symbol,Quantity,Currency\nVOD,5,Sterling", ":2: 'Sterling' is not a currency"),
         ("AAPL,5", "--column symbol=1 --column quantity=2"),
     ],
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 
-from ordergate_contracts.currencies import currency_code, major_unit
+from ordergate_contracts.currencies import major_unit
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.symbols import COINS, CURRENCIES, asset_class_of, canonical, future_root
 from ordergate_contracts.values import plain
@@ -28,6 +28,7 @@ from ordergate_importers.positions.titles import Title, titles_by_line
 from ordergate_importers.read_options import DecimalMark, ReadOptions
 from ordergate_importers.tables.headings import currency_in, folded
 from ordergate_importers.tables.numbers import (
+    currency_named,
     currency_shown,
     decimal_mark,
     is_figure,
@@ -186,13 +187,16 @@ class _SectionReader:
 
     def _stated_currency(self, row: Row) -> str:
         with suppress(BadInput):
-            return currency_code(self._cell(row, "currency"))
+            return currency_named(self._cell(row, "currency"))
         return ""
 
     def _quoted_in(self, row: Row) -> str:
         index = self._section.columns.get("close")
         shown = currency_shown(self._section.header.cell(index), row.cell(index))
-        return self._stated_currency(row) or shown
+        try:
+            return currency_named(self._cell(row, "currency")) or shown
+        except BadInput as error:
+            raise self._table.refusal(row, f"{error}; or use --column currency=none") from None
 
     def _cost(
         self, row: Row, quantity: Decimal, contract: Contract | None, symbol: str

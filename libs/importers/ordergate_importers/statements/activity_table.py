@@ -1,13 +1,11 @@
 """Reads the tables of transactions in a broker's CSV or workbook, by their headings."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
 
-from ordergate_contracts.currencies import currency_code
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_importers.positions.listings import ISIN, Listing
 from ordergate_importers.positions.sections import find_sections, is_header
@@ -17,6 +15,7 @@ from ordergate_importers.statements.interactive_brokers import SECTIONS, kind_by
 from ordergate_importers.statements.transactions import Transaction
 from ordergate_importers.tables.headings import folded, meanings
 from ordergate_importers.tables.numbers import (
+    currency_named,
     currency_shown,
     decimal_mark,
     is_figure,
@@ -171,8 +170,10 @@ def refuse_unknown_transactions(table: Table) -> None:
             kind_of(cell) for row in rows for i, cell in enumerate(row.cells) if i not in naming
         }
         is_repeating = len(set(names)) < len(names) or {"buy", "sell"} <= kinds
+        if "value" in section.header.columns() and not is_repeating:
+            continue
         for index, heading in enumerate(section.header.cells):
-            cells = {row.cell(index) for row in rows} if is_repeating else set()
+            cells = {row.cell(index) for row in rows}
             days = [cell for cell in cells if not is_figure(cell) and is_stamp(cell)]
             if len(days) > 1 and not _OF_A_HOLDING.search(heading):
                 raise table.refusal(
@@ -325,9 +326,7 @@ class _RowReader:
         return read_figure(self._table, row, text if text[:1] == "-" else cell, name, self._mark)
 
     def _currency(self, row: Row, name: str) -> str:
-        with suppress(BadInput):
-            return currency_code(self._cell(row, name))
-        return ""
+        return currency_named(self._cell(row, name))
 
     def _shown(self, row: Row, name: str) -> str:
         index = self._section.columns.get(name)

@@ -10,7 +10,7 @@ from ordergate_importers.read_options import DecimalMark
 from ordergate_importers.statements.actions import kind_of
 from ordergate_importers.statements.transactions import Ids, time_of
 from ordergate_importers.tables.headings import folded
-from ordergate_importers.tables.numbers import decimal_mark, is_missing, read_figure
+from ordergate_importers.tables.numbers import decimal_mark, is_figure, is_missing, read_figure
 from ordergate_importers.tables.table import Row, Table
 from ordergate_importers.tables.timestamps import is_stamp, read_stamps
 
@@ -44,7 +44,8 @@ def own_activity(table: Table, header: Row, account: str) -> list[ActivityRow]:
     columns = _columns(table, header)
     rows = []
     for row in table.rows:
-        is_text = sum(map(bool, row.cells)) == 1 and not row.cell(columns["type"])
+        is_total = any(folded(cell) == "total" for cell in row.cells[:3])
+        is_text = is_total or not (row.cell(columns["type"]) or any(map(is_figure, row.cells)))
         if row.line > header.line and row.cells != header.cells and not is_text:
             rows.append(row)
         elif row is not header:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
-from ordergate_contracts.messages.statements import ActivityRow
+from ordergate_contracts.messages.statements import ActivityRow, StatementImport
 from ordergate_importers.positions.positions_file import Position
 
 
@@ -22,3 +22,18 @@ class Statement:
 
     def quantities(self) -> dict[str, Decimal]:
         return {each.symbol: each.quantity for each in self.positions or [] if each.symbol}
+
+    def as_import(self) -> StatementImport:
+        body: dict[str, object] = {"activity": self.activity or []}
+        if self.positions is not None:
+            rows = [
+                {"line": each.line, "symbol": each.symbol, "quantity": each.quantity}
+                | (
+                    {"cost": each.cost.price, "currency": each.cost.currency or None}
+                    if each.cost
+                    else {}
+                )
+                for each in self.positions
+            ]
+            body |= {"positions": rows, "cash": self.cash, "as_of": self.as_of}
+        return StatementImport.read(body)

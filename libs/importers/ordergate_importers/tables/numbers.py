@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 
+from ordergate_contracts.currencies import currency_code
 from ordergate_contracts.errors import quoted
 from ordergate_contracts.symbols import CURRENCIES
 from ordergate_importers.read_options import DecimalMark
@@ -52,6 +53,14 @@ def is_figure(cell: str) -> bool:
 def has_scale(cell: str) -> bool:
     figure = _FIGURE.fullmatch(cell)
     return bool(figure and figure["scale"])
+
+
+def currency_named(cell: str) -> str:
+    """The currency in a column of them, or nothing. Raises BadInput for what is no currency."""
+    text = unicodedata.normalize("NFKC", cell).strip(" .")
+    if is_missing(text) or text == "$":
+        return ""
+    return _SIGNS.get(text) or currency_code(text)
 
 
 def currency_shown(heading: str, cell: str) -> str:

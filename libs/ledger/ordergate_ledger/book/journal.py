@@ -144,6 +144,20 @@ async def replay(
     session: Session, account: str, symbols: Collection[str], new: Sequence[Entry] = ()
 ) -> Positions:
     """These symbols' positions from their entries, with those of each symbol that they affect."""
+    booked, done = await history(session, account, symbols, new)
+    entries = projection.in_effect([*booked, *(each for each in new if each.symbol in done)])
+    replayed = defaultdict(Position, {symbol: Position() for symbol in done})
+    for start in range(0, len(entries), _PAGE):
+        if start:  # so that halts are served, and Postgres does not take this session for stalled
+            await session.execute("SELECT")
+        projection.project(entries[start : start + _PAGE], replayed)
+    return replayed
+
+
+async def history(
+    session: Session, account: str, symbols: Collection[str], new: Sequence[Entry] = ()
+) -> tuple[list[Entry], set[str]]:
+    """The entries of these symbols and of each that they affect, as booked, and those symbols."""
     found: dict[int, Entry] = {}
     done: set[str] = set()
     wanted = set(symbols)
@@ -153,14 +167,29 @@ async def replay(
         done |= wanted
         linking = (each.symbols for each in (*found.values(), *new) if each.to_symbol)
         wanted = {s for pair in linking if not done.isdisjoint(pair) for s in pair} - done
-    booked = [found[seq] for seq in sorted(found)]
-    entries = projection.in_effect([*booked, *(each for each in new if each.symbol in done)])
-    replayed = defaultdict(Position, {symbol: Position() for symbol in done})
-    for start in range(0, len(entries), _PAGE):
-        if start:  # so that halts are served, and Postgres does not take this session for stalled
-            await session.execute("SELECT")
-        projection.project(entries[start : start + _PAGE], replayed)
-    return replayed
+    return [found[seq] for seq in sorted(found)], done
+
+
+async def symbols_after(session: Session, account: str, time: datetime) -> set[str]:
+    """Those that have an entry dated after this time."""
+    rows = await session.rows(
+        """SELECT DISTINCT symbol FROM journal
+           WHERE account = %(account)s AND (entry ->> 'time')::timestamptz > %(time)s""",
+        account=account,
+        time=time,
+    )
+    return {row["symbol"] for row in rows}
+
+
+async def times_by_id(session: Session, account: str, start: str) -> dict[str, datetime]:
+    """Of the entries whose ids start so, and that belong to no order."""
+    rows = await session.rows(
+        """SELECT id, (entry ->> 'time')::timestamptz AS time FROM journal
+           WHERE account = %(account)s AND run_id IS NULL AND starts_with(id, %(start)s)""",
+        account=account,
+        start=start,
+    )
+    return {row["id"]: row["time"] for row in rows}
 
 
 async def _of_symbol(session: Session, account: str, symbol: str) -> dict[int, Entry]:

@@ -217,6 +217,7 @@ class Ledger:
     def __init__(self, url: str, clock: MarketClock | None = None) -> None:
         self.url = url
         self._clock = clock or MarketClock()
+        self.market_time = self._clock.now
         self._pool = _pool(url, 2, POOL_SIZE, _SETTINGS)
         self._pools = (self._pool, _pool(url, 0, _BY_KEY_POOL_SIZE, _SETTINGS + _BY_KEY))
         self.on_queued: Callable[[], None] = lambda: None

@@ -20,6 +20,7 @@ from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_contracts.messages.book import Activity
+from ordergate_contracts.messages.statements import StatementImport
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Time
@@ -29,6 +30,7 @@ from ordergate_ledger.book.days import Day
 from ordergate_ledger.book.rebuild import Rebuild
 from ordergate_ledger.identity.users import User
 from ordergate_portfolio import portfolio
+from ordergate_portfolio.imports.statement_import import Imported, import_statement
 from ordergate_portfolio.pnl import AccountPnl, read_pnl
 from ordergate_portfolio.portfolio import Portfolio, Valued
 from ordergate_runtime.bus.delivery import compute
@@ -87,6 +89,18 @@ async def book_activity(context: Using, user: Admin, name: str, request: Request
     results = await context.bookkeeper.book(config, name, activities, user.name)
     repeated = sum(each.is_repeat for each in results)
     return Booking(account=name, booked=len(results) - repeated, repeated=repeated)
+
+
+@router.post("/accounts/{name}/import", openapi_extra=documented_body(StatementImport))
+async def book_statement(context: Using, user: Admin, name: str, request: Request) -> Imported:
+    """Book what a broker's statement adds to the journal, or show it with `dry_run`."""
+    config = context.process.config.current
+    with as_not_found():
+        config.account(name)
+    limit = 2 * _MAX_BYTES
+    text = await read_bytes(request, limit)
+    body = await compute(len(text), lambda: StatementImport.read(parse_json(text, max_bytes=limit)))
+    return await import_statement(context.ledger, context.bookkeeper, config, name, body, user.name)
 
 
 @router.get("/accounts/{name}/journal", response_model_exclude_unset=True)

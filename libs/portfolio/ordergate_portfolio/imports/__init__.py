@@ -1,0 +1,1 @@
+"""Books a broker's statement, without what the journal already has."""
