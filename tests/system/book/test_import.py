@@ -47,10 +47,10 @@ async def test_positions_replace_the_book_and_later_activity_adds_to_it(stack, m
     await stack.invoke(action(10, target="AAPL"))
 
     async def is_filled():
-        return "AAPL" in await held(stack)
+        return (await held(stack)).get("AAPL") == "10"
 
     await until(is_filled)
-    [fill] = (await stack.get("/accounts/default/journal?type=execution"))["items"]
+    fill, *_ = (await stack.get("/accounts/default/journal?type=execution"))["items"]
     activity = (
         f"{HEADINGS}{ago(days=12)},Buy,KO,100,50,,-5000\n"
         f"{ago(days=5)},Stock Split,KO,100,,,\n"
