@@ -13,6 +13,7 @@ class Reason(StrEnum):
     REJECTED_BY_APPROVER = "rejected_by_approver"
     KILL_SWITCH_ACTIVATED = "kill_switch_activated"
     CANCELLED_BY_SENDER = "cancelled_by_sender"
+    CORPORATE_ACTION = "corporate_action"
     HITL_SLA_EXPIRED = "hitl_sla_expired"
     SIGNAL_EXPIRED = "signal_expired"
     WAITED_TOO_LONG = "waited_too_long"
@@ -96,6 +97,11 @@ class Code(StrEnum):
         "no_price",
         "A symbol, an exchange rate or a holding has no usable price.",
         "Check the symbol, and that the market source covers it.",
+    )
+    PRICE_JUMP = (
+        "price_jump",
+        "A held share's price has jumped, and nothing says whether that was a split.",
+        "Book the split, send a snapshot, or have an approver confirm that the move is real.",
     )
     STALE_PRICE = (
         "stale_price",

@@ -109,10 +109,6 @@ class Action(Model):
             key: terms[key] for key in ProposedAction.model_fields if terms.get(key) is not None
         }
 
-    def cut_to(self, quantity: Decimal) -> "Action":
-        """As its order stands, which is smaller if it is an exit whose position has shrunk."""
-        return self.model_copy(update={"quantity": min(self.quantity or quantity, quantity)})
-
     def whole_lots(self, quantity: Decimal) -> Decimal:
         return to_step(quantity, self.lot, ROUND_DOWN) if self.lot else quantity
 

@@ -15,6 +15,7 @@ from ordergate_domain.book.marks import LastPrices, Mark
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import marks_from, rate_symbols, rates_from
 from ordergate_ledger.book import accounts, journal, positions
+from ordergate_ledger.corporate_actions import booking
 from ordergate_ledger.db.database import Ledger, Transaction
 from ordergate_ledger.orders.orders import kept_reason
 from ordergate_market.quoting import quotes_of
@@ -61,6 +62,8 @@ class Bookkeeper:
         """All or none. Raises BadInput or Problem for the first that cannot be booked."""
         priced = await self.priced(config, account, activities)
         async with self._ledger.transaction() as tx:
+            if symbols := {a.symbol for a in activities if a.symbol and a.type in booking.TYPES}:
+                await booking.lock_waiting(tx, account, symbols)
             await accounts.lock(tx, account)
             return await book_priced(tx, priced, source, sent_at)
 
@@ -79,9 +82,17 @@ class Bookkeeper:
 
 
 async def book_priced(
-    tx: Transaction, priced: Priced, source: str, sent_at: datetime | None = None
+    tx: Transaction,
+    priced: Priced,
+    source: str,
+    sent_at: datetime | None = None,
+    *,
+    at_broker: bool = True,
 ) -> list[Booked]:
-    """The account is locked. An activity that has no time of its own takes `sent_at`, or now."""
+    """The account is locked. An activity that has no time of its own takes `sent_at`, or now.
+
+    The paper broker does the same, unless `at_broker` is off because it is the one that told us.
+    """
     account, activities, quotes = priced.account, priced.activities, priced.quotes
     ids = {i for each in activities for i in (each.id, each.reverses) if i}
     known = await journal.find(tx, account, ids)
@@ -109,7 +120,8 @@ async def book_priced(
     if entries := [each.entry for each in results if not each.is_repeat]:
         usd = marks_from(quotes, priced.instruments)
         marks = {symbol: Mark(mark, quotes[symbol].time) for symbol, mark in usd.items()}
-        await journal.book(tx, account, entries, LastPrices(marks, rates))
+        prices, instruments = LastPrices(marks, rates), priced.instruments
+        await booking.book(tx, account, entries, known, prices, instruments, at_broker=at_broker)
     return results
 
 

@@ -67,7 +67,9 @@ class Books:
         if is_new:
             return Snapshot(valuation.book, valuation.quotes, valuation)
         read = await self._read(config, account, part := valuation.part(()))
-        quotes = await quotes_of(read.holdings, config.instruments, self._market)
+        if self._was_split(valuation, read):
+            return await self.whole(config, account)
+        quotes = read.usable(await quotes_of(read.holdings, config.instruments, self._market))
         return Snapshot(valuation.with_all(part, read), valuation.quotes | quotes, valuation)
 
     async def for_proposals(
@@ -88,13 +90,21 @@ class Books:
         if due_run_id or not is_new:
             part = valuation.part(listed, due_run_id)
             book = valuation.with_totals(part, await self._read(config, account, part))
+            if self._was_split(valuation, book):
+                return await self.for_proposals(config, account, proposals, due_run_id)
         book = book.narrowed(listed, valuation.marks)
-        quotes = await quotes_of(listed, instruments, self._market)
+        quotes = book.usable(await quotes_of(listed, instruments, self._market))
         marks = marks_from(quotes, instruments)
         return [
             Snapshot(book.narrowed(symbols, marks), among(quotes, symbols, instruments), valuation)
             for symbols in ({*each, *valuation.doubtful} for each in targets)
         ]
+
+    def _was_split(self, valuation: Valuation, read: Book) -> bool:
+        """If so, the valuation's prices no longer serve."""
+        if was_split := read.priced_from != valuation.book.priced_from:
+            self._kept.pop(read.account, None)
+        return was_split
 
     async def _read(self, config: Config, account: str, part: HoldingFilter) -> Book:
         definition, now = config.account(account), self._market.clock.now()
@@ -133,12 +143,14 @@ class Books:
         )
         whole = await read()
         symbols = [*whole.book.holdings, *rate_symbols(whole.rates)]
-        quotes = await quotes_of(symbols, instruments, self._market)
+        quotes = whole.book.usable(await quotes_of(symbols, instruments, self._market))
         marks = marks_from(quotes, instruments)
         async with ledger.transaction() as tx:
             has_changed = await valuations.keep(tx, whole, marks, quotes, instruments)
         if has_changed:
-            whole = await read()
+            priced_from, whole = whole.book.priced_from, await read()
+            if whole.book.priced_from != priced_from:
+                return await self._value(config, account)
         work = partial(Valuation.of, whole, quotes, marks, instruments, clock.now())
         is_large = len(whole.book.holdings) > _MOST_ON_THE_LOOP
         valuation = await asyncio.to_thread(work) if is_large else work()

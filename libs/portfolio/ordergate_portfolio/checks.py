@@ -9,6 +9,7 @@ from ordergate_contracts.subjects import Subject
 from ordergate_domain.book.exposure import Book, with_holdings
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_ledger.runs.runs import Run
+from ordergate_market.quoting import targets_of
 from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books, Snapshot
 from ordergate_portfolio.valuation import Valuation
@@ -18,6 +19,7 @@ from ordergate_runtime.lifecycle.process import Process
 
 # Prices and policies move on while a verdict waits out a queue or an outage.
 _VERDICT_KEEPS_SECONDS = 5
+_SPLIT = "its last quote is from before its split"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,12 @@ class Check:
         return {*self.proposal.book.holdings, *(action.target for action in self.verdict.actions)}
 
     def fits(self, book: Book) -> bool:
-        """Whether each order that was judged as one that reduces a position still does."""
+        """Whether each order that was judged as one that reduces a position still does.
+
+        No verdict outlasts a split.
+        """
+        if book.priced_from != self.proposal.book.priced_from:
+            return False
         judged, now = (
             with_holdings(self.verdict.actions, each.holdings)
             for each in (self.proposal.book, book)
@@ -64,6 +71,9 @@ class Checker:
         snapshot = snapshot or await self._snapshots.do((run.account, actions), lane=run.account)
         await yield_to_halts()
         problems, now = self._market.problems(), self._market.clock.now()
+        if split := snapshot.book.priced_from.keys() - snapshot.quotes.keys():
+            split &= targets_of(actions, self._process.config.current.instruments)
+            problems = dict.fromkeys(split, _SPLIT) | problems
         proposal = run.as_proposal(actions, snapshot.book, snapshot.quotes, problems, now)
         bus = self._process.bus
         verdict = await bus.request(Subject.PROPOSALS, proposal, Verdict, self._timeout_seconds)

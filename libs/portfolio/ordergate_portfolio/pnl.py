@@ -49,7 +49,11 @@ async def read_pnl(ledger: Ledger, valued: Valued) -> AccountPnl:
     by_agent: defaultdict[str, list[_Figures]] = defaultdict(list)
     async for symbol, position in paced(sorted(stored.positions.items())):
         last = stored.prices.marks.get(symbol)
-        mark = valued.marks.get(symbol) or (last.usd if last else None)
+        mark = (
+            valued.book.mark(symbol, valued.marks)
+            if symbol in valued.marks
+            else (last.usd if last else None)
+        )
         lots = list(position.lots.values())
         if symbol != NO_SYMBOL or any(lot.fees or lot.income for lot in lots):
             by_symbol[symbol] = _figures(position, lots, position, mark, stored.prices)

@@ -16,6 +16,7 @@ from ordergate_domain.book.exposure import Book, Marks
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import marks_from
 from ordergate_domain.risk.limits import LimitUse, limit_use
+from ordergate_ledger.book.jumps import PriceJump
 from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
 from ordergate_portfolio.valuation import stale_holdings
@@ -38,6 +39,7 @@ class Position(Model):
     stale: bool  # it is held, and has no price or no exchange rate that is fresh
     value_usd: Number | None  # None, here and below: there is no price to tell it from
     exposure_usd: Number | None
+    jump: PriceJump | None = None  # while it is unexplained
     unrealised_pnl_usd: Number | None
 
 
@@ -144,7 +146,7 @@ def _positions(valued: Valued) -> Iterator[Position]:
     exposures, unpriced = book.exposures_usd(marks), set(book.unpriced(marks))
     for symbol, held in book.holdings.items():
         mark, cost, priced = book.mark(symbol, marks), held.cost, symbol not in unpriced
-        quote = valued.quotes.get(symbol)
+        quote, jump = valued.quotes.get(symbol), held.jump_at(marks.get(symbol))
         yield Position(
             symbol=symbol,
             quantity=held.position,
@@ -155,6 +157,7 @@ def _positions(valued: Valued) -> Iterator[Position]:
             price=quote.price if quote else None,
             price_time=quote.time if quote else None,
             stale=symbol in valued.stale,
+            jump=PriceJump.of(book.account, symbol, jump) if jump else None,
             value_usd=cents(held.value_usd(mark)) if priced else None,
             exposure_usd=cents(max(exposures[symbol].values())) if priced else None,
             unrealised_pnl_usd=cents(held.position * (mark - cost.usd))

@@ -28,7 +28,8 @@ class Valuation:
     marks: dict[str, Decimal]
     totals: Totals
     working: list[str]  # the symbols that had working orders
-    doubtful: list[str]  # a few of those with no price or an old one, for a verdict to name
+    # For a verdict to name: a few of those with no price or an old one, and all that have jumped.
+    doubtful: list[str]
     largest: list[str]  # whose prices tell whether it still serves
 
     @classmethod
@@ -43,6 +44,7 @@ class Valuation:
         book = whole.book
         unpriced = sorted(book.unpriced(marks), key=lambda each: book.holdings[each].position > 0)
         stale = islice(stale_holdings(book, quotes, instruments, now), _MOST_DOUBTFUL)
+        jumped = [s for s, each in book.holdings.items() if each.jump_at(marks.get(s))]
         sizes = {
             s: abs(each.position * marks[s]) for s, each in book.holdings.items() if s in marks
         }
@@ -54,7 +56,7 @@ class Valuation:
             marks,
             book.totals(book.holdings, marks),
             [symbol for symbol, holding in book.holdings.items() if holding.is_working],
-            list(dict.fromkeys([*unpriced, *stale]))[:_MOST_DOUBTFUL],
+            [*list(dict.fromkeys([*unpriced, *stale]))[:_MOST_DOUBTFUL], *jumped],
             nlargest(_MOST_WATCHED, sizes, key=sizes.__getitem__),
         )
 

@@ -11,6 +11,7 @@ from ordergate_gateway import order_tracking, reconciling
 from ordergate_gateway.broker_session import BrokerSession
 from ordergate_gateway.brokers.base import Broker
 from ordergate_gateway.brokers.paper import PaperBroker
+from ordergate_gateway.brokers.paper_actions import INTERVAL_SECONDS, PaperActions
 from ordergate_ledger.book import accounts, reconciliations
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.db.work_probe import Pending
@@ -85,6 +86,10 @@ class BrokerRouter:
         )
         reconcile = partial(reconciling.run_once, broker)
         self._process.every(settings.reconcile_seconds, f"{name}'s reconciliation", reconcile)
+        if isinstance(adapter, PaperBroker):
+            catch_up = partial(order_tracking.catch_up, broker)
+            actions = PaperActions(self._process.config, self._ledger, self._market, name, catch_up)
+            self._process.every(INTERVAL_SECONDS, f"{name}'s corporate actions", actions.run_once)
         return broker
 
     async def _adapter(self, account: str) -> Broker | None:

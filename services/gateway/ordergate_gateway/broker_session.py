@@ -97,7 +97,7 @@ class BrokerSession:
                 is_newer or (now.state, now.status) != (intent.state, intent.status)
             ):
                 return
-            if now.learns_from(seen):
+            if now.learns_from(seen := now.in_own_shares(seen)):
                 await intents.update(tx, now, seen)
             elif order.status != "uncertain" or now.status != seen.status:
                 return
@@ -106,7 +106,7 @@ class BrokerSession:
                 current.note(order_id=intent.order_id, outcome=seen.status)
                 if intent.ticket.stop_price:
                     placed = (await intents.of_orders(tx, [intent.order_id]))[intent.order_id]
-                    await stop_reports.report(tx, order, placed, actor)
+                    await stop_reports.report(tx, order, placed, actor, seen.time)
                 else:
                     report = seen.model_copy(update={"order_id": intent.order_id})
                     await reports.apply_report(tx, order, report, actor)

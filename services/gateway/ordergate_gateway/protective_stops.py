@@ -83,7 +83,8 @@ async def _plan(
         leaving = sum(order.unfilled for order in same_side if _displaces(order, these))
         sizes = share_out(holding.against(side) - leaving, (stop.remaining for stop in these))
         for stop, wanted in zip(these, sizes, strict=True):
-            if stop.live and stop.live.unfilled != wanted:
+            # Whether the broker adjusted one for a split cannot be seen, so it is placed again.
+            if stop.live and (stop.live.unfilled != wanted or stop.live.restatement):
                 changes.cancel.append(stop.live)
             elif not stop.live and wanted and _may_retry(stop, wanted):
                 # Whoever ended the last one at the broker may have closed the position too.

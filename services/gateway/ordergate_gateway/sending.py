@@ -31,7 +31,9 @@ async def authentic(ledger: Ledger, delivery: Delivery) -> Order:
         order = await orders.find(session, sent.order_id)
     if not order:
         raise BadInput(f"there is no order {quoted(sent.order_id)}", ("order_id",))
-    if sent != order.message or order.parent_id or not order.attempts:
+    # One that was restated on its way is being cancelled, and `send` will see that.
+    is_outdated = order.restatement and order.cancel_requested_at
+    if (sent != order.message and not is_outdated) or order.parent_id or not order.attempts:
         raise BadInput("is not the order that the ledger sent under this id")
     if delivery.subject != subjects_for(sent.account)[0]:
         raise BadInput(f"is an order of {sent.account}, whose orders go to another subject")

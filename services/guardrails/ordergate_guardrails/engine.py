@@ -17,6 +17,7 @@ from ordergate_contracts.messages.violations import Masked, Violation
 from ordergate_domain.book.exposure import Marks
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_domain.instruments.pricing import marks_from
+from ordergate_domain.risk.jumps import check_jumps
 from ordergate_domain.risk.largest_size import with_advice
 from ordergate_domain.risk.limits import over_limits
 from ordergate_domain.risk.order_rate import check_rate
@@ -106,6 +107,7 @@ class Engine:
         try:
             violations += over_limits(resolution.actions, proposal.book, limits, marks, violations)
             violations += list(_unidentified(violations, proposal, marks, market))
+            violations += check_jumps(resolution.actions, proposal.book, limits, marks)
             violations += _old_marks(resolution, proposal, limits, market)
         except Exception as error:
             violations.append(crash("valuation", error))

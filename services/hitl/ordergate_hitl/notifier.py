@@ -15,6 +15,7 @@ from ordergate_ledger.notifications.notifications import (
     AlertNotice,
     BreakNotice,
     HaltNotice,
+    JumpNotice,
     Notification,
     OrderNotice,
     RequestNotice,
@@ -81,6 +82,8 @@ class ChannelSender:
             return wording.of_alert(notice, self._public_url)
         if isinstance(notice, BreakNotice):
             return wording.of_break(notice, self._public_url)
+        if isinstance(notice, JumpNotice):
+            return wording.of_jump(notice, self._public_url)
         if isinstance(notice, OrderNotice):
             orders = await order_exceptions.still_affected(session, notice)
             return wording.of_orders(notice.kind, orders, self._public_url) if orders else None

@@ -22,6 +22,7 @@ from ordergate_ledger.notifications.notifications import (
     BreakNotice,
     ExceptionKind,
     HaltNotice,
+    JumpNotice,
     RequestNotice,
     RequestStep,
 )
@@ -48,6 +49,11 @@ _EXCEPTIONS: dict[ExceptionKind, tuple[str, str, Tone]] = {
         "Stop taken back from the OMS",
         "It was too large for its position. Ordergate holds what is left, "
         "and can trigger it only while it runs, has prices and is not halted",
+        "warning",
+    ),
+    "restated": (
+        "Restated for a corporate action",
+        "Check that the broker has each on these terms, or has cancelled it",
         "warning",
     ),
     "exit_lost": (
@@ -143,6 +149,16 @@ def of_break(notice: BreakNotice, public_url: str) -> Message:
         "It may only reduce until the books agree and an admin resumes it",
     ]
     title = f"Does not reconcile: account {notice.account}"
+    return _message(title, lines, f"{public_url}/console/book?account={notice.account}", "failure")
+
+
+def of_jump(notice: JumpNotice, public_url: str) -> Message:
+    lines = [
+        f"Price: {notice.message}",
+        f"The jump {'is left out of' if notice.likely_split else 'counts in'} today's P&L",
+        "Its orders need a person until the split is booked, or an approver confirms the move",
+    ]
+    title = f"Unexplained jump: {notice.symbol} in account {notice.account}"
     return _message(title, lines, f"{public_url}/console/book?account={notice.account}", "failure")
 
 

@@ -95,7 +95,7 @@ class AlertWatcher:
         config, settings = self._process.config.current, self._process.settings
         too_old_at = time.monotonic() + READ_SECONDS
         async with self._writing, self._ledger.session() as session:
-            met = await alerts.met_by(session, source, reading.value, seen_at, _BATCH)
+            met = await alerts.met_by(session, source, reading.value, reading.time, seen_at, _BATCH)
         for alert in met:
             async with self._writing:
                 if time.monotonic() > too_old_at:  # the next check has a new reading

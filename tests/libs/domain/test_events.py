@@ -22,6 +22,7 @@ account_opened 1 account cash_usd positions
 alert_changed 1 alert_id
 alert_deleted 1 alert_id
 alert_fired 1 agent alert_id basis headline owner signal_refusal signal_run_id
+alert_restated 1 alert_id why
 approval_requested 1 approvers_needed expires_at fingerprint id reasons votes
 approved 1 approved_by fingerprint
 blocked 1 detail reason
@@ -49,6 +50,7 @@ halted 1 halt stopped
 journal_entry 1 account agent amount content_hash cost currency delivers fee_currency fees id new \
 note old order_id price quantity reversed_type reverses source spec symbol time to_spec to_symbol \
 type
+jump_explained 1 account symbol why
 key_added 1 key_id public_key
 key_retired 1 key_id reason
 model_called 1 failure hash usage
@@ -64,12 +66,14 @@ order_remainder 1 order order_id why
 order_reported 1 average_price? fees_usd? filled_quantity? order_id reason? status
 order_resolved 1 average_price? fees_usd? filled_quantity? order_id reason? status why
 order_resized 1 order_id quantity why
+order_restated 1 average_price filled_quantity order order_id restatement why
 order_scheduled 1 not_before order order_id
 order_sent 1 attempts order_id
 order_submitted 1 broker client_id order_id quantity stop_price
 order_uncertain 1 order_id why
 planned 1 agent_version output signal_violations? usage
 positions_adopted 1 account broker positions reason
+price_jumped 1 account after_usd before_usd likely_split symbol
 received 1 agent_version content_hash? conversation? max_cost_usd? signal tools? traceparent via?
 rejected 1 detail reason
 release_refused 1 book violations

@@ -2,6 +2,8 @@ from decimal import Decimal
 
 import pytest
 
+from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.jumps import Jump
 from ordergate_domain.book.splits import likely_split
 
 
@@ -25,3 +27,16 @@ from ordergate_domain.book.splits import likely_split
 def test_a_factor_near_a_usual_ratio_looks_like_that_split(factor, ratio):
     found = likely_split(Decimal(factor))
     assert (found and str(found)) == ratio
+
+
+def test_a_likely_split_is_left_out_of_the_value_but_later_moves_and_buys_count():
+    def value(position, mark, jump=None):
+        held = Holding(position=position, quoted_usd=100, jump=jump)
+        book = Book(account="a", cash_usd=0, holdings={"ABC": held})
+        return book.equity_usd({"ABC": Decimal(mark)})
+
+    jump = Jump(before_usd=100, after_usd=25, quantity=10)
+    assert [value(10, mark) for mark in (25, 1000, 40, 75)] == [1000, 1000, 400, 750]
+    assert value(10, 20, jump) == 800
+    assert value(20, 25, jump) == 1000 + 250
+    assert value(10, 90, jump) == 900

@@ -236,3 +236,22 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(write, content, edi
     with suppress(BadInput):
         export = read_export(write(content), ReadOptions())
         assert all(bar.close > 0 for bar in getattr(export, "bars", []))
+
+
+@pytest.mark.parametrize(
+    ("headings", "second_close", "split", "found"),
+    [
+        ("close,divCash,splitFactor", 100, "4.0", ["4:1", "0.5"]),
+        ("close,dividend_amount,split_coefficient", 1200, "0.333333", ["1:3", "0.5"]),
+        ("Close,Dividends,Stock Splits", 100, "4:1", ["4:1", "0.5"]),
+        ("Close,Dividend,Split", 401, "4", ["0.5"]),  # the prices contain the split
+        ("Close,Dividends,Stock Splits", 401, "4", []),  # and yfinance's the dividend too
+        ("Adj Close,Dividend,Split", 401, "0", []),
+        ("Close,Dividend,Split", 100, "soon", ["0.5"]),
+    ],
+)
+def test_only_the_splits_and_dividends_that_prices_lack_are_kept(
+    read, headings, second_close, split, found
+):
+    file = read(f"Date,{headings}\n2022-06-13,400,0,0\n2022-06-14,{second_close},0.5,{split}\n")
+    assert [str(each.split or each.dividend) for each in file.actions] == found

@@ -48,9 +48,7 @@ async def test_replicas_share_one_book_and_trade_each_order_once(stack):
         await stack.sql("UPDATE positions SET quantity = 99")
         restarted = await replica()
         assert await restarted.positions() == {"SPY": 5, "AAPL": 2}
-        assert await stack.sql("SELECT cash_usd FROM paper_accounts") == [
-            {"cash_usd": Decimal("736.24")}
-        ]
+        assert await restarted.cash() == {"USD": Decimal("736.24")}
         cancelled = await restarted.cancel("a")
         assert (cancelled.status, cancelled.filled_quantity) == ("cancelled", 2)
         assert await restarted.submit(ticket("a", 50)) == await restarted.find("a") == cancelled

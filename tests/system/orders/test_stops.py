@@ -74,7 +74,9 @@ async def books(stack):
     held = "SELECT symbol, quantity FROM {} WHERE account = 'default' AND quantity <> 0 ORDER BY 1"
     positions = await stack.sql(held.format("positions"))
     assert positions == await stack.sql(held.format("paper_positions"))
-    (theirs,) = await stack.sql("SELECT cash_usd FROM paper_accounts WHERE account = 'default'")
+    (theirs,) = await stack.sql(
+        "SELECT amount AS cash_usd FROM paper_cash WHERE account = 'default'"
+    )
     assert Decimal((await stack.get("/portfolio"))["cash_usd"]) == theirs["cash_usd"]
     return theirs["cash_usd"], {row["symbol"]: row["quantity"] for row in positions}
 

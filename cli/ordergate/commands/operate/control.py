@@ -132,6 +132,9 @@ def status(session: Session) -> None:
     for last in now["reconciliations"]:
         if last["breaks"] or last["failure"]:
             out.print("", order_view.reconciliation(last, session.home))
+    for jump in now["price_jumps"]:
+        told = f"Account {jump['account']}: {jump['message']}. Its orders need a person."
+        out.print("", text(told))
     if count := now["uncertain_order_count"]:
         orders = api.get("/orders", status="uncertain", limit=_NEWEST_FEW)["items"]
         out.print("", status_view.uncertain_orders(orders, count))

@@ -24,6 +24,7 @@ EntryType = Literal[
 # What these do to equity is neither profit nor loss.
 TRANSFERS = ("opening", "deposit", "withdrawal", "adjustment", "valuation", "redefinition")
 RESTRUCTURING = ("split", "symbol_change", "exercise", "assignment", "expiry")
+PAPER_BROKER = "paper"  # the source of what it does by itself
 NO_SYMBOL = ""  # the position that holds what belongs to no symbol, such as a deposit
 
 

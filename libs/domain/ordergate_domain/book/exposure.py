@@ -7,9 +7,11 @@ from typing import Any
 from pydantic import model_validator
 
 from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.terms import PositionEffect, Side
 from ordergate_contracts.models import Model
-from ordergate_contracts.values import Number, cents, to_decimal
+from ordergate_contracts.values import Number, Time, cents, to_decimal
+from ordergate_domain.book.jumps import Jump, is_large
 
 # Dollars for one unit of each symbol, at its latest price.
 Marks = Mapping[str, Decimal]
@@ -45,6 +47,8 @@ class Holding(Model):
     cost: Cost | None = None
     is_future: bool = False
     is_unmarked: bool = False  # no price of it has been recorded, so it has made no P&L yet
+    quoted_usd: Number | None = None  # of a share: its last quote, or the one before its jump
+    jump: Jump | None = None  # one that has been recorded, and not explained
 
     @property
     def is_working(self) -> bool:
@@ -63,6 +67,14 @@ class Holding(Model):
         if self.is_future:
             return self.position * (mark - self.cost.usd) if self.cost and mark else _NOTHING
         return self.position * mark
+
+    def jump_at(self, mark: Decimal | None) -> Jump | None:
+        """The jump that this price shows, recorded or not. It is over if the price comes back."""
+        if not mark or not self.position or not self.quoted_usd:
+            return self.jump
+        if not is_large(mark / self.quoted_usd):
+            return None
+        return self.jump or Jump(before_usd=self.quoted_usd, after_usd=mark, quantity=self.position)
 
     def against(self, side: Side) -> Decimal:
         """The part of the position that orders on this side take off."""
@@ -153,6 +165,8 @@ class Book(Model):
     recent_orders: list[RecentOrder] = []
     # For a scheduled order's last check: the orders of its run that hedge it, or that it hedges.
     paired_orders: list[Action] = []
+    # By symbol, where a split has been booked: an earlier quote is for the old shares.
+    priced_from: dict[str, Time] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -180,8 +194,16 @@ class Book(Model):
 
     def mark(self, symbol: str, marks: Marks) -> Decimal:
         """Nothing for a symbol with no price at all, so ask `unpriced` first."""
-        holding = self.holdings.get(symbol)
-        return marks.get(symbol) or (holding.carried_at_usd if holding else None) or _NOTHING
+        holding, mark = self.holdings.get(symbol), marks.get(symbol)
+        if holding and mark and (jump := holding.jump_at(mark)):
+            return jump.carried(mark, holding.position)
+        return mark or (holding.carried_at_usd if holding else None) or _NOTHING
+
+    def usable(self, quotes: dict[str, Quote]) -> dict[str, Quote]:
+        """All but the quotes from before a split."""
+        since = self.priced_from
+        old = {s for s in since.keys() & quotes.keys() if quotes[s].time < since[s]}
+        return {s: quote for s, quote in quotes.items() if s not in old} if old else quotes
 
     def unpriced(self, marks: Marks) -> list[str]:
         held = (symbol for symbol, holding in self.holdings.items() if holding.position)

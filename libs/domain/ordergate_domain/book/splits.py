@@ -24,6 +24,10 @@ class Ratio:
     def inverse(self) -> "Ratio":
         return Ratio(self.old, self.new)
 
+    def is_nearer_than_none(self, factor: Decimal) -> bool:
+        """Whether a change by this factor is more like this split than like no split."""
+        return distance(factor, self.factor) < distance(factor, _ONE)
+
 
 _FORWARD = (Ratio(Decimal(3), Decimal(2)), *(Ratio(Decimal(new), _ONE) for new in _WHOLE))
 

@@ -43,3 +43,19 @@ class PositionsAdjusted(Event):
     account: str
     broker: str
     reason: str | None
+
+
+class PriceJumped(Event):
+    kind = "price_jumped"
+    account: str
+    symbol: str
+    before_usd: Number
+    after_usd: Number
+    likely_split: str | None
+
+
+class JumpExplained(Event):
+    kind = "jump_explained"
+    account: str
+    symbol: str
+    why: str

@@ -28,3 +28,11 @@ class AlertChanged(Event):
 class AlertDeleted(Event):
     kind = "alert_deleted"
     alert_id: str
+
+
+class AlertRestated(Event):
+    """It has followed a split or a change of symbol."""
+
+    kind = "alert_restated"
+    alert_id: str
+    why: str

@@ -10,6 +10,7 @@ from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import Number, Time
 from ordergate_domain.book.exposure import Book
 from ordergate_domain.events.base import ABSENT, Brief, Event
+from ordergate_domain.orders.restatements import Restatement
 
 
 class ReleaseRefused(Event):
@@ -101,6 +102,16 @@ class OrderResized(_Explained):
 
     kind = "order_resized"
     quantity: Number
+
+
+class OrderRestated(_Explained):
+    """It has followed a split or a change of symbol. These are its new terms and totals."""
+
+    kind = "order_restated"
+    order: ApprovedAction
+    filled_quantity: Number
+    average_price: Number | None
+    restatement: Restatement
 
 
 class RemainderCreated(_Explained):

@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import Any, Self
 
 from ordergate_contracts.errors import BadInput, quoted
-from ordergate_contracts.messages.orders import ENDED, ApprovedAction, OrderStatus
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.orders import ENDED, ApprovedAction, OrderReport, OrderStatus
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time, cents, plain
 from ordergate_domain.book.entries import ContractSpec, contract_spec
@@ -18,9 +19,11 @@ from ordergate_domain.events.orders import (
     OrderNotCancelled,
     OrderReported,
     OrderResized,
+    OrderRestated,
     OrderSent,
     OrderUncertain,
 )
+from ordergate_domain.orders.restatements import Fills, Restatement
 from ordergate_domain.orders.transitions import TRANSITIONS, Trigger
 
 NEVER_ARRIVED = "it was looked up, and never reached the broker"
@@ -49,6 +52,7 @@ OrderEvent = (
     | OrderReported
     | Resized
     | OrderResized
+    | OrderRestated
     | OrderCancelRequested
     | OrderNotCancelled
     | OrderCancelled
@@ -72,6 +76,7 @@ class OrderState(Model):
     filled_quantity: Number = Decimal(0)
     average_price: Number | None = None
     fees_usd: Number = Decimal(0)
+    restatement: Restatement | None = None
 
 
 class Order(OrderState):
@@ -100,6 +105,26 @@ class Order(OrderState):
         implied = self.point_value_usd if terms.currency == "USD" else Decimal(1)
         return contract_spec(terms.currency, terms.multiplier or implied, terms.asset_class)
 
+    @property
+    def fills(self) -> Fills:
+        return Fills(self.filled_quantity, self.average_price)
+
+    def in_own_shares(self, report: OrderReport) -> OrderReport:
+        """A report on it, or the first on its stop, whichever shares its OMS counts in."""
+        if not self.restatement:
+            return report
+        order = self if report.order_id == self.order_id else self.unreported_stop()
+        return self.restatement.convert(report, order.message, order.fills)
+
+    def as_it_stands(self, action: Action) -> Action:
+        """Its action, after any split, and smaller if it is an exit whose position has shrunk."""
+        terms = self.message
+        now = {"target": terms.symbol, "quantity": terms.quantity}
+        if self.restatement:
+            prices = {"limit_price": terms.limit_price, "stop_loss": terms.stop_loss}
+            now |= prices | {"stated_notional_usd": None}
+        return action.model_copy(update=now)
+
     def apply(self, event: OrderEvent, now: datetime) -> Self:
         """The order after an event, or this very object if the event is late or says nothing new.
 
@@ -121,6 +146,12 @@ class Order(OrderState):
                 return self._with(message=event.message, reason=reason)
             case OrderResized() if not self.attempts and self.status not in ENDED:
                 return self._with(message=self.message.resized(event.quantity))
+            case OrderRestated():
+                totals = {
+                    "filled_quantity": event.filled_quantity,
+                    "average_price": event.average_price,
+                }
+                return self._with(message=event.order, restatement=event.restatement, **totals)
             case OrderCancelRequested() if self.attempts and self.status not in ENDED:
                 asked = self._with(**self._cancel_request(event.request or event.why, now))
                 if self.published_at:

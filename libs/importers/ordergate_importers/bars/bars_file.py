@@ -1,7 +1,7 @@
 """Reads price bars from a vendor's export."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from datetime import time as TimeOfDay
 from decimal import Decimal
@@ -18,6 +18,7 @@ from ordergate_importers.bars.columns import (
     find_columns,
     symbol_of,
 )
+from ordergate_importers.bars.corporate_actions import CorporateAction, Day, actions_in
 from ordergate_importers.read_options import DecimalMark
 from ordergate_importers.tables.numbers import decimal_mark, is_figure
 from ordergate_importers.tables.table import Row, Table
@@ -60,6 +61,7 @@ class BarsFile:
     interval: timedelta
     zone_assumed: bool
     warnings: list[str]
+    actions: list[CorporateAction] = field(default_factory=list)
 
 
 def bars_in(table: Table) -> BarsFile:
@@ -99,7 +101,10 @@ def bars_and_gaps_in(table: Table) -> BarsFile:
             raise table.refusal(row, f"line {other} has another bar for this time; remove one")
     if not bars:
         raise BadInput(gaps[-1].cause)
+    days = (Day(row, time, bar.open, bar.close) for time, (row, bar) in bars.items())
+    in_order = sorted(days, key=lambda day: day.time) if interval == DAY else []
     return BarsFile(
+        actions=actions_in(table, columns, in_order),
         path=table.path,
         bars=[bars[time][1] for time in sorted(bars)],
         # A dividend or a split gets a row of its own, beside that day's bar.

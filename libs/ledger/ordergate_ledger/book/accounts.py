@@ -36,6 +36,7 @@ _BOOK = """
               SELECT ended_at IS NOT NULL FROM orders AS old WHERE old.order_id = orders.replaces))
     ), parts AS (
         SELECT symbol, quantity AS position, last_mark_usd, spec::text, cost_price,
+            quoted_usd, CASE WHEN is_unexplained THEN jump::text END AS jump,
             NULL AS side, 0 AS unfilled, 0 AS unit
         FROM positions WHERE account = %(name)s AND symbol <> ''
           AND CASE WHEN %(since)s::bigint IS NULL
@@ -43,10 +44,11 @@ _BOOK = """
             ELSE revision > %(since)s::bigint OR symbol IN (
                 SELECT unnest(%(listed)s::text[]) UNION ALL SELECT symbol FROM working) END
         UNION ALL
-        SELECT symbol, 0, NULL, NULL, NULL, side, unfilled, unit FROM working
+        SELECT symbol, 0, NULL, NULL, NULL, NULL, NULL, side, unfilled, unit FROM working
     ), holdings AS (
         SELECT symbol, sum(position) AS position, max(last_mark_usd) AS carried_at_usd,
             max(spec) AS spec, max(cost_price) AS cost_price,
+            max(quoted_usd) AS quoted_usd, max(jump)::json AS jump,
             coalesce(sum(unfilled) FILTER (WHERE side = 'buy'), 0) AS working_buys,
             coalesce(sum(unfilled) FILTER (WHERE side = 'sell'), 0) AS working_sells,
             coalesce(sum(unfilled * unit) FILTER (WHERE side = 'buy'), 0) AS working_buys_usd,
@@ -57,6 +59,8 @@ _BOOK = """
         opening_equity_usd + transfers_usd AS opening_equity_usd,
         (SELECT json_agg(cash ORDER BY currency)::text FROM cash WHERE account = name) AS cash,
         (SELECT json_agg(holdings ORDER BY symbol)::text FROM holdings) AS holdings,
+        (SELECT coalesce(json_object_agg(symbol, priced_from), '{}') FROM positions
+         WHERE account = %(name)s AND priced_from IS NOT NULL) AS priced_from,
         -- An order that ended gives back the part of its new exposure that never filled.
         coalesce(released_usd, 0) - (
             SELECT coalesce(sum(

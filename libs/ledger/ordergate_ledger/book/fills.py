@@ -39,7 +39,7 @@ def _execution(before: Order, after: Order, time: datetime, source: str) -> Entr
     return Entry(
         account=terms.account,
         type="execution",
-        time=time,
+        time=max(time, after.restatement.time) if after.restatement else time,  # as its shares
         time_is_estimate=True,
         source=source,
         agent=terms.agent,

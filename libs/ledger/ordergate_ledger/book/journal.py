@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from ordergate_domain.book import projection
-from ordergate_domain.book.entries import NO_SYMBOL, Entry
+from ordergate_domain.book.entries import NO_SYMBOL, PAPER_BROKER, Entry
 from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.book.positions import Position
 from ordergate_domain.book.projection import Positions
@@ -19,6 +19,7 @@ from ordergate_ledger.book.positions import Stored
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page, read_page
 from ordergate_ledger.orders import exits
+from ordergate_ledger.paper_broker import paper_balances
 
 _PAGE = 2000
 # What an entry older than this makes or loses is no part of today's P&L.
@@ -26,11 +27,17 @@ _RECENT = timedelta(days=1)
 
 
 async def book(
-    tx: Transaction, account: str, entries: Sequence[Entry], prices: LastPrices | None = None
+    tx: Transaction,
+    account: str,
+    entries: Sequence[Entry],
+    prices: LastPrices | None = None,
+    *,
+    at_broker: bool = False,
 ) -> dict[str, tuple[Decimal, Decimal]]:
     """Gives each position that changed, before and after. The account is locked.
 
     Exits that no longer fit are cut. `prices` are for symbols and currencies with no price yet.
+    With `at_broker`, the paper broker does the same, if it has the account.
     """
     now = tx.market_time()
     stored = await positions.read(tx, account, {s for each in entries for s in each.symbols})
@@ -40,7 +47,10 @@ async def book(
     before, last = stored.positions, stored.prices
 
     def is_pnl(entry: Entry) -> bool:
-        return not entry.is_transfer and entry.time > now - _RECENT
+        # The paper broker is late only by the time that the stack was off, which counts as today.
+        return not entry.is_transfer and (
+            entry.time > now - _RECENT or entry.source == PAPER_BROKER
+        )
 
     transfers = [each for each in entries if not is_pnl(each)]
     specs = {symbol: position.spec for symbol, position in after.items()}
@@ -56,6 +66,8 @@ async def book(
         for currency in {*position.cash, *before[symbol].cash}:
             cash[currency] += position.cash.get(currency, 0) - before[symbol].cash.get(currency, 0)
     await positions.write(tx, account, Stored(after, cash, last), transferred_usd)
+    if at_broker:
+        await paper_balances.follow(tx, account, entries, before, after)
     for entry in entries:
         tx.record(entry.run_id, entry, entry.source)
     # The journal is in the order of booking, and a second booking in this transaction may replay.
@@ -221,6 +233,23 @@ async def find(session: Session, account: str, ids: Collection[str]) -> dict[str
         ids=list(ids),
     )
     return {row["entry"]["id"]: Entry.model_validate(row["entry"]) for row in rows}
+
+
+async def between(
+    session: Session, account: str, symbol: str, kind: str, start: datetime, end: datetime
+) -> list[Entry]:
+    """A symbol's entries of one type."""
+    rows = await session.rows(
+        """SELECT entry FROM journal
+           WHERE account = %(account)s AND symbol = %(symbol)s AND entry ->> 'type' = %(kind)s
+             AND (entry ->> 'time')::timestamptz BETWEEN %(start)s AND %(end)s""",
+        account=account,
+        symbol=symbol,
+        kind=kind,
+        start=start,
+        end=end,
+    )
+    return [Entry.model_validate(row["entry"]) for row in rows]
 
 
 async def page_of(

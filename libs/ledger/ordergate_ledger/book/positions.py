@@ -8,6 +8,7 @@ from decimal import Decimal
 from psycopg.types.json import Json
 from pydantic import TypeAdapter
 
+from ordergate_contracts.symbols import asset_class_of
 from ordergate_domain.book.marks import LastPrices, Mark
 from ordergate_domain.book.positions import Money, Position
 from ordergate_domain.book.projection import Positions
@@ -58,6 +59,7 @@ async def write(tx: Transaction, account: str, stored: Stored, transferred_usd: 
             {"quantity": 0, "symbol": symbol, "detail": detail}
             | {name: detail.pop(name) for name in _COLUMNS if name in detail}
             | ({"last_mark_usd": mark.usd, "marked_at": mark.time} if mark else {})
+            | ({"quoted_usd": mark.usd} if mark and _can_split(symbol, position) else {})
         )
     currencies = {each.spec.currency for each in stored.positions.values() if each.spec}
     await tx.execute(
@@ -74,14 +76,20 @@ async def write(tx: Transaction, account: str, stored: Stored, transferred_usd: 
                WHERE %(usd)s <> 0 AND account = %(name)s
                  AND day = (SELECT day FROM account))
            INSERT INTO positions (account, symbol, quantity, cost_price, spec, detail,
-                                  last_mark_usd, marked_at, revision)
+                                  last_mark_usd, marked_at, revision, quoted_usd, quoted_since)
            SELECT %(name)s, symbol, quantity, cost_price, spec, detail,
-                  last_mark_usd, marked_at, account.revision
+                  last_mark_usd, marked_at, account.revision, quoted_usd, marked_at
            FROM json_populate_recordset(NULL::positions, %(rows)s), account
            ON CONFLICT (account, symbol) DO UPDATE
            SET (quantity, cost_price, spec, detail, last_mark_usd, marked_at, revision)
                = (excluded.quantity, excluded.cost_price, excluded.spec, excluded.detail,
-                  excluded.last_mark_usd, excluded.marked_at, excluded.revision)""",
+                  excluded.last_mark_usd, excluded.marked_at, excluded.revision),
+               -- A position that opens is watched for jumps from its first price.
+               quoted_usd = CASE WHEN positions.quantity = 0 THEN excluded.quoted_usd
+                                 ELSE positions.quoted_usd END,
+               quoted_since = CASE WHEN positions.quantity = 0 THEN excluded.quoted_since
+                                   ELSE positions.quoted_since END,
+               is_unexplained = positions.is_unexplained AND excluded.quantity <> 0""",
         name=account,
         usd=transferred_usd,
         rows=Json(rows),
@@ -92,6 +100,10 @@ async def write(tx: Transaction, account: str, stored: Stored, transferred_usd: 
             ]
         ),
     )
+
+
+def _can_split(symbol: str, position: Position) -> bool:
+    return asset_class_of(symbol) == "equity" and not (position.spec and position.spec.is_future)
 
 
 def _balance(currency: str, cash: Mapping[str, Decimal], prices: LastPrices) -> dict[str, object]:

@@ -11,7 +11,7 @@ from ordergate_domain.book.exposure import Marks
 from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import rates_from, spec_of
-from ordergate_ledger.book import accounts, days, journal, positions
+from ordergate_ledger.book import accounts, days, journal, jumps, positions
 from ordergate_ledger.book.accounts import AccountSnapshot
 from ordergate_ledger.book.positions import Stored
 from ordergate_ledger.db.database import Transaction
@@ -41,6 +41,7 @@ async def keep(
         symbol
         for symbol, each in priced.items()
         if symbol not in new
+        and book.mark(symbol, marks) == marks[symbol]  # what looks like a split is no new mark
         and abs(marks[symbol] - (each.carried_at_usd or 0)) > marks[symbol] * _NOTABLE_MOVE
     ]
     currencies = {*whole.rates, *(instruments.find(symbol).currency for symbol in new)}
@@ -48,8 +49,9 @@ async def keep(
     has_new_rate = any(rates.get(code, rate) != rate for code, rate in whole.rates.items())
     is_new_day = not whole.has_day_begun
     restated = await _in_another_unit(tx, whole, instruments)
+    has_jumped = await jumps.keep(tx, whole, marks, quotes, instruments)
     if not (new or moved or has_new_rate or is_new_day or restated):
-        return False
+        return has_jumped
     await accounts.lock(tx, book.account)
     if is_new_day:
         stored = await positions.read(tx, book.account, None)
@@ -72,7 +74,7 @@ async def keep(
         marks=[marks[symbol] for symbol in moved],
         times=[quotes[symbol].time for symbol in moved],
     )
-    return bool(new or has_new_rate or is_new_day or restated)
+    return bool(new or has_new_rate or is_new_day or restated or has_jumped)
 
 
 async def _in_another_unit(
@@ -120,7 +122,7 @@ async def _book_units(
         or (spec.currency == NO_CURRENCY and symbol in stored.prices.marks)
     ]
     if entries:  # else another replica was first
-        await journal.book(tx, account, entries)
+        await journal.book(tx, account, entries, at_broker=True)
 
 
 async def _keep_rates(tx: Transaction, account: str, rates: Mapping[str, Decimal]) -> None:
@@ -160,4 +162,4 @@ async def _book_first_prices(
                 )
             )
     if entries:
-        await journal.book(tx, account, entries, LastPrices({}, rates))
+        await journal.book(tx, account, entries, LastPrices({}, rates), at_broker=True)

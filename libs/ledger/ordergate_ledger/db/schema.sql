@@ -176,8 +176,16 @@ CREATE TABLE positions (
     revision       bigint NOT NULL DEFAULT 0,  -- the account's, when this last changed
     last_mark_usd  numeric,  -- for one unit
     marked_at      timestamptz,
+    -- Of a share, on the market clock.
+    quoted_usd     numeric,  -- its last quote, or the one before an unexplained jump
+    quoted_since   timestamptz,
+    jump           json,  -- its latest
+    is_unexplained boolean NOT NULL DEFAULT false,
+    priced_from    timestamptz,  -- an earlier quote is from before a split
     PRIMARY KEY (account, symbol)
 );
+CREATE INDEX positions_jumped ON positions (account) WHERE is_unexplained;
+CREATE INDEX positions_split ON positions (account) WHERE priced_from IS NOT NULL;
 
 -- Each account's cash, as the journal's entries leave it.
 CREATE TABLE cash (
@@ -251,6 +259,8 @@ CREATE TABLE orders (
     fees_usd             numeric NOT NULL DEFAULT 0,
     reason               text,  -- for its status, where someone gave one
     ended_at             timestamptz,
+    market_time          timestamptz,  -- when it was authorised
+    restatement          json,  -- what splits and changes of symbol have done to it
     replaces             text REFERENCES orders,  -- for a remainder, the exit that was too large
 
     FOREIGN KEY (account, day) REFERENCES account_days
@@ -286,7 +296,8 @@ CREATE TABLE intents (
     fees_usd         numeric NOT NULL DEFAULT 0,
     reason           text,
     stored_at        timestamptz NOT NULL DEFAULT clock_timestamp(),
-    changed_at       timestamptz NOT NULL DEFAULT clock_timestamp()
+    changed_at       timestamptz NOT NULL DEFAULT clock_timestamp(),
+    restatement      json
 );
 CREATE INDEX intents_by_order ON intents (order_id);
 CREATE INDEX intents_live ON intents (account) WHERE state <> 'ended';
@@ -320,17 +331,27 @@ CREATE INDEX order_troubles_by_telling ON order_troubles (trouble, told_at);
 
 -- The paper broker --------------------------------------------------------------------------------
 
--- The paper broker's own cash. After its opening, nothing is copied to or from the book.
+-- The accounts that the paper broker has opened. A row is the lock on that account's book there.
 CREATE TABLE paper_accounts (
-    account   text PRIMARY KEY,
-    cash_usd  numeric NOT NULL
+    account  text PRIMARY KEY
+);
+
+-- The paper broker's own cash.
+CREATE TABLE paper_cash (
+    account   text NOT NULL REFERENCES paper_accounts,
+    currency  text NOT NULL,
+    amount    numeric NOT NULL,
+    PRIMARY KEY (account, currency)
 );
 
 -- The paper broker's own positions.
 CREATE TABLE paper_positions (
-    account     text NOT NULL REFERENCES paper_accounts,
-    symbol      text NOT NULL,
-    quantity    numeric NOT NULL,
+    account          text NOT NULL REFERENCES paper_accounts,
+    symbol           text NOT NULL,
+    quantity         numeric NOT NULL,
+    cost_price       numeric,
+    realised_points  numeric NOT NULL DEFAULT 0,
+    actions_until    timestamptz,  -- splits and dividends have been applied up to then
     PRIMARY KEY (account, symbol)
 );
 
@@ -444,6 +465,9 @@ CREATE TABLE alerts (
     unread          boolean NOT NULL DEFAULT false,
     signal_run_id   text REFERENCES runs,
     signal_refusal  text,
+    market_time     timestamptz,  -- when its threshold was set
+    restated_by     json,  -- the last split or change of symbol that it followed
+    priced_from     timestamptz,  -- an earlier reading is from before that split
     CHECK ((status = 'active') = (fired_at IS NULL)),
     CHECK (signal_run_id IS NULL OR signal_refusal IS NULL)
 );

@@ -101,10 +101,11 @@ async def add(tx: Transaction, alert: NewAlert) -> None:
     await require_room(tx, alert.user)
     await tx.execute(
         """INSERT INTO alerts (id, "user", run_id, conversation, symbol, indicator, period,
-               condition, threshold, agent, message, max_cost_usd)
+               condition, threshold, agent, message, max_cost_usd, market_time)
            VALUES (%(id)s, %(user)s, %(run_id)s, %(conversation)s, %(symbol)s, %(indicator)s,
                %(period)s, %(condition)s, %(threshold)s, %(agent)s, %(message)s,
-               %(max_cost_usd)s)""",
+               %(max_cost_usd)s, %(now)s)""",
+        now=tx.market_time(),
         **dict(alert),
     )
 
@@ -139,8 +140,9 @@ async def still_active(session: Session, user: str, alert_ids: list[str]) -> lis
 async def change(tx: Transaction, locked: Alert) -> None:
     await tx.execute(
         """UPDATE alerts SET condition = %(condition)s, threshold = %(threshold)s,
-                             max_cost_usd = %(max_cost_usd)s
+                             max_cost_usd = %(max_cost_usd)s, market_time = %(now)s
            WHERE id = %(id)s""",
+        now=tx.market_time(),
         **dict(locked),
     )
 
@@ -212,13 +214,20 @@ async def set_problem(session: Session, gauge: AlertSource, problem: str | None)
 
 
 async def met_by(
-    session: Session, gauge: AlertSource, value: Decimal, seen_at: datetime, limit: int
+    session: Session,
+    gauge: AlertSource,
+    value: Decimal,
+    time: datetime,
+    seen_at: datetime,
+    limit: int,
 ) -> list[Alert]:
     rows = await session.rows(
         f"""SELECT * FROM alerts WHERE {_WATCHING} AND {_MET} AND created_at <= %(at)s
+              AND (priced_from IS NULL OR priced_from <= %(time)s)
             ORDER BY seq LIMIT %(limit)s""",
         value=value,
         at=seen_at,
+        time=time,
         limit=limit,
         **gauge._asdict(),
     )

@@ -15,7 +15,9 @@ from ordergate_domain.events.alerts import FiredAlert
 from ordergate_ledger.db.database import Session, Transaction
 
 RequestStep = Literal["requested", "reopened", "voted", "reminded", "escalated"]
-ExceptionKind = Literal["uncertain", "not_cancelled", "filled_first", "stop_held", "exit_lost"]
+ExceptionKind = Literal[
+    "uncertain", "not_cancelled", "filled_first", "stop_held", "exit_lost", "restated"
+]
 
 
 class RequestNotice(Model):
@@ -54,6 +56,14 @@ class BreakNotice(Model):
     messages: list[str]
 
 
+class JumpNotice(Model):
+    kind: Literal["jump"]
+    account: str
+    symbol: str
+    likely_split: str | None
+    message: str
+
+
 class OrderNotice(Model):
     """The orders are read when this is sent, and those that have been resolved are left out."""
 
@@ -61,7 +71,7 @@ class OrderNotice(Model):
     order_ids: list[str]
 
 
-Notice = RequestNotice | HaltNotice | AlertNotice | BreakNotice | OrderNotice
+Notice = RequestNotice | HaltNotice | AlertNotice | BreakNotice | JumpNotice | OrderNotice
 
 
 class Notification(Model):
@@ -80,6 +90,8 @@ def _topic(notice: Notice) -> str | None:
             return notice.alert_id
         case BreakNotice():
             return f"break {notice.account}"
+        case JumpNotice():
+            return f"jump {notice.account} {notice.symbol}"
         case OrderNotice():
             return f"{notice.kind} {notice.order_ids[0]}"
     return None

@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # the book imports this module, to keep exits within their po
     from ordergate_ledger.book.accounts import AccountSnapshot
 
 _INHERITED = """run_id, action_id, account, symbol, point_value_usd, unit_value_usd, day,
-    assume_fill, released_at, traceparent"""
+    assume_fill, released_at, traceparent, market_time"""
 # After that, the market is no longer the one in which the order was meant to trade.
 _CANCEL_WITHIN = timedelta(minutes=10)
 _HELD_UNTIL = datetime(2200, 1, 1, tzinfo=UTC)  # a stop lasts as long as its position
@@ -50,6 +50,7 @@ class NewOrders:
             **self._valuation(action, opening),
             not_before=leaves_at or order.not_before,
             traceparent=traceparent(),
+            market_time=self._tx.market_time(),
             status="scheduled" if leaves_at else "queued",
             tally=None if leaves_at else self._count(),
         )
@@ -105,11 +106,11 @@ async def add_stop(tx: Transaction, parent: Order, *, is_unreported: bool = Fals
     await tx.execute(
         f"""WITH known AS (DELETE FROM unreported_stops WHERE order_id = %(id)s)
             INSERT INTO orders (order_id, parent_id, side, message, status, attempts,
-                opening_quantity, published_at, expires_at, quantity, {_INHERITED})
+                opening_quantity, published_at, expires_at, quantity, restatement, {_INHERITED})
             SELECT stop_order_id, order_id, %(side)s, %(message)s, 'sent', 1,
                 0, CASE WHEN %(is_unreported)s THEN published_at END,
                 CASE WHEN %(is_unreported)s THEN now() + interval '1 minute' ELSE expires_at END,
-                quantity, {_INHERITED}
+                quantity, (restatement::jsonb || '{{"filled_before": 0}}')::json, {_INHERITED}
             FROM orders WHERE order_id = %(id)s ON CONFLICT DO NOTHING""",
         id=parent.order_id,
         side=stop.side,

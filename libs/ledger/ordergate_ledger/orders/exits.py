@@ -104,7 +104,7 @@ async def _fit(tx: Transaction, account: str, symbol: str, holding: Holding) -> 
         left[stop_id] += still_to_fill(parent)
     now = f"now {plain(holding.position)}" if holding.position else "closed"
     for order in await _lock(tx, list(left)):
-        await _cut(tx, order, left[order.order_id], f"the position in {symbol} is {now}")
+        await cut(tx, order, left[order.order_id], f"the position in {symbol} is {now}")
 
 
 async def _lock(tx: Transaction, order_ids: list[str]) -> list[LockedOrder]:
@@ -122,7 +122,7 @@ async def _lock(tx: Transaction, order_ids: list[str]) -> list[LockedOrder]:
     return locked
 
 
-async def _cut(tx: Transaction, order: LockedOrder, left: Decimal, why: str) -> None:
+async def cut(tx: Transaction, order: LockedOrder, left: Decimal, why: str) -> None:
     """One that has left cannot be changed, so it is cancelled, and a remainder waits for that."""
     if left and not order.attempts:
         orders.apply(tx, order, OrderResized(order_id=order.order_id, quantity=left, why=why))
@@ -179,14 +179,14 @@ async def _follow_replaced(tx: Transaction, order: Order) -> None:
     why = f"the order that it replaces has {order.status if is_over else 'filled'}"
     for remainder in await _waiting(tx, "replaces", order):
         if remainder.unfilled > most:
-            await _cut(tx, remainder, most, why)
+            await cut(tx, remainder, most, why)
 
 
 async def _follow_parent(tx: Transaction, parent: Order) -> None:
     """A stop that the gate holds was also for what its parent might still fill."""
     for stop in await _waiting(tx, "parent_id", parent):
         left = max(stop.unfilled - parent.unfilled, _NOTHING)
-        await _cut(tx, stop, left, "its order has ended before it was filled")
+        await cut(tx, stop, left, "its order has ended before it was filled")
 
 
 async def _waiting(tx: Transaction, column: str, order: Order) -> list[LockedOrder]:

@@ -12,6 +12,7 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number
 from ordergate_domain.events.orders import OrderNotSubmitted, OrderSubmitted
 from ordergate_domain.orders.order import NEVER_ARRIVED, Order
+from ordergate_domain.orders.restatements import Fills, Restatement
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.orders.orders import WORKING, kept_reason
@@ -32,6 +33,7 @@ class Intent(Model):
     fees_usd: Number
     reason: str | None
     age_seconds: float
+    restatement: Restatement | None = None
     # Of a live one: whether its order is to be cancelled, and whether the ledger has ended it.
     is_unwanted: bool = False
     has_ended: bool = False
@@ -40,9 +42,16 @@ class Intent(Model):
     def unfilled(self) -> Decimal:
         return self.ticket.quantity - self.filled_quantity
 
+    @property
+    def fills(self) -> Fills:
+        return Fills(self.filled_quantity, self.average_price)
+
+    def in_own_shares(self, seen: OrderReport) -> OrderReport:
+        return self.restatement.convert(seen, self.ticket, self.fills) if self.restatement else seen
+
     def learns_from(self, seen: OrderReport) -> bool:
         """Answers can overtake each other, so an older one changes nothing."""
-        if (filled := seen.filled_quantity or 0) != self.filled_quantity:
+        if (filled := self.in_own_shares(seen).filled_quantity or 0) != self.filled_quantity:
             return filled > self.filled_quantity
         return self.state != "ended" and seen.status != self.status
 

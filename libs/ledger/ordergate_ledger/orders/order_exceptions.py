@@ -56,7 +56,7 @@ async def queue_notice(
 
 async def still_affected(session: Session, notice: OrderNotice) -> list[Order]:
     """Those of its orders that the news is still true of. A fill stays true after a resume."""
-    condition = "true" if notice.kind in ("filled_first", "exit_lost") else _CONDITIONS[notice.kind]
+    condition = "true" if notice.kind == "filled_first" else _CONDITIONS.get(notice.kind, "true")
     rows = await session.rows(
         f"SELECT * FROM orders WHERE order_id = ANY(%(ids)s) AND {condition} ORDER BY seq",
         ids=notice.order_ids,

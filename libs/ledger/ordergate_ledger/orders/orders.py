@@ -39,7 +39,11 @@ def apply(
     if isinstance(event, Event):
         tx.record(order.run_id, event, actor)
     has_failed = after.status in ENDED and after.unfilled and not after.cancel_requested_at
-    if after.message.replaces and has_failed and order.status not in ENDED:
+    # Some brokers cancel every stop at a split, and only the gateway is sure to place it again.
+    is_owed = after.message.replaces or (
+        after.parent_id and after.restatement and actor != "gateway"
+    )
+    if is_owed and has_failed and order.status not in ENDED:
         notifications.queue(tx, OrderNotice(kind="exit_lost", order_ids=[order.order_id]))
     return after
 

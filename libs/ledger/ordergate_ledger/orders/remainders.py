@@ -15,6 +15,7 @@ from ordergate_domain.events.orders import OrderAuthorized
 from ordergate_domain.orders.exits import is_marketable, still_to_fill
 from ordergate_domain.orders.order import Order
 from ordergate_ledger.book import accounts
+from ordergate_ledger.corporate_actions import quotes
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.halts import halts
 from ordergate_ledger.orders import exits, orders, schedule
@@ -49,6 +50,8 @@ async def release(
             schedule.refuse(tx, order, Reason.KILL_SWITCH_ACTIVATED, str(halt))
             return None
     if quote:
+        if doubt := await quotes.why_not_trigger(tx, order, quote):
+            return doubt
         if not (at_market := await _trigger(tx, order, quote)):
             return "its price has been reached, and it waits for another order to end"
         terms = at_market

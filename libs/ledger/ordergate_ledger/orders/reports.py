@@ -27,10 +27,11 @@ async def apply_reports(
 ) -> list[BadInput | None]:
     """One report each, with what `orders.find` gave for its id. Gives what is wrong with each."""
     faults: dict[str, BadInput] = {}
-    events = [OrderReported(**dict(r) | {"reason": kept_reason(r.reason)}) for _, r in reports]
-    times = {report.order_id: report.time for _, report in reports}
     for name in sorted({known.message.account for known, _ in reports}):
         await accounts.lock(tx, name)
+    reports = await _in_own_shares(tx, reports)
+    events = [OrderReported(**dict(r) | {"reason": kept_reason(r.reason)}) for _, r in reports]
+    times = {report.order_id: report.time for _, report in reports}
     for (known, _), event in zip(reports, events, strict=True):
         if event.order_id != known.order_id:  # the first report of its stop
             try:
@@ -48,3 +49,14 @@ async def apply_reports(
             faults[event.order_id] = fault
     await book_reports(tx, changes, actor)
     return [faults.get(event.order_id) for event in events]
+
+
+async def _in_own_shares(
+    tx: Transaction, reports: Sequence[tuple[Order, OrderReport]]
+) -> list[tuple[Order, OrderReport]]:
+    """A split may have been booked since the orders were read."""
+    ids = [i for known, r in reports if r.filled_quantity for i in (known.order_id, r.order_id)]
+    condition = "order_id = ANY(%(ids)s) AND restatement IS NOT NULL"
+    found = {o.order_id: o for o in await orders.where(tx, condition, ids=ids)} if ids else {}
+    fresh = [(found.get(r.order_id) or found.get(k.order_id, k), r) for k, r in reports]
+    return [(known, known.in_own_shares(report)) for known, report in fresh]

@@ -1,5 +1,6 @@
 """Reports each stop that the gateway keeps as one order, however often it has been placed."""
 
+from datetime import datetime
 from decimal import Decimal
 
 from ordergate_contracts.messages.orders import OrderReport
@@ -11,7 +12,9 @@ from ordergate_ledger.orders.intents import Intent
 from ordergate_ledger.orders.stops import Stop
 
 
-async def report(tx: Transaction, known: Order, placements: list[Intent], actor: str) -> None:
+async def report(
+    tx: Transaction, known: Order, placements: list[Intent], actor: str, time: datetime | None
+) -> None:
     """`known` is the stop, or its parent if this is the first report."""
     last, stop_id = placements[-1], placements[-1].order_id
     filled = sum((each.filled_quantity for each in placements), Decimal(0))
@@ -37,6 +40,7 @@ async def report(tx: Transaction, known: Order, placements: list[Intent], actor:
         average_price=value / filled if filled else None,
         fees_usd=sum((each.fees_usd for each in placements), Decimal(0)),
         reason=reason,
+        time=time,
     )
     await reports.apply_report(tx, child, totals, actor)
 

@@ -81,6 +81,7 @@ async def are_at_rest(session: Session, account: str, symbol: str) -> bool:
                         SELECT (ticket ->> 'quantity')::numeric
                         FROM intents JOIN orders AS child USING (order_id)
                         WHERE order_id = stops.stop_order_id AND state = 'placed'
+                          AND intents.restatement IS NULL
                           AND child.status = 'accepted' AND child.cancel_requested_at IS NULL
                     ) AS placed
                     FROM stops JOIN orders USING (order_id)

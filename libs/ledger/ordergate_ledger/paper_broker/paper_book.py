@@ -1,5 +1,7 @@
-"""The paper broker's own book. Whoever changes it holds `lock`, and no lock of the ledger's."""
+"""The paper broker's own orders. Whoever changes its book holds `lock`, and takes none after it."""
 
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from psycopg.types.json import Json
@@ -7,6 +9,7 @@ from psycopg.types.json import Json
 from ordergate_contracts.messages.orders import ENDED, OrderReport, ReportStatus
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, Time
+from ordergate_domain.orders.restatements import Change, Fills, brokers_keep
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_ledger.db.database import Session, Transaction
 
@@ -32,6 +35,21 @@ class PaperOrder(Model):
     def is_open(self) -> bool:
         return self.status not in ENDED
 
+    @property
+    def tried_until(self) -> datetime:
+        return max(self.placed_at, self.filled_at or self.placed_at)
+
+    def restated(self, change: Change) -> "PaperOrder":
+        """As at most brokers: adjusted if its shares stay whole, and otherwise cancelled."""
+        if not brokers_keep(change.ratio):
+            return self.ended("cancelled", change.why)
+        fills = Fills(self.filled_quantity, self.average_price)
+        ticket, (filled, price), _ = change.apply(self.ticket, fills, None)
+        # No price from before the split may fill it.
+        placed_at = max(self.placed_at, change.time - timedelta(microseconds=1))
+        totals = {"filled_quantity": filled, "average_price": price}
+        return self.model_copy(update={"ticket": ticket, "placed_at": placed_at, **totals})
+
     def ended(self, status: ReportStatus, reason: str | None = None) -> "PaperOrder":
         return self.model_copy(update={"status": status, "reason": reason})
 
@@ -43,31 +61,14 @@ class PaperOrder(Model):
             average_price=self.average_price,
             fees_usd=self.fees_usd,
             reason=self.reason,
+            time=self.filled_at,
         )
 
 
-async def open_once(session: Session, account: str) -> None:
-    """From the ledger's account. One statement, so that cash and positions are of one moment."""
-    await session.execute(
-        """WITH opened AS (
-               INSERT INTO paper_accounts SELECT account, amount FROM cash
-               WHERE account = %(a)s AND currency = 'USD'
-               ON CONFLICT DO NOTHING RETURNING account)
-           INSERT INTO paper_positions
-           SELECT account, symbol, quantity
-           FROM positions JOIN opened USING (account) WHERE quantity <> 0""",
-        a=account,
-    )
-
-
-async def lock(tx: Transaction, account: str) -> None:
+async def lock(tx: Transaction, account: str) -> bool:
+    """False if the paper broker has never served the account."""
     sql = "SELECT FROM paper_accounts WHERE account = %(account)s FOR NO KEY UPDATE"
-    await tx.execute(sql, account=account)
-
-
-async def positions(session: Session, account: str) -> dict[str, Decimal]:
-    sql = "SELECT symbol, quantity FROM paper_positions WHERE account = %(a)s AND quantity <> 0"
-    return {row["symbol"]: row["quantity"] for row in await session.rows(sql, a=account)}
+    return bool(await tx.execute(sql, account=account))
 
 
 async def find(session: Session, account: str, client_id: str) -> PaperOrder | None:
@@ -98,26 +99,18 @@ async def store(tx: Transaction, account: str, order: PaperOrder) -> None:
            VALUES (%(account)s, %(id)s, %(ticket)s, %(placed_at)s, %(ends_at)s, %(status)s,
                %(filled_quantity)s, %(average_price)s, %(fees_usd)s, %(filled_at)s, %(reason)s)
            ON CONFLICT (account, client_id) DO UPDATE
-           SET (status, filled_quantity, average_price, fees_usd, filled_at, reason)
-               = (excluded.status, excluded.filled_quantity, excluded.average_price,
-                  excluded.fees_usd, excluded.filled_at, excluded.reason)""",
+           SET (ticket, placed_at, status, filled_quantity, average_price, fees_usd, filled_at,
+                reason) = (excluded.ticket, excluded.placed_at, excluded.status,
+               excluded.filled_quantity, excluded.average_price, excluded.fees_usd,
+               excluded.filled_at, excluded.reason)""",
         **dict(order) | {"ticket": Json(order.ticket)},
         account=account,
         id=order.ticket.client_id,
     )
 
 
-async def book_fill(
-    tx: Transaction, account: str, symbol: str, quantity: Decimal, paid_usd: Decimal
-) -> None:
-    await tx.execute(
-        """WITH paid AS (
-               UPDATE paper_accounts SET cash_usd = cash_usd - %(paid)s WHERE account = %(account)s)
-           INSERT INTO paper_positions VALUES (%(account)s, %(symbol)s, %(more)s)
-           ON CONFLICT (account, symbol)
-           DO UPDATE SET quantity = paper_positions.quantity + %(more)s""",
-        account=account,
-        symbol=symbol,
-        more=quantity,
-        paid=paid_usd,
-    )
+async def restate(tx: Transaction, account: str, client_ids: Sequence[str], change: Change) -> None:
+    if client_ids and await lock(tx, account):
+        for order in await open_orders(tx, account):
+            if order.ticket.client_id in client_ids:
+                await store(tx, account, order.restated(change))

@@ -8,6 +8,7 @@ from ordergate_api.context import Context
 from ordergate_api.http.problems import as_not_found
 from ordergate_api.http.requests import (
     Admin,
+    Approver,
     Body,
     Paging,
     Using,
@@ -20,15 +21,19 @@ from ordergate_api.views.run_views import Listing
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_contracts.messages.book import Activity
+from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.statements import StatementImport
 from ordergate_contracts.models import Model, StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.values import Time
 from ordergate_domain.book.entries import NO_SYMBOL, Entry, EntryType
-from ordergate_ledger.book import days, journal, rebuild
+from ordergate_ledger.book import accounts, days, journal, jumps, rebuild
 from ordergate_ledger.book.days import Day
+from ordergate_ledger.book.jumps import PriceJump
 from ordergate_ledger.book.rebuild import Rebuild
 from ordergate_ledger.identity.users import User
+from ordergate_ledger.orders.orders import kept_reason
+from ordergate_ledger.orders.resolutions import GivenReason
 from ordergate_portfolio import portfolio
 from ordergate_portfolio.imports.statement_import import Imported, import_statement
 from ordergate_portfolio.pnl import AccountPnl, read_pnl
@@ -57,6 +62,11 @@ class Booking(Model):
 class Equity(Model):
     account: str
     days: list[Day]
+
+
+class RealMove(StrictModel):
+    symbol: Symbol
+    reason: GivenReason | None = None
 
 
 class RebuildRequest(StrictModel):
@@ -163,6 +173,21 @@ def with_price_currency(context: Context, entry: dict[str, Any]) -> dict[str, An
         entry.get("to_symbol") or entry["symbol"]
     )
     return entry | {"price_currency": priced.currency}
+
+
+@router.post("/accounts/{name}/jumps/confirm")
+async def confirm_jump(
+    context: Using, user: Approver, name: str, move: Body[RealMove]
+) -> PriceJump:
+    """Say that a jump in a price was no split. It then counts as P&L."""
+    await _valued(context, user, name)
+    why = kept_reason(f"the move is real: {move.reason}" if move.reason else "the move is real")
+    async with context.ledger.transaction() as tx:
+        await accounts.lock(tx, name)
+        explained = await jumps.explain(tx, name, [move.symbol], why or "", user.name)
+    if not explained:
+        raise Problem("not_found", f"{move.symbol} has no unexplained jump in the account {name}")
+    return explained[0]
 
 
 async def _valued(context: Context, user: User, account: str) -> Valued:

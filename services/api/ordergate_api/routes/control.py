@@ -33,7 +33,8 @@ from ordergate_contracts.services import SERVICES
 from ordergate_contracts.values import Time
 from ordergate_domain.book.opening_balances import AccountOpening
 from ordergate_ledger.approvals import approvals
-from ordergate_ledger.book import reconciliations
+from ordergate_ledger.book import jumps, reconciliations
+from ordergate_ledger.book.jumps import PriceJump
 from ordergate_ledger.db import dead_letters
 from ordergate_ledger.db.paging import read_page
 from ordergate_ledger.halts import halts
@@ -76,6 +77,7 @@ class Status(ControlState):
     halted_orders: HaltedOrders
     not_cancelled: list[OrderView]  # the oldest that still work, whoever asked to cancel them
     reconciliations: list[ReconciliationView]
+    price_jumps: list[PriceJump]  # that nothing has explained
     dead_letter_count: int
     market_time: Time
     replicas: list[ReplicaView]
@@ -115,6 +117,7 @@ async def read_status(context: Using, user: Viewer) -> Status:
         halted_orders = await order_lists.of_halts(session, user.agents)
         outstanding = await cancels.outstanding(session, user.agents, MAX_NOT_CANCELLED)
         compared = await reconciliations.read_all(session)
+        jumped = await jumps.unexplained(session)
         dead_letter_count = await dead_letters.count(session)
         openings = await context.openings.of(session, config.accounts)
     version = state.version() if state.halts else None
@@ -134,6 +137,7 @@ async def read_status(context: Using, user: Viewer) -> Status:
         halted_orders=halted_orders,
         not_cancelled=[order_view(order) for order in outstanding],
         reconciliations=[reconciliation_view(each) for each in compared],
+        price_jumps=[j for j in jumped if visibility.sees_account(context, user, j.account)],
         dead_letter_count=dead_letter_count,
         market_time=now,
         replicas=[ReplicaView(**dict(r), heard_halt=r.heard == version) for r in replicas],

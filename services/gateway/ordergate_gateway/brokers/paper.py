@@ -11,11 +11,15 @@ from decimal import Decimal
 from typing import Self
 
 from ordergate_contracts.messages.orders import OrderReport
+from ordergate_domain.book.entries import PAPER_BROKER
+from ordergate_domain.instruments.pricing import spec_of
 from ordergate_domain.orders.ticket import Ticket
 from ordergate_gateway.brokers.paper_matching import FillModel, match
-from ordergate_gateway.brokers.paper_prices import Prices, read_prices
+from ordergate_gateway.brokers.paper_prices import Prices, actions_due, read_prices
+from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Ledger, Transaction
-from ordergate_ledger.paper_broker import paper_book
+from ordergate_ledger.paper_broker import paper_balances, paper_book
+from ordergate_ledger.paper_broker.paper_balances import PaperPosition
 from ordergate_ledger.paper_broker.paper_book import PaperOrder
 from ordergate_market.sources.base import MarketSource
 from ordergate_runtime.lifecycle.process import Process
@@ -24,7 +28,7 @@ _NOTHING = Decimal(0)
 
 
 class PaperBroker:
-    name = "paper"
+    name = PAPER_BROKER
     poll_seconds = 0.5
     lag_seconds = 0.0
 
@@ -44,19 +48,23 @@ class PaperBroker:
     async def open(
         cls, process: Process, ledger: Ledger, market: MarketSource, account: str
     ) -> Self:
-        async with ledger.session() as session:
-            await paper_book.open_once(session, account)
+        async with ledger.transaction() as tx:
+            await accounts.lock(tx, account)
+            await paper_balances.open_once(tx, account)
         return cls(process, ledger, market, account)
 
     async def submit(self, ticket: Ticket) -> OrderReport:
-        prices = await self._prices_for(ticket.symbol)
-        is_day, hours = ticket.time_in_force == "day", prices.instrument.hours
-        ends_at = hours.next_close(prices.now) if is_day else None
+        prices, now = await self._prices_for(ticket.symbol), self._market.clock.now()
+        instrument, hours = prices.instrument, prices.instrument.hours
+        ends = [hours.next_close(now)] if ticket.time_in_force == "day" else []
+        ends += [hours.close_of(instrument.expiry)] if instrument.expiry else []
+        order = PaperOrder(ticket=ticket, placed_at=now, ends_at=min(ends, default=None))
+        if instrument.has_expired(now):
+            order = order.ended("rejected", f"{ticket.symbol} has expired")
         async with self._ledger.transaction() as tx:
             await paper_book.lock(tx, self._account)
             if first := await paper_book.find(tx, self._account, ticket.client_id):
                 return first.report()
-            order = PaperOrder(ticket=ticket, placed_at=prices.now, ends_at=ends_at)
             return (await self._match(tx, prices, order))[-1].report()
 
     async def find(self, client_id: str) -> OrderReport | None:
@@ -83,13 +91,13 @@ class PaperBroker:
         async with self._ledger.session() as session:
             for order in await paper_book.open_orders(session, self._account):
                 resting[order.ticket.symbol].append(order)
-            held = await paper_book.positions(session, self._account) if resting else {}
+            held = await paper_balances.read(session, self._account, list(resting))
         # Asked together, they share a request to a source that makes one.
-        priced = await asyncio.gather(*(self._prices(*each) for each in resting.items()))
+        priced = await asyncio.gather(*(self._prices(held[s], o) for s, o in resting.items()))
         reports = []
         for (symbol, orders), prices in zip(resting.items(), priced, strict=True):
             # Mostly nothing happens, and then nothing is locked or written.
-            if match(orders, held.get(symbol, _NOTHING), prices, self._terms)[0] != orders:
+            if match(orders, held[symbol].quantity, prices, self._terms)[0] != orders:
                 async with self._ledger.transaction() as tx:
                     await paper_book.lock(tx, self._account)
                     orders = await self._match(tx, prices)
@@ -98,7 +106,11 @@ class PaperBroker:
 
     async def positions(self) -> dict[str, Decimal]:
         async with self._ledger.session() as session:
-            return await paper_book.positions(session, self._account)
+            return await paper_balances.quantities(session, self._account)
+
+    async def cash(self) -> dict[str, Decimal]:
+        async with self._ledger.session() as session:
+            return await paper_balances.cash(session, self._account)
 
     async def aclose(self) -> None:
         """The ledger and the market source are the gateway's to close."""
@@ -106,22 +118,34 @@ class PaperBroker:
     async def _prices_for(self, symbol: str) -> Prices:
         async with self._ledger.session() as session:
             orders = await paper_book.open_orders(session, self._account, symbol)
-        return await self._prices(symbol, orders)
+            held = await paper_balances.read(session, self._account, [symbol])
+        return await self._prices(held[symbol], orders)
 
-    async def _prices(self, symbol: str, orders: Sequence[PaperOrder]) -> Prices:
+    async def _prices(self, held: PaperPosition, orders: Sequence[PaperOrder]) -> Prices:
+        """They stop short of a split or a dividend until that has been applied."""
         since = min((each.placed_at for each in orders), default=self._market.clock.now())
-        return await read_prices(self._market, self._config.current.instruments.find(symbol), since)
+        instrument = self._config.current.instruments.find(held.symbol)
+        prices = await read_prices(self._market, instrument, since)
+        if held.quantity or orders:
+            for action in await actions_due(self._market, instrument, held.actions_until or since):
+                return prices.before(action.time)
+        return prices
 
     async def _match(self, tx: Transaction, prices: Prices, *new: PaperOrder) -> list[PaperOrder]:
         account, symbol = self._account, prices.instrument.symbol
         resting = await paper_book.open_orders(tx, account, symbol)
-        position = (await paper_book.positions(tx, account)).get(symbol, _NOTHING)
-        orders, trades = match([*resting, *new], position, prices, self._terms)
+        held = (await paper_balances.read(tx, account, [symbol]))[symbol]
+        if prices.quote and held.priced_from and prices.quote.time < held.priced_from:
+            prices = replace(prices, quote=None)
+        orders, trades = match([*resting, *new], held.quantity, prices, self._terms)
         for index, order in enumerate(orders):
             if index >= len(resting) or order != resting[index]:
                 await paper_book.store(tx, account, order)
-        for trade in trades:
-            await paper_book.book_fill(
-                tx, account, symbol, trade.quantity, trade.value_usd + trade.fee_usd
-            )
+        if is_first := not held.actions_until or not (held.quantity or resting):
+            held = held.model_copy(update={"actions_until": prices.now})
+        if trades or is_first:
+            fills = [(trade.quantity, trade.price) for trade in trades]
+            fees_usd = sum((trade.fee_usd for trade in trades), _NOTHING)
+            spec = spec_of(prices.instrument)
+            await paper_balances.book_fills(tx, account, held, spec, fills, fees_usd)
         return orders

@@ -28,9 +28,8 @@ class FillModel:
 
 @dataclass(frozen=True)
 class Trade:
-    quantity: Decimal  # negative for a sale, as its value is
+    quantity: Decimal  # negative for a sale
     price: Decimal
-    value_usd: Decimal
     fee_usd: Decimal
 
 
@@ -59,7 +58,7 @@ class _Book:
         low, high = self._on_tick(price_range.low), self._on_tick(price_range.high)
         for index in self._in_turn():
             order = self.orders[index]
-            if not order.is_open or price_range.start <= (order.filled_at or order.placed_at):
+            if not order.is_open or price_range.start <= order.tried_until:
                 continue
             if order.ends_at and order.ends_at < price_range.end:
                 continue
@@ -146,10 +145,8 @@ class _Book:
         point_usd = ticket.point_value_usd
         if ticket.symbol == f"USD/{currency}":  # its own price is the exchange rate
             point_usd = point_usd * ticket.reference_price / price
-        signed = quantity if ticket.side == "buy" else -quantity
-        value_usd = signed * price * point_usd
-        fee_usd = cents(abs(value_usd) * self.terms.fee_bps * _BASIS_POINT)
-        return Trade(signed, price, cents(value_usd), fee_usd)
+        fee_usd = cents(quantity * price * point_usd * self.terms.fee_bps * _BASIS_POINT)
+        return Trade(quantity if ticket.side == "buy" else -quantity, price, fee_usd)
 
 
 def _first_price(order: PaperOrder, low: Decimal, high: Decimal) -> Decimal | None:

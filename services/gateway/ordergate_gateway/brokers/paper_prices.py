@@ -8,6 +8,7 @@ from decimal import Decimal
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_domain.instruments.instrument import Instrument
+from ordergate_importers.bars.corporate_actions import CorporateAction
 from ordergate_market.freshness import is_fresh
 from ordergate_market.sources.base import MarketSource
 from ordergate_market.sources.files.bars_folder import BarsFolder
@@ -29,6 +30,20 @@ class Prices:
     now: datetime
     quote: Quote | None  # only a fresh one
     past: list[PriceRange]  # oldest first
+
+    def before(self, time: datetime) -> "Prices":
+        return Prices(self.instrument, time, None, [each for each in self.past if each.end < time])
+
+
+async def actions_due(
+    market: MarketSource, instrument: Instrument, after: datetime | None
+) -> list[CorporateAction]:
+    """Only a folder of bars tells of splits and dividends. Broken data has none, for now."""
+    if isinstance(market, BarsFolder):
+        with suppress(BadInput):
+            actions = await market.corporate_actions(instrument)
+            return [action for action in actions if not after or action.time > after]
+    return []
 
 
 async def read_prices(market: MarketSource, instrument: Instrument, since: datetime) -> Prices:

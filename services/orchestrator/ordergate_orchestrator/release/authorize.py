@@ -181,9 +181,7 @@ class _Decision:
         run, verdict = self._run, self._check.verdict
         whole = run.verdict or verdict
         authorized = [
-            each.cut_to(order.message.quantity)
-            for each in whole.actions
-            if each.id == order.message.action_id
+            order.as_it_stands(each) for each in whole.actions if each.id == order.message.action_id
         ]
         if verdict.fingerprint != fingerprint(run.account, authorized):
             changed = "its quantity or prices now round to other terms"

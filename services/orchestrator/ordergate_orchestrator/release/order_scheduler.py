@@ -89,7 +89,11 @@ class OrderScheduler:
         async with self._ledger.session() as session:
             run = (await runs.find_all(session, [order.run_id]))[order.run_id]
             action, hedges = await _with_hedges(session, run, order.message.action_id)
-        action = action.cut_to(order.message.quantity)
+        action = order.as_it_stands(action)
+        if order.restatement and run.seen_prices:  # it may drift from what approvers saw, restated
+            run = run.model_copy(
+                update={"seen_prices": {action.target: order.message.reference_price}}
+            )
         if deleted := run.deleted_from(config):
             async with self._ledger.transaction() as tx:
                 locked = await orders.lock(tx, order.order_id)

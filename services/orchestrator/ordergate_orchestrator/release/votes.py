@@ -12,6 +12,7 @@ from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.values import iso
 from ordergate_domain.book.exposure import Book
 from ordergate_domain.orders.order import Order
+from ordergate_domain.risk.jumps import new_jumps
 from ordergate_ledger.approvals import approvals, shrinkage
 from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.approvals.shrinkage import Shrinkage
@@ -61,6 +62,9 @@ class Votes:
                 "approval_reasons": [*shrunk, *verdict.approval_reasons],
             }
             return approvals.reopen(tx, run, verdict.model_copy(update=anew), request, [])
+        if run.shown_verdict and new_jumps(run.shown_verdict.violations, verdict.violations):
+            anew = {"fingerprint": digest([verdict.fingerprint, iso(now)])}
+            return approvals.reopen(tx, run, verdict.model_copy(update=anew), request, [])
         needed = max(verdict.approvers_needed, 1)
         stands = request.status == "approved" and request.fingerprint == verdict.fingerprint
         votes = [user for user in request.votes if stands and user in self._approvers]
@@ -74,6 +78,8 @@ async def votes_for_scheduled(
 ) -> Authorization | tuple[Reason, str]:
     """Nobody is asked again, and the whole proposal's need stands however small this part is."""
     given, whole = order.message.approved_by, run.verdict or verdict
+    if untold := new_jumps(whole.violations, verdict.violations):
+        return Reason.POLICY_BLOCKED, f"it now needs an approval that it lacks: {untold[0]}"
     needed = max(whole.approvers_needed, verdict.approvers_needed, min(len(given), 1))
     votes = counted(await users.still_approvers(tx, given), needed, run.sender)
     if len(votes) >= needed:

@@ -13,6 +13,7 @@ from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.symbols import canonical
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_importers.bars.bars_file import bars_and_gaps_in
+from ordergate_importers.bars.corporate_actions import CorporateAction
 from ordergate_importers.read_options import ReadOptions
 from ordergate_importers.tables.table import read_table
 from ordergate_market.bars import ADV_SESSIONS, Bar, average_daily_volume, visible_until
@@ -79,6 +80,11 @@ class BarsFolder:
         """When the session in progress opened, and at what price."""
         history = await self._history(instrument)
         return history.opening(visible_until(self.clock, end), instrument.hours)
+
+    async def corporate_actions(self, instrument: Instrument) -> list[CorporateAction]:
+        """Those that have happened, and that the prices are not adjusted for. Oldest first."""
+        history, now = await self._history(instrument), self.clock.now()
+        return [action for action in history.actions if action.time <= now]
 
     async def intraday_bars(
         self, instrument: Instrument, step: timedelta, count: int, end: datetime | None = None

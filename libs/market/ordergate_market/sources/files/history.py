@@ -10,6 +10,7 @@ from itertools import groupby, islice
 from ordergate_contracts.errors import BadInput
 from ordergate_domain.calendar.hours import DAY, Hours
 from ordergate_importers.bars.bars_file import BarsFile, FileBar, Gap
+from ordergate_importers.bars.corporate_actions import CorporateAction
 from ordergate_market.bars import Bar, joined, session_stamp
 from ordergate_market.intraday import closed_bars
 
@@ -22,6 +23,7 @@ class History:
     days: list[tuple[datetime, Bar]]
     intraday: list[FileBar] = field(default_factory=list)
     interval: timedelta = DAY
+    actions: list[CorporateAction] = field(default_factory=list)  # each at its session's open
 
     def last_close(self, now: datetime) -> tuple[datetime, Decimal] | None:
         """Raises BadInput if the latest bar has no price: an older one must not stand in."""
@@ -88,7 +90,12 @@ def _daily(file: BarsFile, hours: Hours) -> History:
             raise BadInput(f"{file.path}: two daily bars fall in the session of {day}; remove one")
         closes.append((closed, bar.close))
         days.append((closed, _joined(day, [bar])))
-    return History(sorted(closes, key=lambda entry: entry[0]), days)
+    actions = [
+        replace(action, time=session.open)
+        for action in file.actions
+        if (session := hours.session_on(_session_date(action.time, hours)))
+    ]
+    return History(sorted(closes, key=lambda entry: entry[0]), days, actions=actions)
 
 
 def _session_date(time: datetime, hours: Hours) -> date:

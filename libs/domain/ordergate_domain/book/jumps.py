@@ -1,0 +1,45 @@
+"""A large move between two quotes of a share that is held, which may be a split nobody booked."""
+
+from datetime import timedelta
+from decimal import Decimal
+
+from ordergate_contracts.models import Model
+from ordergate_contracts.values import Number, Time, grouped
+from ordergate_domain.book.splits import Ratio, distance, likely_split
+
+# Just under the smallest usual split, of 3:2.
+_LARGE = Decimal("1.45")
+# A split that is older than this is history, unless an order or a quote is older still.
+RECENT = timedelta(days=7)
+
+
+def is_large(factor: Decimal) -> bool:
+    return distance(factor, Decimal(1)) >= _LARGE
+
+
+class Jump(Model):
+    before_usd: Number
+    after_usd: Number
+    quantity: Number  # that was held
+    # Until it has been recorded, it has neither. Both are on the market clock.
+    time: Time | None = None
+    quoted_at: Time | None = None
+
+    @property
+    def likely_split(self) -> Ratio | None:
+        return likely_split(self.before_usd / self.after_usd)
+
+    def carried(self, mark: Decimal, position: Decimal) -> Decimal:
+        """The mark without what looks like a split. Later moves count, and so do later buys."""
+        if not self.likely_split or position * self.quantity <= 0:
+            return mark
+        without = mark * self.before_usd / self.after_usd
+        return mark + (without - mark) * min(self.quantity / position, Decimal(1))
+
+    def describe(self, symbol: str) -> str:
+        before, after = (grouped(round(each, 4)) for each in (self.before_usd, self.after_usd))
+        told = f"{symbol} has jumped from ${before} to ${after} a share"
+        if not (ratio := self.likely_split):
+            return f"{told}, which fits no usual split"
+        held, left = (grouped(round(abs(self.quantity) * f, 4)) for f in (1, ratio.factor))
+        return f"{told}, which looks like a {ratio} split: {held} shares would now be {left}"

@@ -1,0 +1,57 @@
+"""The orders that need a person while a jump in a price is unexplained."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from ordergate_contracts.codes import Code
+from ordergate_contracts.config.accounts import Limits
+from ordergate_contracts.messages.actions import Action
+from ordergate_contracts.messages.violations import Violation
+from ordergate_contracts.values import usd
+from ordergate_domain.book.exposure import Book, Marks, with_holdings
+
+
+def check_jumps(
+    actions: Sequence[Action], book: Book, limits: Limits, marks: Marks
+) -> Iterator[Violation]:
+    """The book lists every holding that has jumped."""
+    jumps = {s: jump for s, each in book.holdings.items() if (jump := each.jump_at(marks.get(s)))}
+    if not jumps:
+        return
+    orders = list(with_holdings(actions, book.holdings))
+    for order, _ in orders:
+        if jump := jumps.get(order.target):
+            yield _review(jump.describe(order.target), order)
+    most = limits.max_daily_loss_usd
+    if most is None or (loss := book.daily_loss_usd(marks)) is None:
+        return
+    left_out = {s: more for s in jumps if (more := _loss_left_out_usd(book, s, marks)) > 0}
+    if loss < most <= (loss := loss + sum(left_out.values())):
+        message = (
+            f"if the jump in {', '.join(left_out)} is no split, today's loss is {usd(loss)}, "
+            f"which reaches the limit of {usd(most)}"
+        )
+        adding = (order for order, held in orders if held.opens(*order.side_and_quantity()))
+        yield from (_review(message, order) for order in adding)
+
+
+def new_jumps(before: Sequence[Violation], now: Sequence[Violation]) -> list[str]:
+    """What whoever approved an order was not told."""
+    told = {each.action_id for each in before if each.code == Code.PRICE_JUMP}
+    return [v.message for v in now if v.code == Code.PRICE_JUMP and v.action_id not in told]
+
+
+def _loss_left_out_usd(book: Book, symbol: str, marks: Marks) -> Decimal:
+    holding = book.holdings[symbol]
+    quoted_usd = marks.get(symbol) or (holding.jump.after_usd if holding.jump else 0)
+    return holding.position * (book.mark(symbol, marks) - quoted_usd)
+
+
+def _review(message: str, order: Action) -> Violation:
+    return Violation(
+        validator="account_limits",
+        code=Code.PRICE_JUMP,
+        severity="review",
+        message=message,
+        action_id=order.id,
+    )
