@@ -69,3 +69,25 @@ cases:
     recent_orders: [{symbol: AAPL, side: buy, quantity: 10, age_seconds: 10}]
     proposed_actions: [{quantity: 10}]
     expect: pass
+
+  # Options
+  - name: a written put needs its strike in cash
+    cash_usd: 100000
+    prices: {AAPL240419P00100000: 0.60}
+    proposed_actions: [{action: SELL, target: AAPL240419P00100000, quantity: 400}]
+    expect: {outcome: blocked, codes: [insufficient_cash], max_quantity: 10}
+  - name: options count toward their underlying's position
+    positions: {AAPL: 24000}
+    prices: {AAPL240419P00100000: 0.60}
+    proposed_actions: [{action: SELL, target: AAPL240419P00100000, quantity: 21}]
+    expect: {outcome: blocked, codes: [max_position], max_quantity: 20}
+  - name: shares that cover a call cannot be sold alone
+    positions: {AAPL: 2500, AAPL240419C00210000: -20}
+    prices: {AAPL240419C00210000: 4}
+    proposed_actions: [{action: SELL, quantity: 501}]
+    expect: {outcome: blocked, codes: [cover_needed], max_quantity: 500}
+  - name: but both can be closed together
+    positions: {AAPL: 2500, AAPL240419C00210000: -20}
+    prices: {AAPL240419C00210000: 4}
+    proposed_actions: [{action: CLOSE}, {action: CLOSE, target: AAPL240419C00210000}]
+    expect: pass

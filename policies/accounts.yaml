@@ -3,7 +3,8 @@ default:
   positions: {SPY: 2000}
   carried_at_usd: {SPY: 700} # what a share counts as toward the limits while it has no price
   fills: reported # or assumed, for an OMS that sends no reports
-  guardrails: [trading_equity, trading_fx, trading_crypto] # these apply whatever an agent lists
+  # These apply whatever an agent lists.
+  guardrails: [trading_equity, trading_fx, trading_crypto, trading_options, trading_futures]
   timezone: America/New_York # the daily limits start afresh at its midnight
   limits: # shared by every agent that trades the account; leave one out to drop it
     max_position_usd: 5000000
@@ -17,7 +18,7 @@ default:
 
 paper: # chat trades here. Only the bundled paper broker sees its orders.
   cash_usd: 5000000
-  guardrails: [trading_equity, trading_fx, trading_crypto]
+  guardrails: [trading_equity, trading_fx, trading_crypto, trading_options, trading_futures]
   limits: # shared by everyone who chats
     max_gross_usd: 10000000
     max_daily_notional_usd: 10000000

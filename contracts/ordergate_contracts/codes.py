@@ -121,6 +121,16 @@ class Code(StrEnum):
         "working orders.",
         "Cut it to `max_quantity`, or use `BUY` or `SELL` to open a position.",
     )
+    COVER_NEEDED = (
+        "cover_needed",
+        "The order sells shares, or a bought option, that cover a written option.",
+        "Buy the written option back first, or at the market in the same proposal.",
+    )
+    UNCOVERED_CALL = (
+        "uncovered_call",
+        "The order writes calls that nothing covers, so a person must approve it.",
+        "Cut it to `max_quantity`, or buy the cover and wait for its fill.",
+    )
     INSUFFICIENT_CASH = (
         "insufficient_cash",
         "The order needs more cash than is free.",

@@ -72,13 +72,13 @@ def places(report):
 
 def test_the_shipped_folder_lints_clean_and_passes_its_cases(ordergate):
     assert ordergate("policy lint --json") == {"errors": 0, "warnings": 0, "items": []}
-    assert len({item["file"] for item in ordergate("policy test --json")["items"]}) == 5
+    assert len({item["file"] for item in ordergate("policy test --json")["items"]}) == 7
 
 
 def test_a_broken_case_file_never_stops_the_services():
     EQUITY_CASES.write_text("cases: [")
 
-    assert len(load_config(Path()).policies) == 4
+    assert len(load_config(Path()).policies) == 6
 
 
 def test_lint_lists_every_error_once_with_its_line(ordergate):
@@ -89,7 +89,7 @@ def test_lint_lists_every_error_once_with_its_line(ordergate):
         edit("trading_equity", "two_approvers_above_usd: 750000", "two_approvers_above_usd: -1"),
         edit("trading_fx", "name: trading_fx", "name: fx"),
         edit("trading_crypto", "applies_to", "\tapplies_to"),
-        edit("accounts", "trading_crypto]", "trading_krypto]"),
+        edit("accounts", "trading_crypto,", "trading_krypto,"),
         edit("accounts", "max_gross_usd: 10000000", "max_gross_usd: 10M"),
         edit("accounts", "America/New_York", "New York"),
         edit("instruments", "{tick: 0.01}", "{tick: 0}"),

@@ -19,6 +19,7 @@ from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import blocking
 from ordergate_contracts.values import plain
 from ordergate_domain.book.exposure import Book, Holding, RecentOrder
+from ordergate_domain.instruments.instrument import Instruments
 from ordergate_guardrails.engine import Engine
 from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.registry import Agent
@@ -54,9 +55,12 @@ def judge_cases(cases: Iterable[LocatedCase], config: Config) -> Iterator[CaseRe
     gates: dict[tuple[object, ...], tuple[Config, Engine]] = {}
     for located in cases:
         case = located.case
-        key = (case.agent, located.subject, case.account, case.risk_threshold_for_hitl)
+        declared = tuple(case.instruments.items())
+        key = (case.agent, located.subject, case.account, case.risk_threshold_for_hitl, declared)
         if key not in gates:
             in_force = without_output_schemas(config) if case.agent else _isolated(located, config)
+            instruments = Instruments({**config.instruments.definitions, **case.instruments})
+            in_force = replace(in_force, instruments=instruments)
             gates[key] = in_force, Engine(in_force)
         verdict = _judge(case, *gates[key])
         yield CaseResult(located, verdict, list(_mismatches(case.expect, verdict)))

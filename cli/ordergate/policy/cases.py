@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, StrictInt, model_validator
 from ordergate.policy.folder import ACCOUNTS
 from ordergate_contracts.codes import Code
 from ordergate_contracts.config.accounts import Positions, by_symbol
+from ordergate_contracts.config.instruments import InstrumentDefinition
 from ordergate_contracts.errors import BadInput, quoted, suggest
 from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
@@ -19,7 +20,7 @@ from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.yaml_file import YamlFile, read_yaml
 
 _AMPLE_CASH_USD = Decimal("1e14")
-_MERGED = ("prices", "adv", "action_defaults")
+_MERGED = ("instruments", "prices", "adv", "action_defaults")
 
 
 def _known_code(name: str) -> str:
@@ -57,6 +58,8 @@ class CaseContext(StrictModel):
     account: Name = "default"
     risk_threshold_for_hitl: StrictInt = Field(3, ge=1, le=5)
     market_time: Time | None = None
+    # Beside those of instruments.yaml, and in their place.
+    instruments: Annotated[dict[str, InstrumentDefinition], AfterValidator(by_symbol)] = {}
     prices: _BySymbol = {}
     adv: _BySymbol = {}
     seen_prices: _BySymbol = {}  # what approvers were shown, for the check after approval

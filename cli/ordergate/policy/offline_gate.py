@@ -46,7 +46,11 @@ class OfflineGate:
             account=agent.active.account,
             cash_usd=account.cash_usd,
             holdings={
-                symbol: Holding(position=held, carried_at_usd=account.carried_at_usd.get(symbol))
+                symbol: Holding(
+                    position=held,
+                    carried_at_usd=account.carried_at_usd.get(symbol),
+                    is_unmarked=True,
+                )
                 for symbol, held in positions.items()
             },
         )

@@ -12,6 +12,7 @@ from ordergate_contracts.messages.violations import Violation, blocking, decisiv
 from ordergate_contracts.models import Model
 from ordergate_contracts.states import RunStatus
 from ordergate_contracts.values import Number, Time
+from ordergate_domain.instruments.derivatives import with_terms
 from ordergate_domain.risk.limits import check_limits
 from ordergate_domain.risk.order_rate import check_rate
 from ordergate_guardrails.engine import Engine
@@ -86,7 +87,8 @@ class Replay:
                 # Once a person has been asked, one approval is needed whatever a later check says.
                 least = min(index, 1)
             was = _judged(check, check.verdict, least)
-            now = _judged(check, self._engine.judge(proposal), least)
+            verdict = self._engine.judge(proposal)
+            now = _judged(self._with_terms(check, verdict), verdict, least)
             # A scheduled order has the approvals that its whole proposal needed.
             least = least if check.order_id else was.result.approvers
             if why := _why(was, now):
@@ -96,6 +98,17 @@ class Replay:
                 changes.append(_change(run, step, was.result, now.result, why, value_usd))
         # Another outcome would have ended the run there, whereas another approver only delays it.
         return min(changes, key=lambda c: c.was.outcome == c.would_be.outcome, default=None)
+
+    def _with_terms(self, check: Check, verdict: Verdict) -> Check:
+        """The book that release saw, as the candidate's instruments describe it."""
+        if not (refusal := check.release_refusal):
+            return check
+        asked, traded = check.proposal, (a.target for a in verdict.actions if a.makes_order)
+        instruments = self._config.instruments
+        book = with_terms(refusal.book, instruments, asked.quotes, asked.market_time, traded)
+        return check.model_copy(
+            update={"release_refusal": refusal.model_copy(update={"book": book})}
+        )
 
     def _version(self, run: CheckedRun) -> str:
         agent = self._config.agent(run.agent)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, StrictBool, field_validator
 
 from ordergate_contracts.json_text import digest
 from ordergate_contracts.messages.violations import Severity
@@ -21,6 +21,7 @@ class ApprovalRules(StrictModel):
     always_above_usd: NotNegative | None = None
     two_approvers_above_usd: NotNegative | None = None
     risk_floor_above_usd: dict[Annotated[int, Field(ge=1, le=5)], NotNegative] = {}
+    uncovered_calls: StrictBool = True  # writing one needs a person, however small it is
 
 
 class PolicyDefinition(StrictModel):

@@ -71,7 +71,11 @@ class Action(Model):
     reduce_only: bool = False
     description: str | None = None
     stated_notional_usd: Number | None = None  # the author's figure
-    notional_usd: Number | None = None  # ours
+    notional_usd: Number | None = None  # ours: what it counts as toward caps and approval
+    # Of an order that writes options: what they add to the account's obligations, which takes the
+    # place of their premium in `notional_usd`, and how many of them have no cover.
+    obligation_usd: Number | None = None
+    uncovered_quantity: Number | None = None
     asset_class: AssetClass | None = None
     exchange: str | None = None
     related: list[str] = []  # the other names that it is restricted or halted with
@@ -108,6 +112,12 @@ class Action(Model):
         return {
             key: terms[key] for key in ProposedAction.model_fields if terms.get(key) is not None
         }
+
+    def opening_usd(self, opening: Decimal) -> Decimal:
+        """The new exposure of the part of it that opens a position."""
+        if self.obligation_usd is not None:
+            return self.obligation_usd if opening else opening
+        return opening * (self.unit_value_usd or 0)
 
     def whole_lots(self, quantity: Decimal) -> Decimal:
         return to_step(quantity, self.lot, ROUND_DOWN) if self.lot else quantity

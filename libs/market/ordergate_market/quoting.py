@@ -28,7 +28,7 @@ async def quotes_for(
 async def quotes_of(
     symbols: Iterable[str], instruments: Instruments, source: MarketSource
 ) -> dict[str, Quote]:
-    """Quotes, by symbol, for these symbols and their exchange rates.
+    """Quotes, by symbol, for these symbols, options' underlyings, and their exchange rates.
 
     A symbol with no price is left out; `source.problems()` says why if its data is broken.
     Read the market clock after this call, as a quote dated later than it is never fresh.
@@ -83,7 +83,11 @@ async def _quote(source: MarketSource, instrument: Instrument) -> Quote | None:
 
 def _needed(symbols: Iterable[str], instruments: Instruments) -> list[Instrument]:
     needed: dict[str, Instrument] = {}
-    for instrument in map(instruments.find, sorted(symbols)):
+    named = [instruments.find(symbol) for symbol in sorted(symbols)]
+    underlyings = [
+        instruments.find(each.underlying) for each in named if each.underlying and each.right
+    ]
+    for instrument in (*named, *underlyings):
         needed[instrument.symbol] = instrument
         for pair in conversion_pairs(instrument):
             with suppress(BadInput):  # a declared currency that no pair is known for

@@ -8,7 +8,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,12 +17,14 @@ from ordergate_contracts.messages.actions import MAX_ACTIONS
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.values import cents
 from ordergate_domain.book.exposure import Book
+from ordergate_domain.instruments.derivatives import with_terms
 from ordergate_domain.instruments.pricing import marks_from, rate_symbols
 from ordergate_ledger.book import accounts, days, valuations
 from ordergate_ledger.book.accounts import AccountSnapshot, HoldingFilter
 from ordergate_ledger.db.database import Ledger
 from ordergate_market.quoting import among, quotes_of, targets_of, trades_everything
 from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.cover import with_stops
 from ordergate_portfolio.valuation import Valuation
 from ordergate_runtime.config.loading import Config
 
@@ -70,7 +72,9 @@ class Books:
         if self._was_split(valuation, read):
             return await self.whole(config, account)
         quotes = read.usable(await quotes_of(read.holdings, config.instruments, self._market))
-        return Snapshot(valuation.with_all(part, read), valuation.quotes | quotes, valuation)
+        quotes, now = valuation.quotes | quotes, self._market.clock.now()
+        book = valuation.with_all(part, with_terms(read, config.instruments, quotes, now))
+        return Snapshot(await self._with_stops(book), quotes, valuation)
 
     async def for_proposals(
         self, config: Config, account: str, proposals: Sequence[list[Any]], due_run_id: str = ""
@@ -87,18 +91,29 @@ class Books:
         traded = set[str]().union(*targets)
         valuation, is_new = await self._valuation(config, account)
         book, listed = valuation.book, {*traded, *valuation.doubtful}
+        quotes, now = await quotes_of(listed, instruments, self._market), self._market.clock.now()
         if due_run_id or not is_new:
             part = valuation.part(listed, due_run_id)
-            book = valuation.with_totals(part, await self._read(config, account, part))
+            book = valuation.with_totals(part, await self._read(config, account, part), quotes, now)
             if self._was_split(valuation, book):
                 return await self.for_proposals(config, account, proposals, due_run_id)
-        book = book.narrowed(listed, valuation.marks)
-        quotes = book.usable(await quotes_of(listed, instruments, self._market))
-        marks = marks_from(quotes, instruments)
-        return [
-            Snapshot(book.narrowed(symbols, marks), among(quotes, symbols, instruments), valuation)
-            for symbols in ({*each, *valuation.doubtful} for each in targets)
-        ]
+        else:
+            book = with_terms(book, instruments, valuation.quotes | quotes, now, traded)
+        book = (await self._with_stops(book)).narrowed(listed, valuation.marks)
+        quotes |= await quotes_of(book.holdings.keys() - listed, instruments, self._market)
+        quotes = book.usable(quotes)
+        marks, snapshots = marks_from(quotes, instruments), []
+        for symbols in ({*each, *valuation.doubtful} for each in targets):
+            its_book = book.narrowed(symbols, marks)
+            its_quotes = among(quotes, {*symbols, *its_book.holdings}, instruments)
+            snapshots.append(Snapshot(its_book, its_quotes, valuation))
+        return snapshots
+
+    async def _with_stops(self, book: Book) -> Book:
+        if not book.has_options:
+            return book
+        async with self._ledger.session() as session:
+            return await with_stops(session, book)
 
     def _was_split(self, valuation: Valuation, read: Book) -> bool:
         """If so, the valuation's prices no longer serve."""
@@ -151,6 +166,8 @@ class Books:
             priced_from, whole = whole.book.priced_from, await read()
             if whole.book.priced_from != priced_from:
                 return await self._value(config, account)
+        book = await self._with_stops(with_terms(whole.book, instruments, quotes, clock.now()))
+        whole = replace(whole, book=book)
         work = partial(Valuation.of, whole, quotes, marks, instruments, clock.now())
         is_large = len(whole.book.holdings) > _MOST_ON_THE_LOOP
         valuation = await asyncio.to_thread(work) if is_large else work()

@@ -7,6 +7,7 @@ from typing import Any
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.subjects import Subject
 from ordergate_domain.book.exposure import Book, with_holdings
+from ordergate_domain.risk.obligations import with_less_cover
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_ledger.runs.runs import Run
 from ordergate_market.quoting import targets_of
@@ -38,11 +39,14 @@ class Check:
         return {*self.proposal.book.holdings, *(action.target for action in self.verdict.actions)}
 
     def fits(self, book: Book) -> bool:
-        """Whether each order that was judged as one that reduces a position still does.
+        """Whether each order that was judged as one that reduces, or as covered, still is.
 
         No verdict outlasts a split.
         """
         if book.priced_from != self.proposal.book.priced_from:
+            return False
+        verdict = self.verdict
+        if with_less_cover(verdict.actions, self.proposal.book.holdings, book, verdict.marks):
             return False
         judged, now = (
             with_holdings(self.verdict.actions, each.holdings)

@@ -1,5 +1,6 @@
 """A whole account at one moment's prices, which a read of what has changed brings up to date."""
 
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -9,6 +10,7 @@ from itertools import islice
 
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_domain.book.exposure import Book, Marks, Totals
+from ordergate_domain.instruments.derivatives import with_terms
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import conversion_pairs
 from ordergate_ledger.book.accounts import AccountSnapshot, HoldingFilter
@@ -31,6 +33,8 @@ class Valuation:
     # For a verdict to name: a few of those with no price or an old one, and all that have jumped.
     doubtful: list[str]
     largest: list[str]  # whose prices tell whether it still serves
+    options: dict[str, list[str]]  # by underlying
+    instruments: Instruments
 
     @classmethod
     def of(
@@ -45,9 +49,11 @@ class Valuation:
         unpriced = sorted(book.unpriced(marks), key=lambda each: book.holdings[each].position > 0)
         stale = islice(stale_holdings(book, quotes, instruments, now), _MOST_DOUBTFUL)
         jumped = [s for s, each in book.holdings.items() if each.jump_at(marks.get(s))]
-        sizes = {
-            s: abs(each.position * marks[s]) for s, each in book.holdings.items() if s in marks
-        }
+        sizes = {s: abs(h.position * marks[s]) for s, h in book.holdings.items() if s in marks}
+        options = defaultdict(list)
+        for symbol, holding in book.holdings.items():
+            if holding.option:
+                options[holding.option.underlying].append(symbol)
         return cls(
             whole.day,
             whole.revision,
@@ -58,6 +64,8 @@ class Valuation:
             [symbol for symbol, holding in book.holdings.items() if holding.is_working],
             [*list(dict.fromkeys([*unpriced, *stale]))[:_MOST_DOUBTFUL], *jumped],
             nlargest(_MOST_WATCHED, sizes, key=sizes.__getitem__),
+            dict(options),
+            instruments,
         )
 
     def has_moved(self, marks: Marks) -> bool:
@@ -73,15 +81,28 @@ class Valuation:
         """What to read, to judge orders in these symbols."""
         return HoldingFilter(self.day, {*symbols, *self.working}, self.revision, due_run_id)
 
-    def with_totals(self, part: HoldingFilter, read: Book) -> Book:
-        """The holdings that were read, and the totals of all the others."""
+    def with_totals(
+        self, part: HoldingFilter, read: Book, quotes: dict[str, Quote], now: datetime
+    ) -> Book:
+        """The holdings that were read, and the totals of all the others.
+
+        An underlying and its options count together, so all are listed if one is. Those that were
+        not read have not changed, or they would have been.
+        """
         known = {*part.symbols, *read.holdings}
-        return read.model_copy(
-            update={
-                "holdings": {name: each for name, each in read.holdings.items() if each.is_open},
-                "others": self.totals - self.book.totals(known, self.marks),
-            }
-        )
+        underlyings = {self._underlying(symbol) for symbol in known}
+        related = underlyings.union(*(self.options.get(each, ()) for each in underlyings))
+        holdings = {s: self.book.holdings[s] for s in related - known if s in self.book.holdings}
+        holdings |= {name: each for name, each in read.holdings.items() if each.is_open}
+        others = self.totals - self.book.totals(known | related, self.marks)
+        book = read.model_copy(update={"holdings": holdings, "others": others})
+        return with_terms(book, self.instruments, ChainMap(quotes, self.quotes), now, part.symbols)
+
+    def _underlying(self, symbol: str) -> str:
+        instrument = self.instruments.find(symbol)
+        if instrument.right and instrument.underlying:
+            return self.instruments.find(instrument.underlying).symbol
+        return symbol
 
     def with_all(self, part: HoldingFilter, read: Book) -> Book:
         """The holdings that were read, and each of the others."""

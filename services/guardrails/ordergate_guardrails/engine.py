@@ -15,6 +15,7 @@ from ordergate_contracts.messages.tool_results import Cleared, Unscreened
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import Masked, Violation
 from ordergate_domain.book.exposure import Marks
+from ordergate_domain.instruments.derivatives import with_terms
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_domain.instruments.pricing import marks_from
 from ordergate_domain.risk.jumps import check_jumps
@@ -30,6 +31,7 @@ from ordergate_guardrails.tool_results import screen_tool_result
 from ordergate_guardrails.validators.base import Input, Output
 from ordergate_guardrails.valuation import Market, Unpriced
 from ordergate_guardrails.verdicts import conclude, distinct
+from ordergate_guardrails.written_options import measured, uncovered_calls
 from ordergate_runtime.config.loading import Config
 from ordergate_runtime.config.schema_checks import may_be_slow
 
@@ -99,6 +101,11 @@ class Engine:
         try:
             resolution = resolve_sliced(proposal.actions, _slices(proposal), proposal.book, market)
             marks = marks_from(proposal.quotes, self._config.instruments)
+            traded = (order.action.target for order in resolution.orders)
+            book = with_terms(proposal.book, market.instruments, market.quotes, market.time, traded)
+            if book is not proposal.book:
+                proposal = proposal.model_copy(update={"book": book})
+                resolution = measured(resolution, book, marks, market)
         except Exception as error:
             resolution, marks = Resolution(violations=[crash("valuation", error)]), {}
         violations += resolution.violations
@@ -116,6 +123,7 @@ class Engine:
             for policy in policies
             if any(policy.covers(order.instrument.asset_class) for order in resolution.orders)
         ]
+        violations += uncovered_calls(resolution.orders, proposal.book, rules)
         violations = distinct([*_of_signal(proposal, resolution), *violations])
         violations = with_advice(violations, resolution.actions)
         policy_hash = self._hash(policies, limits)

@@ -22,6 +22,7 @@ from ordergate_contracts.messages.actions import (
 from ordergate_contracts.messages.terms import OrderTerms, Side
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import cents, iso, plain
+from ordergate_domain.book.cover import Step
 from ordergate_domain.book.exposure import Book, Holding
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_guardrails.valuation import Market, Price, Unpriced
@@ -39,6 +40,7 @@ class Order:
     price: Price | None
     only_reduces: bool
     reducible: Decimal  # of the position, after the orders before it
+    steps: Sequence[Step] = ()  # what its units count as, if it writes options
 
 
 @dataclass
@@ -208,7 +210,7 @@ class _Resolver:
         # A SELL that is judged again, once its position has gone, would be a short.
         proposed = proposed.model_copy(update={"reduce_only": True})
         closing = {}
-        for symbol, holding in sorted(self._holdings.items()):
+        for symbol, holding in sorted(self._holdings.items(), key=self._closing_turn):
             side = _closing_side(holding)
             if wanted in (None, side) and (quantity := holding.reducible(side)):
                 action_id = f"{proposed.id}.{symbol}"
@@ -236,6 +238,12 @@ class _Resolver:
             return str(error)
         return None
 
+    def _closing_turn(self, held: tuple[str, Holding]) -> tuple[bool, str]:
+        """Written options are bought back before their cover is sold."""
+        symbol, holding = held
+        is_written = holding.position < 0 and self._market.instruments.find(symbol).right
+        return not is_written, symbol
+
     def _order(self, proposed: ProposedAction) -> Order:
         instrument = self._instrument(proposed.target)
         require_within_reach(proposed.not_before, self._market, "not_before")
@@ -248,6 +256,10 @@ class _Resolver:
         is_exit = 0 < wanted <= holding.reducible(side)
         price = self._price(proposed, instrument, limit_price, is_exit=is_exit)
         quantity = self._quantity(proposed, instrument, price, holding.reducible(side))
+        writes = instrument.right and side == "sell" and quantity and holding.opens(side, quantity)
+        if writes and not proposed.quantity:
+            cause = "is required to write an option, as notional_usd may be premium or obligation"
+            raise BadInput(cause, ("quantity",))
         action = _action(
             proposed,
             target=instrument.symbol,

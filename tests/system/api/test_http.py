@@ -101,7 +101,7 @@ async def test_agents_and_policies_can_be_read(gate):
     assert (await gate.get("/agents/external/versions"))["items"][0]["active"] is True
     assert (await gate.get("/policies/trading_fx"))["applies_to"] == ["fx"]
     assert len((await gate.get("/agents"))["items"]) == 6
-    assert len((await gate.get("/policies"))["items"]) == 4
+    assert len((await gate.get("/policies"))["items"]) == 6
 
 
 async def test_a_deleted_consumer_fails_readiness_until_it_is_made_again(gate):

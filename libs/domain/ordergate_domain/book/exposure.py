@@ -1,7 +1,8 @@
 """An account's positions and working orders, and what they are worth."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from decimal import Decimal, localcontext
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from decimal import Context, Decimal, localcontext
 from typing import Any
 
 from pydantic import model_validator
@@ -10,15 +11,16 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.terms import PositionEffect, Side
 from ordergate_contracts.models import Model
+from ordergate_contracts.symbols import Right
 from ordergate_contracts.values import Number, Time, cents, to_decimal
+from ordergate_domain.book.cover import EXACT_DIGITS, Cover, Option, shared_out
 from ordergate_domain.book.jumps import Jump, is_large
 
 # Dollars for one unit of each symbol, at its latest price.
 Marks = Mapping[str, Decimal]
 
 _NOTHING = Decimal(0)
-# Digits enough that no sum is rounded, so a holding can be taken out of it without a trace.
-_EXACT = 100
+_SIGNIFICANT = Context(prec=24)
 
 
 class Cost(Model):
@@ -49,6 +51,11 @@ class Holding(Model):
     is_unmarked: bool = False  # no price of it has been recorded, so it has made no P&L yet
     quoted_usd: Number | None = None  # of a share: its last quote, or the one before its jump
     jump: Jump | None = None  # one that has been recorded, and not explained
+    # The ledger does not know these three. `with_terms` adds them.
+    option: Option | None = None
+    lacks_terms: bool = False  # it is an option whose strike cannot be told in dollars
+    margin_usd: Number | None = None  # for one contract of a future
+    stopped: Number = _NOTHING  # what protective stops may sell; read only where there are options
 
     @property
     def is_working(self) -> bool:
@@ -57,6 +64,20 @@ class Holding(Model):
     @property
     def is_open(self) -> bool:
         return bool(self.position) or self.is_working
+
+    @property
+    def cover(self) -> Decimal:
+        """The part of a long position that no order can take away."""
+        return max(self.position - self.working_sells - self.stopped, _NOTHING)
+
+    @property
+    def written(self) -> Decimal:
+        """How short it gets if its working sells fill and its buys do not."""
+        return max(self.working_sells - self.position, _NOTHING)
+
+    @property
+    def is_unmeasured(self) -> bool:
+        return self.lacks_terms and bool(self.written)
 
     @property
     def carried_usd(self) -> Decimal:
@@ -107,15 +128,30 @@ class Holding(Model):
         return max(opening * mark, at_release - self.against(side) * mark)
 
     def exposure_usd(self, side: Side, mark: Decimal) -> Decimal:
-        """How long, or how short, it gets if the orders on this side fill and no others do."""
+        """How long, or how short, it gets if the orders on this side fill and no others do.
+
+        For an option, it is the premium of what is bought. The book adds what is written.
+        """
+        if self.option:
+            side = "buy"
         held = max(self.position if side == "buy" else -self.position, _NOTHING)
         return held * mark + self.opening_usd(side, mark)
 
     def committed_usd(self, mark: Decimal) -> Decimal:
         """Cash that is spoken for. Nothing is leveraged, so a short needs cash as a buy does."""
+        if self.option:
+            return self.opening_usd("buy", mark)
+        if self.is_future:
+            return self._margin_usd(mark) + max(-self.value_usd(mark), _NOTHING)
         # Once for its proceeds, which are in the balance but not ours, and once as collateral.
         short_usd = 2 * self.against("buy") * mark
         return self.opening_usd("buy", mark) + self.opening_usd("sell", mark) + short_usd
+
+    def _margin_usd(self, mark: Decimal) -> Decimal:
+        if self.margin_usd is None:
+            return self.exposure_usd("buy", mark) + self.exposure_usd("sell", mark)
+        longest = max(self.position + self.working_buys, _NOTHING)
+        return (longest + self.written) * self.margin_usd
 
 
 class RecentOrder(Model):
@@ -144,7 +180,8 @@ class Totals(Model):
         return self._moved(other, -1)
 
     def _moved(self, other: "Totals", sign: int) -> "Totals":
-        with localcontext(prec=_EXACT):
+        # No sum is rounded, so a holding can be taken out of one without a trace.
+        with localcontext(prec=EXACT_DIGITS):
             sums = {name: figure + sign * getattr(other, name) for name, figure in self}
         return self.model_copy(update=sums)
 
@@ -209,10 +246,67 @@ class Book(Model):
         held = (symbol for symbol, holding in self.holdings.items() if holding.position)
         return [symbol for symbol in held if not self.mark(symbol, marks)]
 
+    @property
+    def has_options(self) -> bool:
+        return any(holding.option for holding in self.holdings.values())
+
+    def underlying(self, symbol: str) -> str:
+        """The symbol itself, unless it is an option."""
+        holding = self.holdings.get(symbol)
+        return holding.option.underlying if holding and holding.option else symbol
+
+    def cover_key(self, symbol: str) -> tuple[str, Right]:
+        """The options that a symbol could cover. A share covers its calls."""
+        holding = self.holdings.get(symbol)
+        option = holding.option if holding else None
+        return (option.underlying, option.right) if option else (symbol, "call")
+
+    def uncovered_usd(self, symbol: str, marks: Marks) -> Decimal:
+        """What a written option obliges with no cover, for each unit of its underlying."""
+        held = self.holdings[symbol]
+        assert held.option
+        if held.option.right == "put":
+            return held.option.strike_usd
+        if mark := self.mark(held.option.underlying, marks):
+            return mark
+        # An underlying with no price is worth at most the call's strike and its premium.
+        most = held.option.strike_usd * held.option.delivers + self.mark(symbol, marks)
+        at_release = held.working_sells_usd / held.working_sells if held.working_sells else _NOTHING
+        return _SIGNIFICANT.divide(max(most, at_release), held.option.delivers)
+
+    def cover(self, underlying: str, right: Right, symbols: Iterable[str], marks: Marks) -> Cover:
+        """How these options, which are all its calls or all its puts, are covered."""
+        held: list[tuple[str, Option | None, Decimal]] = []
+        written = []
+        for symbol in sorted(symbols, reverse=True):  # the latest first, which have least choice
+            each = self.holdings[symbol]
+            if (option := each.option) and each.cover:
+                held.append((symbol, option, each.cover * option.delivers))
+            elif option and each.written:
+                units = each.written * option.delivers
+                written.append((symbol, option, self.uncovered_usd(symbol, marks), units))
+        if right == "call" and (shares := self.holdings.get(underlying)) and not shares.option:
+            held.append((underlying, None, shares.cover))
+        return shared_out(tuple(held), tuple(written))
+
+    def obligations_usd(self, symbols: Iterable[str], marks: Marks) -> dict[str, Decimal]:
+        """Of each written option among these."""
+        options = defaultdict(list)
+        for symbol in symbols:
+            if (held := self.holdings.get(symbol)) and held.option:
+                options[self.cover_key(symbol)].append(symbol)
+        obligations: dict[str, Decimal] = defaultdict(Decimal)
+        for key, alike in options.items():
+            for symbol, usd in self.cover(*key, alike, marks).obligations_usd():
+                obligations[symbol] += usd
+        return obligations
+
     def totals(self, symbols: Collection[str], marks: Marks) -> Totals:
-        value = unmarked = gross = committed = _NOTHING
+        """An underlying and its options must all be among the symbols, or none of them."""
+        value = unmarked = _NOTHING
         positions = unpriced = unpriced_shorts = 0
-        with localcontext(prec=_EXACT):
+        with localcontext(prec=EXACT_DIGITS):
+            gross = committed = sum(self.obligations_usd(symbols, marks).values(), _NOTHING)
             for symbol in symbols:
                 mark = self.mark(symbol, marks)
                 if held := self.holdings.get(symbol):
@@ -222,7 +316,7 @@ class Book(Model):
                     committed += held.committed_usd(mark)
                     positions += held.position != 0
                     unpriced += held.position != 0 and not mark
-                    unpriced_shorts += held.position < 0 and not mark
+                    unpriced_shorts += (held.position < 0 and not mark) or held.is_unmeasured
         return Totals(
             value_usd=value,
             unmarked_value_usd=unmarked,
@@ -238,8 +332,13 @@ class Book(Model):
         return self.others + self.totals(self.holdings, marks)
 
     def narrowed(self, symbols: Collection[str], marks: Marks) -> "Book":
-        """The same account, with only these symbols listed. The rest are summed at `marks`."""
-        if not (left_out := set(self.holdings).difference(symbols)):
+        """The same account, with only these symbols listed. The rest are summed at `marks`.
+
+        An underlying and its options are listed together.
+        """
+        kept = set(map(self.underlying, symbols))
+        left_out = set(self.holdings).difference(symbols)
+        if not (left_out := {each for each in left_out if self.underlying(each) not in kept}):
             return self
         return self.model_copy(
             update={
@@ -273,7 +372,7 @@ class Book(Model):
             holding = holdings.get(action.target, before)
             worth = {key: getattr(holding, key) + quantity * unit_usd}
             holdings[action.target] = holding.with_order(side, quantity).model_copy(update=worth)
-            daily_usd += before.opens(side, quantity) * unit_usd
+            daily_usd += action.opening_usd(before.opens(side, quantity))
             count += not action.not_before
         return self.model_copy(
             update={
@@ -313,13 +412,23 @@ class Book(Model):
 
     def exposures_usd(self, marks: Marks) -> dict[str, dict[Side, Decimal]]:
         """Each symbol's long and short case. Its exposure is the worse: orders never net."""
-        return {
+        exposures: dict[str, dict[Side, Decimal]] = {
             symbol: {
                 "buy": holding.exposure_usd("buy", self.mark(symbol, marks)),
                 "sell": holding.exposure_usd("sell", self.mark(symbol, marks)),
             }
             for symbol, holding in self.holdings.items()
         }
+        for symbol, usd in self.obligations_usd(self.holdings, marks).items():
+            exposures[symbol] = {side: each + usd for side, each in exposures[symbol].items()}
+        return exposures
+
+    def by_underlying(self, exposures: Mapping[str, Mapping[Side, Decimal]]) -> dict[str, Decimal]:
+        """What the position limit applies to: a symbol's exposure, with that of its options."""
+        positions: dict[str, Decimal] = defaultdict(Decimal)
+        for symbol, cases in exposures.items():
+            positions[self.underlying(symbol)] += max(cases.values())
+        return positions
 
 
 def with_holdings(

@@ -12,10 +12,13 @@ from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, cents, plain, usd
+from ordergate_domain.book.cover import Step
 from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
 from ordergate_domain.risk.largest_size import max_quantities, with_advice
+from ordergate_domain.risk.obligations import Obligations, quantity_within, total_usd, uncovering
 
 _NOTHING = Decimal(0)
+_SIDES: tuple[Side, ...] = ("buy", "sell")
 _AFTER_OTHERS = ", after the actions before it,"
 
 
@@ -36,6 +39,7 @@ def over_limits(
     """An order that other checks have `found` too large takes only the room that they leave it."""
     orders = list(with_holdings(actions, book.holdings))
     violations = list(_not_reducing(orders, book))
+    violations += _uncovering(actions, book, marks)
     violations += _duplicates([order for order, _ in orders], book, limits)
     if any(holding.effect(*order.side_and_quantity()) != "close" for order, holding in orders):
         violations += _unpriced(book, limits, marks)
@@ -72,6 +76,21 @@ def _not_reducing(orders: list[tuple[Action, Holding]], book: Book) -> Iterator[
             )
 
 
+def _uncovering(actions: Sequence[Action], book: Book, marks: Marks) -> Iterator[Violation]:
+    for order, most in uncovering(actions, book, marks):
+        quantity, key = order.side_and_quantity()[1], book.cover_key(order.target)
+        message = (
+            f"selling {quantity.normalize():,f} {order.target} would take away the cover of "
+            f"written {key[0]} {key[1]}s; buy them back first, "
+            "or at the market in the same proposal"
+        )
+        if stopped := book.holdings[order.target].stopped:
+            message += f", or cancel the stop that may sell another {plain(stopped)}"
+        yield _refusal(
+            Code.COVER_NEEDED, message, order, observed=quantity, limit=most, max_quantity=most
+        )
+
+
 def _duplicates(orders: list[Action], book: Book, limits: Limits) -> Iterator[Violation]:
     window = limits.duplicate_window_seconds or 0
     recent = {(o.symbol, o.side, o.quantity) for o in book.recent_orders if o.age_seconds < window}
@@ -94,7 +113,14 @@ def _unpriced(book: Book, limits: Limits, marks: Marks) -> Iterator[Violation]:
                 "give it one, or list it under carried_at_usd in accounts.yaml"
             )
             yield _refusal(Code.NO_PRICE, message, None)
-    if count := book.others.unpriced if needs_all else book.others.unpriced_shorts:
+    for symbol, holding in book.holdings.items():
+        if holding.is_unmeasured and book.mark(symbol, marks):
+            message = (
+                f"the account has written {symbol}, and what that obliges cannot be told; "
+                "it needs its terms in instruments.yaml, and a rate for its currency"
+            )
+            yield _refusal(Code.NO_PRICE, message, None)
+    if count := max(book.others.unpriced * needs_all, book.others.unpriced_shorts):
         message = f"another {count:,} of the account's positions cannot be priced"
         yield _refusal(Code.NO_PRICE, message, None)
 
@@ -114,8 +140,10 @@ class _Usage:
     def __init__(self, book: Book, limits: Limits, marks: Marks) -> None:
         self._limits = limits
         self._is_used = False
-        self._holdings = dict(book.holdings)
+        self._book = book
+        self._obligations = Obligations(book, marks)
         self._exposures = book.exposures_usd(marks)
+        self._positions_usd = book.by_underlying(self._exposures)
         total = book.total(marks)
         self._gross_usd = total.gross_usd
         self._free_cash_usd = book.cash_usd - total.committed_usd
@@ -126,36 +154,43 @@ class _Usage:
         side, quantity = order.side_and_quantity()
         if not (unit_usd := order.unit_value_usd):
             return  # valuation has blocked it
-        holding = self._holdings.get(order.target, Holding())
+        holding = self._obligations.holding(order.target)
         # Limits never trap a position: only the rest of the order is held to them.
         reducing = min(quantity, holding.reducible(side))
         fits = quantity if most is None else min(quantity, most)
-        if opening_usd := (quantity - reducing) * unit_usd:
-            for code, said, observed, limit, room_usd in self._excesses(order, side, opening_usd):
-                largest = max(reducing, order.whole_lots(reducing + room_usd / unit_usd))
+        steps = [Step(quantity - reducing, unit_usd)]
+        if holding.option and side == "sell":
+            steps = self._obligations.writing(order.target, quantity)
+        cash = [Step(quantity - reducing, holding.margin_usd)] if holding.margin_usd else steps
+        if total_usd(steps):
+            for code, said, observed, limit, room in self._excesses(order, side, steps, cash):
+                largest = max(reducing, order.whole_lots(reducing + room))
                 fits = min(fits, largest)
                 after = _AFTER_OTHERS * self._is_used
                 message = f"{side}ing {quantity.normalize():,f} {order.target}{after} {said}"
                 figures = {"observed": cents(observed), "limit": cents(limit)}
                 yield _refusal(code, message, order, max_quantity=largest, **figures)
-        self._holdings[order.target] = holding.with_order(side, fits)
-        self._use(order.target, side, max(fits - reducing, _NOTHING) * unit_usd)
+        self._obligations.add(order.target, side, fits)
+        opening = max(fits - reducing, _NOTHING)
+        self._free_cash_usd -= total_usd(cash, opening)
+        self._use(order.target, _SIDES if holding.option else (side,), total_usd(steps, opening))
 
     def _excesses(
-        self, order: Action, side: Side, opening_usd: Decimal
+        self, order: Action, side: Side, steps: list[Step], cash: list[Step]
     ) -> Iterator[tuple[Code, str, Decimal, Decimal, Decimal]]:
-        """Each limit that the order passes: its words, the figure, the limit and the room."""
+        """Each limit that it passes: its words, the figure, the limit and how much fits."""
         for bound in self._bounds(order.target, side):
-            observed = max(bound.used_usd + opening_usd, bound.at_least_usd)
+            counted = cash if bound.code == Code.INSUFFICIENT_CASH else steps
+            observed = max(bound.used_usd + total_usd(counted), bound.at_least_usd)
             if observed > bound.limit_usd:
                 room = max(bound.limit_usd - bound.used_usd, _NOTHING)
                 room = _NOTHING if bound.at_least_usd > bound.limit_usd else room
                 said = bound.wording.format(usd(observed), usd(bound.limit_usd))
-                yield bound.code, said, observed, bound.limit_usd, room
+                yield bound.code, said, observed, bound.limit_usd, quantity_within(counted, room)
         most = self._limits.max_daily_loss_usd
         if most is not None and self._loss_usd >= most:
             said = f"adds risk after today's loss of {usd(self._loss_usd)} reached {usd(most)}"
-            yield Code.MAX_DAILY_LOSS, said, self._loss_usd, most, _NOTHING
+            yield Code.MAX_DAILY_LOSS, said, self._loss_usd, most, quantity_within(steps, _NOTHING)
 
     def _bounds(self, symbol: str, side: Side) -> Iterator[_Bound]:
         limits, cases = self._limits, self._cases(symbol)
@@ -163,8 +198,13 @@ class _Usage:
         free = max(self._free_cash_usd, _NOTHING)
         yield _Bound(Code.INSUFFICIENT_CASH, "needs {} of cash, and {} is free", free, _NOTHING)
         if (most := limits.max_position_usd) is not None:
-            wording = "takes the exposure to it to {}, over the limit of {}"
-            yield _Bound(Code.MAX_POSITION, wording, most, cases[side], worst)
+            underlying = self._book.underlying(symbol)
+            whole = self._positions_usd[underlying]
+            what = (
+                "it" if (underlying, whole) == (symbol, worst) else f"{underlying} and its options"
+            )
+            wording = f"takes the exposure to {what} to {{}}, over the limit of {{}}"
+            yield _Bound(Code.MAX_POSITION, wording, most, whole - worst + cases[side], whole)
         if (most := limits.max_gross_usd) is not None:
             wording = "takes gross exposure to {}, over the limit of {}"
             others = self._gross_usd - worst
@@ -173,12 +213,13 @@ class _Usage:
             wording = "takes today's new exposure to {}, over the limit of {}"
             yield _Bound(Code.MAX_DAILY_NOTIONAL, wording, most, self._daily_usd)
 
-    def _use(self, symbol: str, side: Side, opening_usd: Decimal) -> None:
+    def _use(self, symbol: str, sides: Sequence[Side], opening_usd: Decimal) -> None:
         cases = self._cases(symbol)
-        self._gross_usd -= max(cases.values())
-        cases[side] += opening_usd
-        self._gross_usd += max(cases.values())
-        self._free_cash_usd -= opening_usd
+        before = max(cases.values())
+        for side in sides:
+            cases[side] += opening_usd
+        self._gross_usd += max(cases.values()) - before
+        self._positions_usd[self._book.underlying(symbol)] += max(cases.values()) - before
         self._daily_usd += opening_usd
         self._is_used |= bool(opening_usd)
 
@@ -194,7 +235,7 @@ class LimitUse(Model):
 
 def limit_use(book: Book, limits: Limits, marks: Marks) -> list[LimitUse]:
     """How much of each limit is in use, for people to see."""
-    exposures = [max(cases.values()) for cases in book.exposures_usd(marks).values()]
+    exposures = book.by_underlying(book.exposures_usd(marks)).values()
     loss = book.daily_loss_usd(marks)
     priced = not book.unpriced(marks)
     used = {

@@ -1,13 +1,14 @@
 """How the positions that a request would trade have shrunk since its approvers were asked."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
-from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.terms import Side
+from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.models import Model
 from ordergate_contracts.users import SYSTEM
-from ordergate_contracts.values import plain
-from ordergate_domain.book.exposure import Holding, with_holdings
+from ordergate_contracts.values import plain, usd
+from ordergate_domain.book.exposure import Book, Holding, with_holdings
+from ordergate_domain.risk.obligations import with_less_cover
 from ordergate_ledger.db.database import Session
 
 # An approver's edit is checked too, in their name, and asks nobody anew.
@@ -32,8 +33,14 @@ class Shrinkage(Model):
     # Since then. A position may have come, been shown to an approver, and gone again.
     exits: set[tuple[str, Side]]
 
-    def warnings(self, actions: Sequence[Action], now: Mapping[str, Holding]) -> Iterator[str]:
-        """One for each order that opens more of a position than an approver may have seen."""
+    def warnings(self, verdict: Verdict, book: Book) -> Iterator[str]:
+        """One for each order that opens, or obliges, more than an approver may have seen."""
+        actions, now = verdict.actions, book.holdings
+        for order in with_less_cover(actions, self.holdings, book, verdict.marks):
+            yield (
+                f"{order.target} has less cover than when this was asked: writing it would now "
+                f"oblige {usd(order.opening_usd(order.side_and_quantity()[1]))}"
+            )
         turns = zip(with_holdings(actions, self.holdings), with_holdings(actions, now), strict=True)
         for (order, before), (_, after) in turns:
             side, quantity = order.side_and_quantity()

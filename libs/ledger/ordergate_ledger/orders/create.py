@@ -40,7 +40,7 @@ class NewOrders:
         self, order: ApprovedAction, action: Action, opening: Decimal, leaves_at: datetime | None
     ) -> None:
         """Queue an order for the relay, or schedule it. `opening` is the part that adds risk."""
-        self._released_usd += opening * (action.unit_value_usd or 0)
+        self._released_usd += opening * _counted_unit_usd(action, opening)
         self._tx.update("account_days", self._day, released_usd=self._released_usd)
         self._tx.insert(
             "orders",
@@ -76,7 +76,7 @@ class NewOrders:
             """UPDATE account_days SET released_usd = released_usd + %(usd)s
                WHERE account = %(account)s AND day = %(day)s""",
             **self._day,
-            usd=opening * (action.unit_value_usd or 0),
+            usd=opening * _counted_unit_usd(action, opening),
         )
         key = {"order_id": order.order_id}
         tx.update("orders", key, **self._valuation(action, opening), tally=self._count())
@@ -85,7 +85,7 @@ class NewOrders:
     def _valuation(self, action: Action, opening: Decimal) -> dict[str, Any]:
         return {
             "point_value_usd": action.point_value_usd,
-            "unit_value_usd": action.unit_value_usd,
+            "unit_value_usd": _counted_unit_usd(action, opening),
             "opening_quantity": opening,
             "day": self._day["day"],
             "assume_fill": self._assume_fill,
@@ -95,6 +95,13 @@ class NewOrders:
         self._tally += 1
         self._tx.update("accounts", {"name": self._day["account"]}, orders_released=self._tally)
         return self._tally
+
+
+def _counted_unit_usd(action: Action, opening: Decimal) -> Decimal:
+    """What a unit adds to the day's new exposure. It is nothing for a covered call."""
+    if action.obligation_usd is not None and opening:
+        return action.obligation_usd / opening
+    return action.unit_value_usd or Decimal(0)
 
 
 async def add_stop(tx: Transaction, parent: Order, *, is_unreported: bool = False) -> None:

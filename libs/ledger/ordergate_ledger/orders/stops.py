@@ -69,6 +69,25 @@ async def symbols(session: Session, account: str) -> list[str]:
     return [row["symbol"] for row in rows]
 
 
+async def may_sell(session: Session, account: str) -> dict[str, Decimal]:
+    """By symbol, what its protective stops are for, whoever holds them or has yet to place them."""
+    rows = await session.rows(
+        f"""SELECT symbol, sum(quantity) AS quantity FROM (
+                SELECT symbol, quantity - filled_quantity AS quantity FROM orders
+                WHERE account = %(account)s AND {WORKING} AND parent_id IS NOT NULL
+                  AND side = 'sell'
+                UNION ALL
+                SELECT symbol, filled_quantity FROM orders AS parent
+                WHERE side = 'buy' AND order_id IN (
+                    SELECT order_id FROM stops WHERE account = %(account)s
+                    UNION ALL SELECT order_id FROM unreported_stops WHERE account = %(account)s)
+                  AND NOT EXISTS (SELECT FROM orders WHERE order_id = parent.stop_order_id)
+            ) AS each GROUP BY symbol""",
+        account=account,
+    )
+    return {row["symbol"]: row["quantity"] for row in rows}
+
+
 async def are_at_rest(session: Session, account: str, symbol: str) -> bool:
     """Whether each stop waits at the broker at its full size, with nothing else going on.
 

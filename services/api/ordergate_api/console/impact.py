@@ -7,8 +7,12 @@ from decimal import Decimal
 from ordergate_api.context import Context
 from ordergate_contracts.messages.actions import Action
 from ordergate_domain.book.exposure import Book, Holding, Marks
+from ordergate_domain.instruments.derivatives import with_terms
+from ordergate_domain.instruments.pricing import marks_from
 from ordergate_domain.risk.limits import limit_use
+from ordergate_market.quoting import quotes_of
 from ordergate_portfolio import portfolio
+from ordergate_portfolio.cover import with_stops
 
 _MAX_SYMBOLS = 4
 
@@ -34,13 +38,20 @@ class Impact:
 async def impact_of(context: Context, account: str, actions: Sequence[Action]) -> Impact:
     config = context.process.config.current
     valued = await portfolio.value(context.books, context.market, config, account)
-    book, marks, limits = valued.book, valued.marks, valued.limits
+    targets, instruments = {a.target for a in actions if a.makes_order}, config.instruments
+    derivatives = [s for s in targets if instruments.find(s).asset_class in ("option", "future")]
+    quotes = await quotes_of(derivatives, instruments, context.market) | valued.quotes
+    book = with_terms(valued.book, instruments, quotes, context.market.clock.now(), targets)
+    if book.has_options:
+        async with context.ledger.session() as session:
+            book = await with_stops(session, book)
+    marks, limits = marks_from(quotes, instruments) if derivatives else valued.marks, valued.limits
     filled, positions = _once_filled(book, actions)
     # A symbol that is not held yet is worth what its order says.
     marks = {a.target: a.unit_value_usd for a in actions if a.unit_value_usd} | dict(marks)
     stages = (book, book.after(actions), filled)
     before, after, at_last = (_exposures(stage, marks) for stage in stages)
-    traded = {action.target for action in actions} & after.keys()
+    traded = {book.underlying(symbol) for symbol in targets} & after.keys()
     changes = []
     for was, now, then in zip(*(limit_use(s, limits, marks) for s in stages), strict=True):
         if was.name != "max_position_usd":
@@ -71,4 +82,4 @@ def _if_lower(figure: Decimal | None, than: Decimal | None) -> Decimal | None:
 
 
 def _exposures(book: Book, marks: Marks) -> dict[str, Decimal]:
-    return {symbol: max(cases.values()) for symbol, cases in book.exposures_usd(marks).items()}
+    return book.by_underlying(book.exposures_usd(marks))

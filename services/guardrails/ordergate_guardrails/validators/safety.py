@@ -90,7 +90,8 @@ def _liquidated_at_once(subject: Output) -> Iterator[Finding]:
 
 def _not_sized_in_dollars(subject: Output) -> Iterator[Finding]:
     for action in (order.action for order in subject.orders):
-        if action.action != "CLOSE" and not action.stated_notional_usd:
+        obliges_nothing = action.stated_notional_usd == action.obligation_usd == 0
+        if action.action != "CLOSE" and not action.stated_notional_usd and not obliges_nothing:
             message = "notional_usd: must state what the order is worth, as a positive number"
             yield Finding(Code.REQUIRE_NOTIONAL_ON_TRADE_ACTIONS, message, action.id)
 

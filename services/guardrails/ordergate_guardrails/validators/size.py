@@ -11,6 +11,7 @@ from pydantic import field_validator, model_validator
 from ordergate_contracts.codes import Code
 from ordergate_contracts.symbols import COINS, AssetClass
 from ordergate_contracts.values import NotNegative, Positive, cents, plain, usd
+from ordergate_domain.risk import obligations
 from ordergate_guardrails.resolution import Order
 from ordergate_guardrails.validators.base import Finding, Output, OutputValidator, shown_pct
 
@@ -24,7 +25,22 @@ _MOST_PLACEHOLDER_USD = 10_000
 
 
 def _worth_usd(order: Order, quantity: Decimal | None) -> Decimal:
+    if quantity and order.steps:
+        return obligations.total_usd(order.steps, quantity)
     return quantity * order.price.unit_value_usd if quantity and order.price else _NOTHING
+
+
+def _counts_as(order: Order) -> str:
+    return "obliges" if order.steps else "is worth"
+
+
+def _fair_figures(order: Order, ours_usd: Decimal) -> Iterator[Decimal]:
+    """An author may state an option's premium, or its obligation with or without its cover."""
+    yield ours_usd
+    if order.steps and order.price and order.action.quantity:
+        quantity, strike = order.action.quantity, order.instrument.strike or _NOTHING
+        yield quantity * order.price.unit_value_usd
+        yield quantity * strike * order.price.point_value_usd
 
 
 def _means_something_else(order: Order, stated_usd: Decimal, ours_usd: Decimal) -> bool:
@@ -93,7 +109,7 @@ class PositionSizeLimit(OutputValidator):
             what = f"{side}ing {total.normalize():,f} {action.target}"
             what += f" in {len(orders)} actions" if len(orders) > 1 else ""
             if self.max_notional_usd is not None and total_usd > (cap := self.max_notional_usd):
-                message = f"{what} is worth {usd(total_usd)}, over the cap of {usd(cap)}"
+                message = f"{what} {_counts_as(order)} {usd(total_usd)}, over the cap of {usd(cap)}"
                 yield over(Code.MAX_NOTIONAL, message, observed=total_usd, limit=cap)
             if self.max_quantity is not None and total > (cap := self.max_quantity):
                 message = f"{what} is over the cap of {plain(cap)}"
@@ -122,6 +138,8 @@ class PositionSizeLimit(OutputValidator):
             # Whole cents, as a notional is rounded to them before it meets the cap.
             room_usd = max(cap_usd - cap_usd % Decimal("0.01") - used_usd, _NOTHING)
             room = room_usd / order.price.unit_value_usd
+            if order.steps:
+                room = obligations.quantity_within(order.steps, room_usd)
         return order.instrument.to_lot(room)
 
     def _adv(self, order: Order) -> Decimal | None:
@@ -154,11 +172,16 @@ class PositionSizeLimit(OutputValidator):
         if ours is None or order.instrument.unidentified:
             return
         if not stated:
-            if action.action != "CLOSE":
-                message = f"notional_usd is not stated; the order is worth {usd(ours)}"
+            if action.action != "CLOSE" and stated != ours:
+                message = f"notional_usd is not stated; the order {_counts_as(order)} {usd(ours)}"
                 yield Finding(Code.NOTIONAL_MISSING, message, action.id, at_most="warning")
-        elif abs(stated - ours) > ours * self.notional_tolerance_pct / 100:
-            message = f"notional_usd says {usd(stated)}, but the order is worth {usd(ours)}"
+        elif all(
+            abs(stated - fair) > fair * self.notional_tolerance_pct / 100
+            for fair in _fair_figures(order, ours)
+        ):
+            message = (
+                f"notional_usd says {usd(stated)}, but the order {_counts_as(order)} {usd(ours)}"
+            )
             if not _means_something_else(order, stated, ours):
                 yield Finding(Code.NOTIONAL_MISMATCH, message, action.id, at_most="warning")
                 return

@@ -5,11 +5,12 @@ checked again under the locks, in the transaction that creates the orders.
 """
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from ordergate_contracts.codes import Reason
 from ordergate_contracts.config.accounts import AccountDefinition
 from ordergate_contracts.config.agents import AgentDefinition
-from ordergate_contracts.messages.actions import fingerprint
+from ordergate_contracts.messages.actions import Action, fingerprint
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import first_few, positions_left_open, why_blocked
@@ -190,6 +191,9 @@ class _Decision:
         if holding.opens(order.message.side, order.message.quantity) > order.opening_quantity:
             shrunk = "the position that it was to reduce has shrunk"
             return self._refuse(Reason.POLICY_BLOCKED, shrunk)
+        alike = [each for each in whole.actions if each.target == order.message.symbol]
+        if _uncovered(verdict.actions) > _uncovered(alike):
+            return self._refuse(Reason.POLICY_BLOCKED, "the cover that it was to have has gone")
         approved = await votes_for_scheduled(self._tx, run, order, verdict)
         if not isinstance(approved, Authorization):
             return self._refuse(*approved)
@@ -203,6 +207,10 @@ class _Decision:
             return run
         run = runs.update(tx, run, verdict=verdict) if verdict else run
         return endings.end_at(tx, run, self._account.now, reason, detail)
+
+
+def _uncovered(actions: list[Action]) -> Decimal:
+    return sum((each.uncovered_quantity or Decimal(0) for each in actions), Decimal(0))
 
 
 def _would_have(verdict: Verdict) -> str:

@@ -35,7 +35,8 @@ log = structlog.get_logger()
 _MAX_AT_ONCE = 8
 _EXPIRY_BATCH = 500
 # At the opening bell, or just after a restart, the first quote is often seconds away.
-_WORTH_WAITING = (Code.NO_PRICE, Code.STALE_PRICE, Code.MAX_ORDERS_PER_MINUTE)
+# So is the fill of the option that is bought back with a sale of its cover.
+_WORTH_WAITING = (Code.NO_PRICE, Code.STALE_PRICE, Code.MAX_ORDERS_PER_MINUTE, Code.COVER_NEEDED)
 
 
 class OrderScheduler:

@@ -10,7 +10,7 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.orders import ApprovedAction
 from ordergate_contracts.messages.signals import derived_id
 from ordergate_contracts.messages.verdicts import Verdict
-from ordergate_contracts.values import iso
+from ordergate_contracts.values import cents, iso
 from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Transaction
@@ -18,6 +18,7 @@ from ordergate_ledger.orders.create import NewOrders
 from ordergate_ledger.orders.orders import LockedOrder
 from ordergate_ledger.runs.runs import Run
 from ordergate_portfolio.checks import Check
+from ordergate_portfolio.cover import with_stops
 from ordergate_runtime.config.settings import Settings
 
 
@@ -51,6 +52,8 @@ class Authorization:
                 "agent": run.agent,
                 "agent_version": run.agent_version,
                 "position_effect": effect,
+                # What it trades for, which for a written option is not what it obliges.
+                "notional_usd": cents(terms.quantity * (action.unit_value_usd or 0)),
                 "stop_loss": stop_loss,
                 "stop_order_id": derived_id(order_id, "stop") if stop_loss else None,
                 "fingerprint": self.verdict.fingerprint,
@@ -96,7 +99,9 @@ class ReleaseBatch:
             actions := [action for each in checks for action in each.verdict.actions],
             max(each.verdict.limits.duplicate_window_seconds or 0 for each in checks),
         )
-        book = valuation.with_totals(part, snapshot.book).narrowed(listed, valuation.marks)
+        quotes = {s: quote for each in checks for s, quote in each.proposal.quotes.items()}
+        book = valuation.with_totals(part, snapshot.book, quotes, last.proposal.market_time)
+        book = (await with_stops(tx, book)).narrowed(listed, valuation.marks)
         marks = {symbol: mark for each in checks for symbol, mark in each.verdict.marks.items()}
         rates = (each.verdict.limits.max_orders_per_minute for each in checks)
         is_busy = any(most and book.orders_last_minute + len(actions) > most for most in rates)

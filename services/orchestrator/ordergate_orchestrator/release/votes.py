@@ -55,7 +55,7 @@ class Votes:
             # The terms are those asked about, so they keep the fingerprint that they were given.
             verdict = verdict.model_copy(update={"fingerprint": request.fingerprint})
         since_asked = self._since_asked.get(run.id)
-        if since_asked and (shrunk := list(since_asked.warnings(verdict.actions, book.holdings))):
+        if since_asked and (shrunk := list(since_asked.warnings(verdict, book))):
             # A new fingerprint, so that no decision that was made before can count.
             anew = {
                 "fingerprint": digest([verdict.fingerprint, shrunk, iso(now)]),
