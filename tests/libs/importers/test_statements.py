@@ -353,6 +353,7 @@ OTHER_FILES = {
     "a zip archive; unpack": zipped("positions.csv"),
     "workbook is damaged": zipped("xl/workbook.xml"),
     "unpacks to 20 MB": zipped("xl/workbook.xml", bytes(20 * 2**20)),
+    "over 40,000 rows": "Date,Action,Amount\n" + "2022-06-01,Fee,1\n" * 50_000,
     "a web page": "<!DOCTYPE html>\n<html><table><tr><td>Symbol",
     "neither OFX nor": '<?xml version="1.0"?><positions/>',
     "JSON": '{"positions": {"KO": 5}}',

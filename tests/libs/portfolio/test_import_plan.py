@@ -143,6 +143,14 @@ def test_positions_that_change_nothing_still_account_for_older_activity(as_of):
     assert account.take(older).left_out == {"in_positions": 1}
 
 
+def test_current_positions_undo_a_statement_that_was_dated_in_the_future_by_mistake():
+    account = Account()
+    account.take(positions=holding(100), as_of="2032-01-01T00:00:00Z")
+    account.take(positions=holding(100))
+
+    assert len(account.take(buy(5, 60, 15)).entries) == 1
+
+
 def test_an_isin_is_its_listing_and_a_cost_in_another_currency_is_left_out():
     account = Account()
     positions = holding(3, "US0231351067", cost=90, currency="CHF")

@@ -68,7 +68,9 @@ def import_(
         except Unusable as error:
             if "refused" not in error.problem:
                 raise
-            raise Unusable(**error.problem | {"detail": f"{file}: {error}\n{_SKIP}"}) from None
+            rename = " --read-as NAME=SYMBOL gives a row another symbol."
+            detail = f"{file}: {error}\n{_SKIP}{rename}"
+            raise Unusable(**error.problem | {"detail": detail}) from None
         skipped = [*statement.unread_positions, *statement.unread_activity, *answer.pop("refused")]
         return answer | {"skipped": skipped, "warnings": statement.warnings + answer["warnings"]}
 

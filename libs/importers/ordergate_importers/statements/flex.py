@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -13,6 +14,7 @@ from xml.parsers import expat
 
 from ibflex.parser import FlexParserError, parse_data_element
 
+from ordergate_contracts.currencies import currency_code
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_importers.positions.costs import Cost
 from ordergate_importers.positions.listings import Listing
@@ -52,13 +54,14 @@ def flex_statement(table: Table, text: str, account: str) -> tuple[Statement, li
     if "OpenPositions" in elements:
         statement.positions = []
         for row, said in _latest(elements, "OpenPosition", "reportDate", "SUMMARY"):
-            try:
+            with _refusing(table, row):
                 holding, cost = _holding(row, said)
-            except BadInput as error:
-                raise table.refusal(row, str(error)) from None
             statement.positions += position_from(table, holding, cost)
         statement.cash = _cash(table, elements)
-        days = [_typed("FlexStatement", said).toDate for _, said in elements["FlexStatement"]]
+        days = []
+        for row, said in elements["FlexStatement"]:
+            with _refusing(table, row):
+                days.append(_typed("FlexStatement", said).toDate)
         if day := max(filter(None, days), default=None):
             statement.as_of = datetime.combine(day, time(23, 59, 59), zone)
     if _LISTS & elements.keys():
@@ -68,6 +71,14 @@ def flex_statement(table: Table, text: str, account: str) -> tuple[Statement, li
         advice = "add Open Positions and Cash Report, or Trades, to the query"
         raise BadInput(f"{table.path}: this Flex statement has nothing to book; {advice}")
     return statement, [said.get("accountId", "") for _, said in elements["FlexStatement"]]
+
+
+@contextmanager
+def _refusing(table: Table, row: Row) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise table.refusal(row, str(error)) from None
 
 
 def _elements(table: Table, text: str) -> _Elements:
@@ -158,17 +169,14 @@ def _cash(table: Table, elements: _Elements) -> dict[str, Decimal] | None:
     for row, said in [
         each for each in reports if each[1].get("currency") != "BASE_SUMMARY"
     ] or reports:
-        try:
-            amount = _typed("CashReportCurrency", said).endingCash
-        except BadInput as error:
-            raise table.refusal(row, str(error)) from None
         currency = said.get("currency")
         if currency in (None, "BASE_SUMMARY"):
             currency = next(iter(bases)) if len(bases) == 1 else None
             if not currency:
                 table.warn(row, "the base currency is taken to be USD")
-        if amount is not None:
-            cash[currency or "USD"] += amount
+        with _refusing(table, row):
+            if (amount := _typed("CashReportCurrency", said).endingCash) is not None:
+                cash[currency_code(currency or "USD")] += amount
     return dict(cash) or None
 
 

@@ -15,6 +15,7 @@ from decimal import Decimal
 from bs4 import Tag
 from ofxparse.ofxparse import OfxParser, soup_maker
 
+from ordergate_contracts.currencies import currency_code
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_importers.positions.listings import ISIN, Listing
 from ordergate_importers.statements.actions import Kind, kind_of
@@ -106,7 +107,7 @@ def ofx_statement(table: Table, text: str, account: str) -> tuple[Statement, lis
         fields = _Fields(each.find("invbal") or Tag(name="invbal"))
         try:
             if fields.has("availcash"):
-                cash[currency] += _balance(fields)
+                cash[currency_code(currency)] += _balance(fields)
             for fields in map(_Fields, each.find_all(_POSITIONS)):
                 holding = _holding(fields, tickers, currency)
                 statement.positions = statement.positions or []

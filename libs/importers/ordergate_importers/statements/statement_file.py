@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ordergate_contracts.errors import BadInput, quoted
+from ordergate_contracts.messages.statements import MAX_ROWS
 from ordergate_importers.positions.cash import is_money_market
 from ordergate_importers.positions.positions_file import Position, added, positions_in
 from ordergate_importers.positions.sections import holds_positions
@@ -22,6 +23,8 @@ from ordergate_importers.tables.file_kinds import FLEX, MAX_BYTES, OFX, is_workb
 from ordergate_importers.tables.table import Row, Table, table_in, text_in
 from ordergate_runtime.config.text_file import read_bytes
 
+_MOST_ROWS = 2 * MAX_ROWS  # totals and lots make no entry
+
 
 def read_statement(path: Path, options: ReadOptions, account: str) -> Statement:
     """Reads CSV, .xlsx, Flex XML or OFX. The activity is given to `account`.
@@ -36,13 +39,16 @@ def read_statement(path: Path, options: ReadOptions, account: str) -> Statement:
     if OFX.match(text, endpos=2000):
         from ordergate_importers.statements.ofx import ofx_statement
 
+        _require_few(path, text.upper().count("<FITID>"))
         statement, accounts = ofx_statement(table, text, account)
     elif FLEX.match(text, endpos=2000):
         from ordergate_importers.statements.flex import flex_statement
 
+        _require_few(path, text.count("<Trade ") + text.count("<CashTransaction "))
         statement, accounts = flex_statement(table, text, account)
     else:
-        table = table_in(path, raw, options)
+        table = table_in(path, raw, options, _MOST_ROWS + 1)
+        _require_few(path, len(table.rows))
         statement, accounts = _from_table(table, account)
     statement.unread_activity = table.unread()
     if options.kind == "positions":
@@ -58,6 +64,12 @@ def read_statement(path: Path, options: ReadOptions, account: str) -> Statement:
         names = ", ".join(map(quoted, accounts[:5]))
         statement.warnings.insert(0, f"the file's {len(accounts)} accounts are added up: {names}")
     return statement
+
+
+def _require_few(path: Path, rows: int) -> None:
+    if rows > _MOST_ROWS:
+        cause = f"too large: it has over {_MOST_ROWS:,} rows; export a shorter period at a time"
+        raise BadInput(f"{path}: {cause}")
 
 
 def _from_table(table: Table, account: str) -> tuple[Statement, list[str]]:

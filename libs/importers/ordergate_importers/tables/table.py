@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -137,16 +138,17 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     return table_in(path, read_bytes(path, MAX_BYTES), options)
 
 
-def table_in(path: Path, raw: bytes, options: ReadOptions) -> Table:
+def table_in(path: Path, raw: bytes, options: ReadOptions, most_rows: int | None = None) -> Table:
+    """It reads no further than `most_rows`, on each sheet."""
     if is_workbook(path, raw):
-        return _sheets_as_table(path, raw, options)
+        return _sheets_as_table(path, raw, options, most_rows)
     text, encoding_assumed = text_in(path, raw, options.encoding)
     refuse_markup(path, text)
     if declared := _SEPARATOR_LINE.match(text):
         text = text[declared.end() :]
     separator = options.separator or (declared[1] if declared else _likely_separator(text))
     try:
-        rows = list(_rows(text, separator))
+        rows = list(islice(_rows(text, separator), most_rows))
     except BadInput as error:
         raise BadInput(f"{path}:{error}") from None
     if not rows:
@@ -154,10 +156,10 @@ def table_in(path: Path, raw: bytes, options: ReadOptions) -> Table:
     return Table(path, options, separator, rows, encoding_assumed)
 
 
-def _sheets_as_table(path: Path, raw: bytes, options: ReadOptions) -> Table:
+def _sheets_as_table(path: Path, raw: bytes, options: ReadOptions, most_rows: int | None) -> Table:
     """The sheets, one under another, as some exports stack their tables."""
     table = Table(path, options, "", [], encoding_assumed=False)
-    sheets = {name: rows for name, rows in sheets_in(path, raw).items() if rows}
+    sheets = {name: rows for name, rows in sheets_in(path, raw, most_rows).items() if rows}
     last = 0
     for name, numbered in sheets.items():
         rows = [row for number, cells in numbered if (row := _row(last + number, cells)).cells]

@@ -4,11 +4,13 @@ import io
 import warnings
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 
 from ordergate_contracts.errors import BadInput
 
 _MAX_COLUMNS = 200
+_BLANK_ROW = (None,) * _MAX_COLUMNS
 _MAX_ROWS = 1_048_576  # Excel's own limit
 
 
@@ -16,7 +18,9 @@ class NumberCell(str):
     """A cell that was stored as a number, so that its decimal mark is not in question."""
 
 
-def sheets_in(path: Path, raw: bytes) -> dict[str, list[tuple[int, list[str]]]]:
+def sheets_in(
+    path: Path, raw: bytes, most_rows: int | None
+) -> dict[str, list[tuple[int, list[str]]]]:
     """The rows that are not blank, with their numbers, for each sheet that is not hidden."""
     import openpyxl
 
@@ -28,10 +32,10 @@ def sheets_in(path: Path, raw: bytes) -> dict[str, list[tuple[int, list[str]]]]:
                 if sheet.sheet_state == "visible":
                     # The size that a sheet declares is often wrong, so the bounds are ours.
                     rows = sheet.iter_rows(1, _MAX_ROWS, 1, _MAX_COLUMNS, values_only=True)
+                    filled = (each for each in enumerate(rows, 1) if tuple(each[1]) != _BLANK_ROW)
                     sheets[sheet.title] = [
                         (number, ["" if value is None else _text(value) for value in row])
-                        for number, row in enumerate(rows, 1)
-                        if row.count(None) < len(row)
+                        for number, row in islice(filled, most_rows)
                     ]
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         cause = f"this workbook is damaged ({type(error).__name__})"

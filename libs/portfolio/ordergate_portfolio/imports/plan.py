@@ -30,7 +30,7 @@ from ordergate_portfolio.imports.matching import match
 # How the ids of the adjustments to a statement's positions begin.
 POSITIONS_ID = "import-positions-"
 # An entry is never dated after the market clock, so a statement's later time goes in an id.
-_STAMPED = re.compile(rf"{POSITIONS_ID}\d+-(\d{{1,10}})")
+_NUMBERED = re.compile(rf"{POSITIONS_ID}(\d+)(?:-(\d{{1,10}}))?")
 _NOTE = "To agree with the broker's statement"
 _COST_TOLERANCE = Decimal("1e-6")
 _NOTHING = Decimal(0)
@@ -49,9 +49,11 @@ class Journal:
 
     @property
     def imported_until(self) -> datetime | None:
-        stamps = (_STAMPED.fullmatch(name) for name in self.imports)
-        ahead = (datetime.fromtimestamp(int(stamp[1]), UTC) for stamp in stamps if stamp)
-        return max([*self.imports.values(), *ahead], default=None)
+        """The time of the last statement of positions that was imported."""
+        ours = filter(None, map(_NUMBERED.fullmatch, self.imports))
+        if not (last := max(ours, key=lambda name: int(name[1]), default=None)):
+            return None
+        return datetime.fromtimestamp(int(last[2]), UTC) if last[2] else self.imports[last[0]]
 
     def after(self, new: Sequence[Entry], until: datetime | None = None) -> dict[str, Position]:
         known = {symbol for entry in self.history for symbol in entry.symbols}
@@ -135,6 +137,11 @@ class Planner:
             else:
                 yield row
             seen.add(activity.id)
+        if until and plan.left_out["in_positions"] and self._statement.positions is None:
+            plan.warnings.append(
+                f"activity up to {iso(until.replace(microsecond=0))} is left out, as the positions "
+                "that were last imported are as of then"
+            )
         if unsure:
             plan.warnings.append(
                 f"{_lines(unsure)}: no time of day, and the same day as the positions that were "
@@ -258,8 +265,9 @@ class Planner:
             )
         book = journal.after(plan.entries, time)
         changes = [*self._of_positions(book), *self._of_cash(cash_of(book))]
-        is_newer = not until or (as_of > until and (time or is_ahead))
-        if is_newer and (is_ahead or not changes):
+        is_dated = bool(time or is_ahead)
+        moves = not until or (as_of > until if is_dated else until > journal.now + timedelta(1))
+        if (moves or changes) if is_ahead else (moves and not changes):
             # It changes nothing, but tells later imports that older activity is accounted for.
             stamp = f"-{math.ceil(as_of.timestamp())}" if is_ahead else ""
             number = len(journal.imports) + len(changes) + 1
