@@ -31,7 +31,9 @@ async def test_positions_replace_the_book_and_later_activity_adds_to_it(stack, m
         f"Positions as of {ago(days=9)}\nSymbol,Quantity,Currency,Average Cost,Value\n"
         "KO,100,USD,50,6000\nVOD,5000,GBP,1.2,6500\nCash,,USD,,90000\nCash,,GBP,,10\n"
     )
-    assert "SPY 20 0" in await imported(positions, "--dry-run")
+    shown = await imported(f"{positions}912796ZY8,5000,USD,1,4990", "--dry-run")
+    assert "SPY 20 0" in shown
+    assert "there is no price for 912796ZY8," in shown
     monkeypatch.setattr("sys.stdin", io.StringIO(""))
     assert "--yes" in await imported(positions, "", exits=1)
     assert "line 7: BP.L is on XLON" in await imported(f"{positions}BP,1,GBP,4,4", "--yes", exits=2)

@@ -113,12 +113,15 @@ def _body(file: Path, statement: "Statement", as_of: str | None) -> Json:
 
 
 def _changes(answer: Json) -> RenderableType:
+    from ordergate_domain.wording.book_words import amount_in
+
     held = [
         [each["symbol"], *(number(each[key]) for key in ("before", "after", "cost_after"))]
         for each in answer["positions"]
     ]
     cash = [
-        [each["currency"], number(each["before"]), number(each["after"])] for each in answer["cash"]
+        [each["currency"], *(amount_in(each[key], each["currency"]) for key in ("before", "after"))]
+        for each in answer["cash"]
     ]
     notes = [
         *(

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.book import Activity
@@ -70,7 +71,12 @@ async def import_statement(
     rows = [row.activity for row in statement.activity]
     if other := next((each for each in rows if each.account != account), None):
         raise BadInput(f"{other.id} is for {other.account}, but the URL names {account}")
-    priced = await bookkeeper.priced(config, account, rows)
+    # These are never booked, but have the holdings priced too.
+    held = [
+        Activity.model_construct(id="", account=account, type="adjustment", symbol=each.symbol)
+        for each in statement.positions or []
+    ]
+    priced = replace(await bookkeeper.priced(config, account, rows + held), activities=rows)
     before = await _read(ledger, statement, priced)
     plan, result = await asyncio.to_thread(_planned, statement, before, priced)
     if plan.refused and not statement.skip_refused:
@@ -114,6 +120,15 @@ def _symbols(activities: Sequence[Activity], priced: Priced) -> Iterator[str]:
 def _planned(statement: StatementImport, before: Journal, priced: Priced) -> tuple[Plan, Imported]:
     plan = Planner(statement, before, priced).plan()
     after = before.after(plan.entries)
+    changes = list(_changes(before.positions, after))
+    added = (each.symbol for each in changes if each.after and not each.before)
+    if unpriced := [symbol for symbol in added if symbol not in priced.quotes]:
+        more = f" and {len(unpriced) - 5:,} more" if unpriced[5:] else ""
+        plan.warnings.append(
+            f"there is no price for {', '.join(unpriced[:5])}{more}, so the account's limits "
+            "cannot be checked, and new exposure is blocked until each has a price or is listed "
+            "under carried_at_usd in accounts.yaml"
+        )
     old_cash, new_cash = cash_of(before.positions), cash_of(after)
     cash = [
         CashChange(currency=name, before=old_cash.get(name, 0), after=new_cash.get(name, 0))
@@ -127,7 +142,7 @@ def _planned(statement: StatementImport, before: Journal, priced: Priced) -> tup
         repeated=plan.left_out["repeated"],
         matched=plan.left_out["matched"],
         in_positions=plan.left_out["in_positions"],
-        positions=list(_changes(before.positions, after)),
+        positions=changes,
         cash=[each for each in cash if each.before != each.after],
         refused=plan.refused,
         warnings=plan.warnings,
