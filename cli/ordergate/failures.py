@@ -1,7 +1,7 @@
 """How a command ends when it cannot do what was asked."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -45,6 +45,18 @@ def outcome_unknown(
         if is_accepted or code == "outcome_unknown" or (status >= 500 and code not in definite):
             raise Refused(f"{failure}.\n{advice}", code="outcome_unknown", **ids) from None
         raise
+
+
+@contextmanager
+def naming_options(options: Mapping[str, str]) -> Iterator[None]:
+    """A refusal of one of these fields names the option that was typed for it."""
+    try:
+        yield
+    except Unusable as error:
+        field, _, cause = str(error).partition(": ")
+        if field not in options:
+            raise
+        raise Unusable(**error.problem | {"detail": f"{options[field]}: {cause}"}) from None
 
 
 def run_to_exit(app: Callable[..., int | None]) -> NoReturn:

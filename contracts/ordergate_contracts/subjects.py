@@ -12,6 +12,7 @@ class Subject(StrEnum):
     ORDERS_CANCEL = "orders.cancel"
     ORDERS_REPORTED = "orders.reported"
     ACCOUNT_ACTIVITY = "account.activity"
+    ACCOUNT_SNAPSHOT = "account.snapshot"
     CONTROL_HALT = "control.halt"
     CONTROL_STATE = "control.state"
     # These run between our own services, and their bodies may change.

@@ -62,6 +62,9 @@ class Order(Result):
     filled_quantity: Decimal
     average_price: Decimal | None = None
     fees_usd: Decimal = Decimal(0)
+    fees: Decimal | None = None  # those that are not in dollars
+    fee_currency: str | None = None
+    revision: int = 0
     not_before: datetime | None = None
     reason: str | None = None
     cancel_reason: str | None = None

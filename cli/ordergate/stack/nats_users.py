@@ -33,6 +33,7 @@ ROLES = {
         publish=(
             "orders.reported",
             "account.activity",
+            "account.snapshot",
             *_pull("ORDERS", "oms"),
             *_pull("CANCELS", "oms"),
         )

@@ -19,7 +19,7 @@ from ordergate.views.terminal import (
     unbroken,
 )
 from ordergate.views.verdict_view import price, priced_by
-from ordergate_domain.wording.order_words import broker_name, qualifiers, reasons
+from ordergate_domain.wording.order_words import qualifiers, reasons
 
 _MAX_ROWS = 20
 
@@ -41,7 +41,7 @@ def orders_table(orders: list[Json]) -> Table:
             ">At": price(order["average_price"]),
             "Status": state(order["status"]),
             "Type": _type(order),
-            ">Fees": dollars(order["fees_usd"]) if Decimal(order["fees_usd"]) else "",
+            ">Fees": _fees(order),
             "Note": _note(order),
         }
         for order in orders
@@ -89,27 +89,39 @@ def after_halt(orders: list[Json]) -> RenderableType:
     )
 
 
+def _fees(order: Json) -> str:
+    if order["fees"]:
+        return f"{order['fees']} {order['fee_currency']}"
+    return dollars(order["fees_usd"]) if Decimal(order["fees_usd"]) else ""
+
+
 def agrees(last: Json) -> bool:
-    return bool(last["reconciled_at"]) and not last["breaks"] and not last["failure"]
+    return bool(last["state"] == "agreed")
 
 
 def reconciliation(last: Json, home: Path | None) -> RenderableType:
-    name, broker = f"Account {last['account']}", broker_name(last["broker"])
-    when = last["reconciled_at"] and f"at {timestamp(last['reconciled_at'])} UTC"
-    lines = []
+    said = f"Account {last['account']} {last['summary']}"
     if last["failure"]:
-        cause = " ".join(last["failure"].split())
-        lines.append(text(f"{name} cannot be compared with {broker}: {cause}", "bold red"))
-    if last["breaks"]:
-        lines.append(text(f"{name} differed from {broker} {when}", "bold red"))
-        lines += [text(f"• {' '.join(each['message'].split())}") for each in last["breaks"]]
-    elif when:
-        lines.append(text(f"{name} agreed with {broker} {when}", "green" if agrees(last) else ""))
-    elif not last["failure"]:
-        lines.append(text(f"{name} has yet to be compared with {broker}", "yellow"))
+        said += f": {' '.join(last['failure'].split())}"
+    elif last["as_of"]:
+        said += f", as of {timestamp(last['as_of'])} UTC"
+    style = {"agreed": "green", "stale": "yellow", "never": "yellow"}.get(last["state"], "bold red")
+    lines = [text(said, style)]
+    for each in last["breaks"]:
+        lines.append(text(f"• {' '.join(each['message'].split())}"))
+        if each["cause"]:
+            lines.append(text(f"  Cause: {each['cause']}", "dim"))
+        if each["fingerprint"]:
+            others = "".join(f", or --how {how}" for how in each["alternatives"])
+            way = f"  To settle ({each['fingerprint']}): {each['settlement']}{others}"
+            lines.append(text(way, "dim"))
+    if count := last["in_flight"]:
+        lines.append(text(f"Differences that a report on its way may explain: {count}", "dim"))
     if last["fingerprint"]:
-        adopt = command(
-            *("orders", "reconcile", "--adopt", last["fingerprint"], "--reason", "WHY"), home=home
-        )
-        lines.append(unbroken(f"If the broker's positions are right: {adopt}"))
+        settle = ("orders", "reconcile", "--adopt", last["fingerprint"], "--reason", "WHY")
+        lines.append(unbroken(f"To settle them all: {command(*settle, home=home)}"))
+    elif last["state"] in ("never", "stale") and not last["broker"]:
+        account = () if last["account"] == "default" else ("--account", last["account"])
+        compare = command("orders", "reconcile", *account, "--statement", "FILE", home=home)
+        lines.append(unbroken(f"Have the OMS send snapshots, or run: {compare}"))
     return Group(*lines)

@@ -3,15 +3,16 @@
 from decimal import Decimal
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from ordergate_contracts.config.accounts import PAPER_ACCOUNT
+from ordergate_contracts.currencies import Currency
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.terms import OrderTerms, PositionEffect
 from ordergate_contracts.models import Model
 from ordergate_contracts.subjects import Subject
 from ordergate_contracts.symbols import AssetClass
-from ordergate_contracts.values import Identifier, NotNegative, Number, Time, cents
+from ordergate_contracts.values import Amount, Identifier, NotNegative, Number, Time, cents
 
 ReportStatus = Literal[
     "accepted", "partially_filled", "filled", "cancelled", "rejected", "expired", "uncertain"
@@ -98,7 +99,10 @@ class OrderReport(Model):
     status: ReportStatus
     filled_quantity: NotNegative | None = None
     average_price: NotNegative | None = None
-    fees_usd: NotNegative | None = None
+    fees_usd: Amount | None = None
+    fees: Amount | None = None  # in place of `fees_usd`. Either is negative for a rebate.
+    fee_currency: Currency | None = None  # or the asset bought. The default is the order's.
+    revision: int | None = Field(None, ge=0, le=1_000_000_000)  # a higher one replaces the totals
     reason: str | None = None
     time: Time | None = None  # of its latest fill, on the market clock
 

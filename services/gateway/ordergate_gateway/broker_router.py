@@ -12,11 +12,14 @@ from ordergate_gateway.broker_session import BrokerSession
 from ordergate_gateway.brokers.base import Broker
 from ordergate_gateway.brokers.paper import PaperBroker
 from ordergate_gateway.brokers.paper_actions import INTERVAL_SECONDS, PaperActions
-from ordergate_ledger.book import accounts, reconciliations
+from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Ledger
 from ordergate_ledger.db.work_probe import Pending
 from ordergate_ledger.orders import intents
+from ordergate_ledger.reconciliation import reconciliations
 from ordergate_market.sources.base import MarketSource
+from ordergate_portfolio.books import Books
+from ordergate_portfolio.reconciler import Reconciler
 from ordergate_runtime.lifecycle.periodic_task import PeriodicTask
 from ordergate_runtime.lifecycle.process import Process
 
@@ -28,6 +31,7 @@ class BrokerRouter:
         self._process = process
         self._ledger = ledger
         self._market = market
+        self._reconciler = Reconciler(ledger, market, Books(ledger, market))
         self._alpaca = _alpaca(process) if process.settings.broker == "alpaca" else None
         self._sessions: dict[str, BrokerSession] = {}
         self._unserved: dict[str, str] = {}  # each with its `fills`, which a reload may change
@@ -84,7 +88,7 @@ class BrokerRouter:
         self._trackers[name] = self._process.every(
             adapter.poll_seconds, f"{name}'s orders", track, Pending.ORDERS_AT_BROKERS
         )
-        reconcile = partial(reconciling.run_once, broker)
+        reconcile = partial(reconciling.run_once, self._process, self._reconciler, broker)
         self._process.every(settings.reconcile_seconds, f"{name}'s reconciliation", reconcile)
         if isinstance(adapter, PaperBroker):
             catch_up = partial(order_tracking.catch_up, broker)

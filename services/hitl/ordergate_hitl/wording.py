@@ -146,7 +146,9 @@ def of_break(notice: BreakNotice, public_url: str) -> Message:
     lines = [
         *(f"Break: {message}" for message in notice.messages[:_MAX_BREAKS]),
         _more(len(notice.messages) - _MAX_BREAKS, "break"),
-        "It may only reduce until the books agree and an admin resumes it",
+        "It may only reduce until the books agree and an admin resumes it"
+        if notice.restricts
+        else "It goes on trading, and an admin should settle this",
     ]
     title = f"Does not reconcile: account {notice.account}"
     return _message(title, lines, f"{public_url}/console/book?account={notice.account}", "failure")

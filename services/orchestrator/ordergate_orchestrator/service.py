@@ -1,8 +1,8 @@
 """The orchestrator.
 
-Subscribes to `signals.screened`, `approvals.decided`, `orders.reported` and `account.activity`.
-Sends requests to `proposals` and `tool_results`. Publishes `approvals.requested` and
-`approved_actions`.
+Subscribes to `signals.screened`, `approvals.decided`, `orders.reported`, `account.activity` and
+`account.snapshot`. Sends requests to `proposals` and `tool_results`. Publishes
+`approvals.requested` and `approved_actions`.
 """
 
 import asyncio
@@ -11,10 +11,12 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from ordergate_contracts.config.llm import Llm
+from ordergate_contracts.json_text import parse_json
 from ordergate_contracts.messages.approvals import ApprovalDecided
 from ordergate_contracts.messages.orders import OrderReport
 from ordergate_contracts.messages.signals import Screened
 from ordergate_contracts.subjects import Subject
+from ordergate_domain.orders.doubts import read_report
 from ordergate_ledger.approvals.wait_spans import trace_wait
 from ordergate_ledger.audit import keys
 from ordergate_ledger.db.database import Ledger
@@ -34,10 +36,17 @@ from ordergate_orchestrator.release.gate import Gate
 from ordergate_orchestrator.release.order_relay import OrderRelay
 from ordergate_orchestrator.release.order_scheduler import OrderScheduler
 from ordergate_orchestrator.release.remainder_watcher import RemainderWatcher
-from ordergate_orchestrator.reports import take_activity, take_reports
+from ordergate_orchestrator.reports import (
+    follow_breaks,
+    take_activity,
+    take_reports,
+    take_snapshot,
+    with_break_if_refused,
+)
 from ordergate_orchestrator.stalled_runs import StalledRuns
 from ordergate_portfolio.activity import Bookkeeper
 from ordergate_portfolio.books import Books
+from ordergate_portfolio.reconciler import Reconciler
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.concurrency.batches import Batches
 from ordergate_runtime.concurrency.lanes import lane_of
@@ -54,6 +63,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     books = Books(keyed, market)
     models = ModelPlanner(providers, Toolbox(process, ledger, market, books), ledger, bus)
     bookkeeper = Bookkeeper(ledger, market, books)
+    reconciler = Reconciler(ledger, market, books)
     signer = load_signer(settings)
     relay = OrderRelay(process, keyed, signer)
     intake = Intake(keyed, settings)
@@ -90,7 +100,7 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
             await trace_wait(ledger, run_id)
 
     async def on_report(delivery: Delivery) -> None:
-        report, sent_at = delivery.read(OrderReport), market.clock.at(delivery.time)
+        report, sent_at = read_report(parse_json(delivery.body)), market.clock.at(delivery.time)
         await reports.do(report.model_copy(update={"time": report.time or sent_at}))
 
     @asynccontextmanager
@@ -115,7 +125,11 @@ def attach(process: Process, ledger: Ledger, market: MarketSource) -> None:
     lanes = partial(lane_of, process.config)
     bus.subscribe(Subject.SIGNALS_SCREENED, "orchestrator", on_screened, workers=64, lane_of=lanes)
     bus.subscribe(Subject.APPROVALS_DECIDED, "orchestrator", on_decided, workers=64)
-    bus.subscribe(Subject.ORDERS_REPORTED, "orchestrator", on_report, workers=64)
-    bus.subscribe(
-        Subject.ACCOUNT_ACTIVITY, "orchestrator", partial(take_activity, process, bookkeeper)
-    )
+    process.every(1, "breaks", partial(follow_breaks, process, ledger), Pending.BREAKS)
+    for subject, take, workers in (
+        (Subject.ORDERS_REPORTED, on_report, 64),
+        (Subject.ACCOUNT_ACTIVITY, partial(take_activity, process, bookkeeper), 1),
+        (Subject.ACCOUNT_SNAPSHOT, partial(take_snapshot, process, reconciler), 1),
+    ):
+        handler = partial(with_break_if_refused, process, ledger, take)
+        bus.subscribe(subject, "orchestrator", handler, workers)

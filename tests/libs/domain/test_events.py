@@ -27,7 +27,9 @@ approval_requested 1 approvers_needed expires_at fingerprint id reasons votes
 approved 1 approved_by fingerprint
 blocked 1 detail reason
 breaks_cleared 1 account
+breaks_cleared 2 account breaks
 breaks_found 1 account breaks
+breaks_settled 1 account breaks reason
 broker_set 1 account broker
 cancelled 1 detail reason
 checked 1 actions? book market_time price_problems? quotes seen_prices? verdict
@@ -64,7 +66,11 @@ order_not_submitted 1 order_id why
 order_refused 1 book order_id violations
 order_remainder 1 order order_id why
 order_reported 1 average_price? fees_usd? filled_quantity? order_id reason? status
+order_reported 2 average_price? disputed? fee_currency? fees? fees_usd? filled_quantity? \
+is_correction? is_price_estimated? order_id reason? revision? status
 order_resolved 1 average_price? fees_usd? filled_quantity? order_id reason? status why
+order_resolved 2 average_price? disputed? fee_currency? fees? fees_usd? filled_quantity? \
+is_correction? is_price_estimated? order_id reason? revision? status why
 order_resized 1 order_id quantity why
 order_restated 1 average_price filled_quantity order order_id restatement why
 order_scheduled 1 not_before order order_id

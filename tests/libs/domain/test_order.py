@@ -20,6 +20,7 @@ from ordergate_domain.events.orders import (
     OrderSent,
     OrderUncertain,
 )
+from ordergate_domain.orders.doubts import believe, read_report
 from ordergate_domain.orders.order import Order, SendAttempted
 from ordergate_domain.orders.transitions import ACTION_STATE, TRANSITIONS
 
@@ -32,6 +33,7 @@ MESSAGE = ApprovedAction.model_construct(
     quantity=Decimal(WHOLE),
     asset_class="equity",
     currency="USD",
+    reference_price=Decimal(100),
 )
 ATTEMPT = SendAttempted(1, "stream")
 seeded = settings(max_examples=300, derandomize=True)
@@ -104,9 +106,8 @@ def test_a_sent_order_ends_as_at_its_broker_however_its_events_come(execution, d
     last = steps[-1]
     assert (last.status, last.filled_quantity) == (reports[-1].status, filled)
     assert last.fees_usd == Decimal(filled) / 100
-    fills = [fill for old, new in pairwise(steps) if (fill := new.fill_since(old))]
-    assert sum(fill.quantity for fill in fills) == filled
-    assert round(sum(fill.quantity * fill.price for fill in fills), 2) == paid
+    assert all(old.filled_quantity <= new.filled_quantity for old, new in pairwise(steps))
+    assert round(last.filled_value, 2) == paid
 
 
 @seeded
@@ -158,6 +159,101 @@ def test_a_report_that_cannot_be_true_is_refused():
         order("queued").apply(report("accepted"), NOW)
     with pytest.raises(BadInput, match="11 is more than the order's 10"):
         order("queued").apply(ATTEMPT, NOW).apply(report("filled", 11), NOW)
+
+
+def told(*reports, start=None):
+    """The order after reports as they come from the bus, and the fields that were doubted."""
+    now, doubted = start or order("queued").apply(ATTEMPT, NOW), []
+    for each in reports:
+        read = read_report({"order_id": "A"} | each)
+        event, doubts = believe(now, OrderReported(**dict(read)), read.unread)
+        now, doubted = now.apply(event, NOW), doubted + [doubt.field for doubt in doubts]
+    return now, doubted
+
+
+def fill(filled=WHOLE, price=100, status="filled", **more):
+    return {"status": status, "filled_quantity": filled, "average_price": price} | more
+
+
+@seeded
+@given(executions(), st.data())
+def test_late_repeated_and_reordered_reports_raise_no_doubt(execution, data):
+    reports, filled, _ = execution
+    said = data.draw(st.permutations([each.as_json() for each in reports] * 2))
+
+    last, doubted = told(*said)
+
+    assert (last.filled_quantity, doubted) == (filled, [])
+
+
+def test_the_highest_revision_stands_in_whatever_order_the_reports_come():
+    revised = fill(4, 99, "cancelled", revision=2, fees_usd="-0.1")
+    reports = [fill(fees_usd=1), fill(price=101, revision=1), fill(3, status="accepted"), revised]
+
+    for each in permutations(reports):
+        last, doubted = told(*each, *each)
+        assert (last.status, last.filled_value, last.fees_usd) == (
+            "cancelled",
+            396,
+            Decimal("-0.1"),
+        )
+        assert doubted == []
+
+
+@pytest.mark.parametrize(
+    ("then", "fields"),
+    [
+        (fill(0, None, "cancelled"), ["quantity"]),
+        (fill(price="100.4"), ["price"]),
+        (fill(price="100.004"), []),
+        ({"status": "cancelled"}, []),
+    ],
+)
+def test_a_contradiction_without_a_revision_changes_nothing_and_is_doubted_once(then, fields):
+    last, doubted = told(fill(), then, then)
+
+    assert (last.status, last.filled_value, doubted) == ("filled", 1000, fields)
+
+
+def test_a_fill_that_a_cancel_overtook_contradicts_nothing():
+    cancelled = fill(0, None, "cancelled")
+
+    assert told(cancelled, fill(), cancelled)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "field"),
+    [
+        ({"average_price": 10_000}, "price"),
+        ({"average_price": 1}, "price"),
+        ({"average_price": None}, "price"),
+        ({"average_price": "n/a"}, "price"),
+        ({"filled_quantity": 11}, "quantity"),
+        ({"filled_quantity": "all"}, "fields"),
+        ({"fees_usd": 50_000}, "fees"),
+        ({"fees_usd": "free"}, "fields"),
+        ({"fees": 1, "fee_currency": "$"}, "fields"),
+        ({"status": "done"}, "fields"),
+        ({"time": "noon"}, "fields"),
+        ({"revision": -1}, "fields"),
+        ({"reason": 7}, "fields"),
+    ],
+)
+def test_a_fill_is_not_dropped_for_one_doubtful_field(fault, field):
+    last, doubted = told(fill() | fault, fill() | fault)
+
+    assert (last.status, last.filled_value, last.fees_usd, doubted) == ("filled", 1000, 0, [field])
+
+
+def test_a_price_past_the_limit_gives_way_to_a_later_one_within_it():
+    limited = MESSAGE.model_copy(update={"limit_price": Decimal(54)})
+    sent = order("queued").model_copy(update={"message": limited}).apply(ATTEMPT, NOW)
+
+    doubtful, doubted = told(fill(price=60), start=sent)
+    mended, more = told(fill(price="53.9"), start=doubtful)
+
+    assert (doubtful.average_price, doubted) == (54, ["price"])
+    assert (mended.average_price, mended.is_price_estimated, more) == (Decimal("53.9"), False, [])
 
 
 def test_the_tables_have_every_status():

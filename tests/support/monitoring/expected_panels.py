@@ -145,6 +145,7 @@ async def expected_panels(stack, edited, began, baseline, now, containers):
         "Time since reconciliation": {
             account: age(datetime.fromisoformat(each["reconciled_at"]))
             for account, each in compared.items()
+            if each["broker"]
         },
         "CPU": dict.fromkeys(containers, Between(0.001, psutil.cpu_count() * 2)),
         "Memory": dict.fromkeys(containers, Between(memory / 2, memory * 2)),

@@ -47,12 +47,10 @@ async def test_every_panel_agrees_with_the_ledger_and_every_alert_evaluates(stac
         await stack.start(["guardrails"], monitor_port=ports["guardrails"])
         control = await stack.start(["control"], monitor_port=ports["control"])
         # As a gateway would leave it. None runs, so that orders stay unread and unreported.
-        await stack.sql("INSERT INTO accounts VALUES ('other', 0)")
-        await stack.sql(
-            "INSERT INTO broker_accounts (account, broker, reconciled_at, breaks)"
-            " VALUES ('other', 'paper', now(), %s)",
-            '[{"kind": "position", "subject": "AAPL", "message": "10 here, and 7 there"}]',
-        )
+        await stack.get("/portfolio", account="paper")
+        await stack.sql("INSERT INTO broker_accounts VALUES ('paper', 'paper')")
+        cash = {"positions": {}, "cash": {"USD": 10**9}}
+        assert (await stack.post("/accounts/paper/snapshot", cash, "admin")).json()["breaks"]
 
         baseline = await prometheus.scraped(len(ports))
         edited, unreported = await trade(stack, model)

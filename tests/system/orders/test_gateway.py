@@ -63,7 +63,8 @@ async def deliver_again(stack, sequence):
 
 async def breaks(stack):
     """As a comparison finds them that began after this call."""
-    sql = "SELECT reconciled_at, breaks FROM broker_accounts WHERE account = 'default'"
+    sql = """SELECT (SELECT reconciled_at FROM reconciliations WHERE account = 'default'),
+             (SELECT coalesce(json_agg(breaks), '[]') FROM breaks) AS breaks"""
     times = set()
 
     async def check():

@@ -16,6 +16,7 @@ from ordergate_sla.order_exceptions import queue_notifications
 from tests.support.stack import action, all_but, until
 from tests.support.stand_ins.alpaca_trading_server import AlpacaTradingServer, Fault
 from tests.support.stand_ins.notification_receivers import Webhook
+from tests.support.system.book import book
 
 
 @pytest.fixture
@@ -159,7 +160,7 @@ async def test_an_alpaca_account_is_brought_into_line_traded_and_halted(stack, t
         await stack.start(**alpaca.settings, reconcile_seconds=0.1, notify_urls=hook.url)
         await stack.status(lambda now: now["halts"])
         await stack.until_none("accounts WHERE name NOT IN (SELECT account FROM account_days)")
-        await stack.sql("UPDATE accounts SET cash_usd = cash_usd - 400")  # a real loss, to be kept
+        await book(stack, "fee", amount=400)  # a real loss, to be kept
         before = await stack.get("/portfolio")
 
         shown = await typed("orders", "reconcile", exits=1)
@@ -182,7 +183,7 @@ async def test_an_alpaca_account_is_brought_into_line_traded_and_halted(stack, t
             ("MSFT", "35")
         ]
         assert (after["equity_usd"], after["daily_pnl_usd"]) == (before["equity_usd"], "-400")
-        (event,) = await stack.sql("SELECT * FROM events WHERE kind = 'positions_adopted'")
+        (event,) = await stack.sql("SELECT * FROM events WHERE kind = 'breaks_settled'")
         assert (event["actor"], event["detail"]["reason"]) == ("admin", "first run")
         # A comparison that was under way may show the breaks once more.
         for _ in range(2):

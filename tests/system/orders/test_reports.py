@@ -46,22 +46,20 @@ async def test_repeated_and_reordered_reports_count_the_highest_fill_once(oms):
     }
 
 
-async def test_a_report_that_cannot_be_true_is_a_dead_letter(oms):
+async def test_a_fill_that_cannot_be_counted_is_a_dead_letter_and_a_break(oms):
     order_id = (await sent(oms))["order_id"]
 
-    await oms.report("NOSUCHORDER", "filled", 10, 131)
-    await oms.report(order_id, "filled", 11, 131)
-    await oms.report(order_id, "filled", 10)
-    await oms.report(order_id, "filled", "NaN", 131)
+    await oms.report("NOSUCHORDER", "accepted")
+    await oms.report("NOSUCHFILL", "filled", 10, 131)
+    await oms.report(order_id, "partially_filled", "NaN", 131)
 
-    causes = [letter["cause"] for letter in await oms.listed("/dead-letters", 4)]
-    assert sorted(cause.partition(":")[0] for cause in causes) == [
-        "average_price",
-        "filled_quantity",
-        "filled_quantity",
-        "order_id",
-    ]
+    causes = [letter["cause"] for letter in await oms.listed("/dead-letters", 3)]
+    fields = sorted(cause.partition(":")[0] for cause in causes)
+    assert fields == ["filled_quantity", "order_id", "order_id"]
     assert await oms.position("AAPL") == "0"
+    breaks = (await oms.get("/accounts/default/reconciliation"))["breaks"]
+    assert {each["subject"] for each in breaks} == {"NOSUCHFILL", order_id}
+    assert len(await oms.sql("SELECT 1 FROM events WHERE kind = 'breaks_found'")) == 2
 
 
 async def test_an_unreported_order_is_uncertain_and_still_counts_as_working(oms):
@@ -80,8 +78,6 @@ async def test_a_stop_reports_under_its_own_id(oms):
     order = await sent(oms, action(stop_loss=125))
 
     await oms.report(order["order_id"], "filled", 10, 132)
-    await oms.report(order["stop_order_id"], "partially_filled", 11, 124)
-    assert "more than the order's 10" in (await oms.listed("/dead-letters"))[0]["cause"]
     assert len(await oms.listed("/orders")) == 1
     await oms.report(order["stop_order_id"], "accepted")
     assert (await oms.get("/portfolio"))["positions"][0]["working_sells"] == "0"

@@ -69,7 +69,8 @@ async def placements(stack, stop_id):
 async def books(stack):
     """Cash and positions, which the ledger and the broker must agree on."""
     (began,) = await stack.sql("SELECT now()")
-    await stack.until_none(f"broker_accounts WHERE (reconciled_at > '{began['now']}') IS NOT TRUE")
+    served = "broker_accounts LEFT JOIN reconciliations USING (account)"
+    await stack.until_none(f"{served} WHERE (reconciled_at > '{began['now']}') IS NOT TRUE")
     assert not await stack.sql("SELECT * FROM events WHERE kind = 'breaks_found'")
     held = "SELECT symbol, quantity FROM {} WHERE account = 'default' AND quantity <> 0 ORDER BY 1"
     positions = await stack.sql(held.format("positions"))

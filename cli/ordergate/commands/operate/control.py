@@ -130,7 +130,9 @@ def status(session: Session) -> None:
     if outstanding := order_view.not_cancelled(now["not_cancelled"]):
         out.print("", outstanding)
     for last in now["reconciliations"]:
-        if last["breaks"] or last["failure"]:
+        if last["state"] in ("differs", "failed", "stale") or (
+            last["state"] == "never" and not last["broker"]
+        ):
             out.print("", order_view.reconciliation(last, session.home))
     for jump in now["price_jumps"]:
         told = f"Account {jump['account']}: {jump['message']}. Its orders need a person."

@@ -89,4 +89,7 @@ class Entry(Event):
         return (self.reversed_type or self.type) in TRANSFERS
 
     def as_detail(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_defaults=True)
+        detail = self.model_dump(mode="json", exclude_defaults=True)
+        if self.time_is_estimate and self.type != "execution":  # as every execution's is
+            detail["time_is_estimate"] = True
+        return detail

@@ -51,6 +51,7 @@ class Holding(Model):
     is_unmarked: bool = False  # no price of it has been recorded, so it has made no P&L yet
     quoted_usd: Number | None = None  # of a share: its last quote, or the one before its jump
     jump: Jump | None = None  # one that has been recorded, and not explained
+    disputed: Number = _NOTHING  # the part of the position that the broker may not have
     # The ledger does not know these three. `with_terms` adds them.
     option: Option | None = None
     lacks_terms: bool = False  # it is an option whose strike cannot be told in dollars
@@ -106,7 +107,7 @@ class Holding(Model):
 
     def reducible(self, side: Side) -> Decimal:
         """How much an order on this side can take off, if every working order there fills."""
-        return max(self.against(side) - self.working(side), _NOTHING)
+        return max(self.against(side) - self.disputed - self.working(side), _NOTHING)
 
     def opens(self, side: Side, quantity: Decimal) -> Decimal:
         """The part of an order that does not reduce the position."""

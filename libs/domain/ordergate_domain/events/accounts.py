@@ -2,8 +2,8 @@
 
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number
-from ordergate_domain.book.breaks import Break
 from ordergate_domain.events.base import Event
+from ordergate_domain.reconciliation.breaks import Break
 
 
 class AccountOpened(Event):
@@ -27,7 +27,18 @@ class BreaksFound(Event):
 
 class BreaksCleared(Event):
     kind = "breaks_cleared"
+    version = 2
     account: str
+    breaks: list[Break] = []  # version 1 cleared them all, and named none
+
+
+class BreaksSettled(Event):
+    """An admin's decision. The entries that it books follow it."""
+
+    kind = "breaks_settled"
+    account: str
+    breaks: list[Break]
+    reason: str | None
 
 
 class AdjustedPosition(Model):
@@ -38,6 +49,8 @@ class AdjustedPosition(Model):
 
 
 class PositionsAdjusted(Event):
+    """On older records, in place of `breaks_settled`."""
+
     kind = "positions_adopted"
     positions: list[AdjustedPosition]
     account: str

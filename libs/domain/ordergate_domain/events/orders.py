@@ -1,6 +1,6 @@
 """What happens to an order. `Order.apply` says what each of these does to it."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -77,12 +77,25 @@ class OrderReported(Event):
     """An execution report. Its figures are totals so far."""
 
     kind = "order_reported"
+    version = 2
     order_id: str
     status: ReportStatus
     filled_quantity: Number | None = ABSENT
     average_price: Number | None = ABSENT
     fees_usd: Number | None = ABSENT
     reason: str | None = ABSENT
+    # Since version 2
+    revision: int | None = ABSENT
+    fees: Number | None = ABSENT
+    fee_currency: str | None = ABSENT
+    is_correction: bool | None = ABSENT  # its totals replace the order's, at the same revision
+    is_price_estimated: bool | None = ABSENT
+    disputed: str | None = ABSENT  # totals that are to raise no further break
+
+    def as_detail(self) -> Self | dict[str, Any]:
+        """One that has no field of version 2 is stored as version 1."""
+        has_more = self.revision or self.is_correction or self.is_price_estimated or self.disputed
+        return super().as_detail() if has_more or self.fees is not None else self
 
 
 class OrderResolved(OrderReported):

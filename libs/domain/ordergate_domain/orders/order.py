@@ -5,6 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Self
 
+from ordergate_contracts.currencies import major_unit, rounded
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.orders import ENDED, ApprovedAction, OrderReport, OrderStatus
@@ -24,9 +25,11 @@ from ordergate_domain.events.orders import (
     OrderUncertain,
 )
 from ordergate_domain.orders.restatements import Fills, Restatement
-from ordergate_domain.orders.transitions import TRANSITIONS, Trigger
+from ordergate_domain.orders.transitions import REVISED_TRANSITIONS, TRANSITIONS, Table, Trigger
 
 NEVER_ARRIVED = "it was looked up, and never reached the broker"
+_GIVEN_UP = ("cancelled", "expired")
+_MOST_DISPUTED = 20
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,10 @@ OrderEvent = (
 )
 
 
+def never_sent(order_id: str) -> BadInput:
+    return BadInput(f"{quoted(order_id)} was never sent", ("order_id",))
+
+
 class OrderState(Model):
     """What events change, apart from the message."""
 
@@ -75,7 +82,12 @@ class OrderState(Model):
     ended_at: Time | None = None
     filled_quantity: Number = Decimal(0)
     average_price: Number | None = None
+    is_price_estimated: bool = False  # none was reported that could be believed
     fees_usd: Number = Decimal(0)
+    fees: Number | None = None  # those that are not in dollars
+    fee_currency: str | None = None
+    revision: int = 0
+    disputed: tuple[str, ...] = ()  # the reported totals that have raised a break
     restatement: Restatement | None = None
 
 
@@ -97,6 +109,16 @@ class Order(OrderState):
     @property
     def filled_value(self) -> Decimal:
         return self.filled_quantity * (self.average_price or 0)
+
+    @property
+    def total_fees(self) -> tuple[Decimal, str]:
+        return self.fees or self.fees_usd, self.fee_currency or "USD"
+
+    def fees_in(self, report: OrderReported) -> tuple[Decimal, str] | None:
+        if report.fees is None:
+            return None if report.fees_usd is None else (cents(report.fees_usd), "USD")
+        currency, scale = major_unit(report.fee_currency or self.spec.currency)
+        return rounded(report.fees * scale, currency), currency
 
     @property
     def spec(self) -> ContractSpec:
@@ -193,36 +215,62 @@ class Order(OrderState):
             opening_quantity=Decimal(0),
         )
 
-    def check_report(self, report: OrderReported) -> None:
+    def _check_report(self, report: OrderReported) -> None:
         if not self.attempts:
-            raise BadInput(f"{quoted(report.order_id)} was never sent", ("order_id",))
+            raise never_sent(report.order_id)
         if (filled := report.filled_quantity or Decimal(0)) > (whole := self.message.quantity):
             fault = f"{plain(filled)} is more than the order's {plain(whole)}"
             raise BadInput(fault, ("filled_quantity",))
 
     def _reported(self, report: OrderReported, now: datetime) -> Self:
-        """A report's figures are totals, so the largest ones are the latest."""
-        self.check_report(report)
-        filled = max(self.filled_quantity, report.filled_quantity or Decimal(0))
-        fees_usd = max(self.fees_usd, cents(report.fees_usd or Decimal(0)))
+        """A report's figures are totals, so within a revision the largest ones are the latest."""
+        self._check_report(report)
+        said, revision = report.filled_quantity, report.revision or 0
+        if revision < self.revision:  # its figures are out of date, but an end is an end
+            return self._move(report.status, now) if report.status in _GIVEN_UP else self
+        replaces = revision > self.revision or bool(report.is_correction)
+        is_later = said is not None and (replaces or said > self.filled_quantity)
+        figures = report if is_later else self
+        filled = figures.filled_quantity or Decimal(0)
+        fees, currency = self._fees_after(report, is_later or replaces, filled)
         trigger: Trigger = report.status
         if filled == self.message.quantity:
             trigger = "filled"
         elif filled and trigger == "accepted":
             trigger = "partially_filled"
-        moved = self._move(trigger, now)
-        is_same = (filled, fees_usd) == (self.filled_quantity, self.fees_usd)
-        if moved is self and is_same and self.published_at:
+        moved = self._move(trigger, now, REVISED_TRANSITIONS if replaces else TRANSITIONS)
+        disputed = self.disputed
+        if report.disputed and report.disputed not in disputed:
+            disputed = (*disputed, report.disputed)[-_MOST_DISPUTED:]
+        is_same = (fees, currency) == self.total_fees and disputed is self.disputed
+        if moved is self and is_same and not (is_later or replaces) and self.published_at:
             return self
         still_true = None if self.reason == NEVER_ARRIVED else self.reason
+        is_in_usd = currency == "USD"
         return moved._with(
             filled_quantity=filled,
-            average_price=(report if filled > self.filled_quantity else self).average_price,
-            fees_usd=fees_usd,
+            average_price=figures.average_price if filled else None,
+            is_price_estimated=bool(figures.is_price_estimated),
+            fees_usd=fees if is_in_usd else Decimal(0),
+            fees=None if is_in_usd else fees,
+            fee_currency=None if is_in_usd else currency,
+            revision=revision,
+            disputed=disputed,
             reason=report.reason if moved.status == report.status else still_true,
             # A report proves that the order arrived, whatever became of the publish.
             published_at=self.published_at or now,
         )
+
+    def _fees_after(
+        self, report: OrderReported, is_later: bool, filled: Decimal
+    ) -> tuple[Decimal, str]:
+        """Of two totals for the same fills, the one that is further from zero is the later."""
+        own, said = self.total_fees, self.fees_in(report)
+        if not said:
+            return (Decimal(0), "USD") if self.filled_quantity and not filled else own
+        is_current = report.filled_quantity in (None, filled) and said[1] == own[1]
+        is_taken = is_later or not own[0] or (is_current and abs(said[0]) > abs(own[0]))
+        return (said if said[0] else (Decimal(0), "USD")) if is_taken else own
 
     def _cancel_request(self, request: str, now: datetime) -> dict[str, Any]:
         """The first request is the one that is kept."""
@@ -231,8 +279,10 @@ class Order(OrderState):
             "cancel_reason": self.cancel_reason or request,
         }
 
-    def _move(self, trigger: Trigger, now: datetime, **changes: Any) -> Self:
-        if not (status := TRANSITIONS[self.status].get(trigger)):
+    def _move(
+        self, trigger: Trigger, now: datetime, table: Table = TRANSITIONS, /, **changes: Any
+    ) -> Self:
+        if not (status := table[self.status].get(trigger)):
             return self
         return self._with(status=status, ended_at=now if status in ENDED else None, **changes)
 

@@ -7,9 +7,10 @@ from ordergate_contracts.states import ActionState
 
 # What the gate does to an order that has not left, or else what is reported of one that has.
 Trigger = Literal["release", "send", "cancel_unsent", "expire_unsent", ReportStatus]
+Table = dict[OrderStatus, dict[Trigger, OrderStatus]]
 
 # A trigger that is not listed leaves the status as it is, so a late or repeated one is harmless.
-TRANSITIONS: dict[OrderStatus, dict[Trigger, OrderStatus]] = {
+TRANSITIONS: Table = {
     "scheduled": {
         "release": "queued",
         "cancel_unsent": "cancelled",
@@ -60,6 +61,12 @@ TRANSITIONS: dict[OrderStatus, dict[Trigger, OrderStatus]] = {
     "rejected": {"filled": "filled"},
     "expired": {"filled": "filled"},
     "filled": {},
+}
+
+# A higher revision says where the order stands, so a bust can undo a fill's status.
+REVISED_TRANSITIONS: Table = TRANSITIONS | {
+    "partially_filled": TRANSITIONS["uncertain"],
+    "filled": TRANSITIONS["uncertain"],
 }
 
 # Once an action has an order, its state follows from that order's status.

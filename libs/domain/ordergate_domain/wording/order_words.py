@@ -79,6 +79,12 @@ def event_gist(kind: str, detail: Json) -> str:
         parts.append(f"{_figure(detail['filled_quantity'])} at {_price(detail['average_price'])}")
     if Decimal(detail.get("fees_usd") or 0):
         parts.append(f"fees ${_price(detail['fees_usd'])}")
+    if Decimal(detail.get("fees") or 0):
+        parts.append(f"fees {_figure(detail['fees'])} {detail.get('fee_currency') or ''}".strip())
+    if detail.get("is_price_estimated"):
+        parts.append("an estimated price")
+    if detail.get("revision") or detail.get("is_correction"):
+        parts.append(f"revision {detail['revision']}" if detail.get("revision") else "corrected")
     said = why(detail.get("why") or detail.get("reason")).removeprefix("not cancelled: ")
     return "; ".join(filter(None, [", ".join(parts), said]))
 

@@ -21,6 +21,7 @@ from ordergate_domain.book.entries import ContractSpec, Entry
 from ordergate_domain.book.exposure import Balance, Book, Cost, Holding
 from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.events.accounts import AccountOpened
+from ordergate_domain.reconciliation.breaks import disputed
 from ordergate_ledger.book import journal
 from ordergate_ledger.db.database import Ledger, Session, Transaction
 
@@ -58,6 +59,9 @@ _BOOK = """
     SELECT name AS account, revision, accounts.day = %(day)s AS has_day_begun, pnl_usd,
         opening_equity_usd + transfers_usd AS opening_equity_usd,
         (SELECT json_agg(cash ORDER BY currency)::text FROM cash WHERE account = name) AS cash,
+        (SELECT json_agg(each)::text FROM (
+            SELECT symbol, gap, is_in_flight FROM breaks WHERE account = name AND gap <> 0
+        ) AS each) AS gaps,
         (SELECT json_agg(holdings ORDER BY symbol)::text FROM holdings) AS holdings,
         (SELECT coalesce(json_object_agg(symbol, priced_from), '{}') FROM positions
          WHERE account = %(name)s AND priced_from IS NOT NULL) AS priced_from,
@@ -184,6 +188,12 @@ def _snapshot(row: DictRow, definition: AccountDefinition, day: date) -> Account
             "is_future": bool(spec and spec.is_future),
             "is_unmarked": bool(held["position"] and not held["carried_at_usd"]),
         }
+    for each in _parsed(row["gaps"]):
+        if held := holdings.get(each["symbol"], {}):
+            doubtful = disputed(Decimal(held["position"]), Decimal(each["gap"]))
+            if each["is_in_flight"]:  # it may be a working exit's fill, which already counts
+                doubtful -= held["working_sells" if held["position"] > 0 else "working_buys"]
+            held["disputed"] = max(doubtful, held.get("disputed", 0))
     cash = {code: Decimal(each["amount"]) for code, each in balances.items() if each["amount"]}
     foreign = {
         code: Balance(amount=cash[code], rate_usd=rates.get(code)) for code in cash if code != "USD"

@@ -20,6 +20,7 @@ from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.db.paging import Page, read_page
 from ordergate_ledger.orders import exits
 from ordergate_ledger.paper_broker import paper_balances
+from ordergate_ledger.reconciliation import breaks
 
 _PAGE = 2000
 # What an entry older than this makes or loses is no part of today's P&L.
@@ -72,8 +73,11 @@ async def book(
         tx.record(entry.run_id, entry, entry.source)
     # The journal is in the order of booking, and a second booking in this transaction may replay.
     tx.write_events()
+    disputed: set[str] = set()
+    if stored.has_breaks:
+        disputed = await breaks.follow_entries(tx, account, entries, before, after)
     changes = {symbol: (before[symbol].quantity, after[symbol].quantity) for symbol in after}
-    await exits.fit(tx, account, _shrunk(changes, entries))
+    await exits.fit(tx, account, disputed.union(_shrunk(changes, entries)))
     return {symbol: (old, new) for symbol, (old, new) in changes.items() if old != new}
 
 
@@ -153,10 +157,15 @@ def _take_first_prices(
 
 
 async def replay(
-    session: Session, account: str, symbols: Collection[str], new: Sequence[Entry] = ()
+    session: Session,
+    account: str,
+    symbols: Collection[str],
+    new: Sequence[Entry] = (),
+    without: Collection[str] = (),
 ) -> Positions:
     """These symbols' positions from their entries, with those of each symbol that they affect."""
     booked, done = await history(session, account, symbols, new)
+    booked = [each for each in booked if each.id not in without]
     entries = projection.in_effect([*booked, *(each for each in new if each.symbol in done)])
     replayed = defaultdict(Position, {symbol: Position() for symbol in done})
     for start in range(0, len(entries), _PAGE):

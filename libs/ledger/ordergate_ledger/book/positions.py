@@ -23,16 +23,19 @@ class Stored:
     positions: Positions
     cash: Money
     prices: LastPrices
+    has_breaks: bool = False  # the account has
 
 
 async def read(session: Session, account: str, symbols: Collection[str] | None) -> Stored:
     """These symbols' positions, or all that the account has ever had, and all of its cash."""
     wanted = "" if symbols is None else "AND symbol = ANY(%(symbols)s)"
     rows = await session.rows(
-        f"""SELECT symbol, quantity, cost_price, spec, detail, last_mark_usd, marked_at
+        f"""SELECT symbol, quantity, cost_price, spec, detail, last_mark_usd, marked_at,
+                false AS has_breaks
             FROM positions WHERE account = %(account)s {wanted}
             UNION ALL
-            SELECT currency, amount, NULL, NULL, NULL, last_rate_usd, NULL
+            SELECT currency, amount, NULL, NULL, NULL, last_rate_usd, NULL,
+                EXISTS (SELECT FROM breaks WHERE account = %(account)s)
             FROM cash WHERE account = %(account)s""",
         account=account,
         symbols=list(symbols or ()),
@@ -41,7 +44,7 @@ async def read(session: Session, account: str, symbols: Collection[str] | None) 
     for row in rows:
         name, usd = row["symbol"], row["last_mark_usd"]
         if row["detail"] is None:
-            stored.cash[name] = row["quantity"]
+            stored.cash[name], stored.has_breaks = row["quantity"], row["has_breaks"]
             stored.prices.rates |= {name: usd} if usd else {}
         else:
             stored.positions[name] = _POSITION.validate_python(row["detail"] | row)

@@ -209,14 +209,34 @@ CREATE TABLE account_days (
     PRIMARY KEY (account, day)
 );
 
--- The accounts that the gateway serves, and how their last reconciliation went.
+-- The accounts that the gateway serves.
 CREATE TABLE broker_accounts (
+    account  text PRIMARY KEY REFERENCES accounts,
+    broker   text NOT NULL,
+    since    timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+
+-- How each account last compared with its broker, its OMS or a statement.
+CREATE TABLE reconciliations (
     account        text PRIMARY KEY REFERENCES accounts,
-    broker         text NOT NULL,
-    since          timestamptz NOT NULL DEFAULT clock_timestamp(),
+    source         text,
+    as_of          timestamptz,  -- on the market clock
     reconciled_at  timestamptz,
-    failure        text,
-    breaks         json NOT NULL DEFAULT '[]'
+    failure        text
+);
+
+-- Those that are open. What became of the others is on the record.
+CREATE TABLE breaks (
+    account       text NOT NULL REFERENCES accounts,
+    kind          text NOT NULL,
+    subject       text NOT NULL,
+    symbol        text,  -- of the position that it puts in doubt
+    gap           numeric,  -- how much more of that the other side has
+    is_in_flight  boolean NOT NULL,  -- a report on its way may explain it, so it is no break yet
+    restricts     boolean NOT NULL,  -- it keeps the account reduce-only
+    found_at      timestamptz NOT NULL,
+    detail        json NOT NULL,
+    PRIMARY KEY (account, kind, subject)
 );
 
 -- Orders ------------------------------------------------------------------------------------------
@@ -256,7 +276,12 @@ CREATE TABLE orders (
     cancel_reason        text,
     filled_quantity      numeric NOT NULL DEFAULT 0 CHECK (filled_quantity BETWEEN 0 AND quantity),
     average_price        numeric,
+    is_price_estimated   boolean NOT NULL DEFAULT false,
     fees_usd             numeric NOT NULL DEFAULT 0,
+    fees                 numeric,  -- those that are not in dollars
+    fee_currency         text,
+    revision             integer NOT NULL DEFAULT 0,
+    disputed             text[] NOT NULL DEFAULT '{}',  -- reported totals that have raised a break
     reason               text,  -- for its status, where someone gave one
     ended_at             timestamptz,
     market_time          timestamptz,  -- when it was authorised

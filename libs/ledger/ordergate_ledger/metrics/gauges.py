@@ -79,8 +79,10 @@ async def read(session: Session) -> list[Metric]:
         scope = next((kind for kind in _SCOPES if getattr(halt.scope, kind, None)), "everything")
         in_force[scope, halt.mode] += 1
     compared = await session.rows(
-        f"""SELECT account, json_array_length(breaks) AS breaks,
-                   {_age("coalesce(reconciled_at, since)")} AS age FROM broker_accounts"""
+        f"""SELECT account, broker, {_age("coalesce(reconciled_at, since)")} AS age,
+                (SELECT count(*) FROM breaks WHERE account = name AND NOT is_in_flight) AS breaks
+            FROM (SELECT name, name AS account FROM accounts) AS accounts
+            LEFT JOIN broker_accounts USING (account) LEFT JOIN reconciliations USING (account)"""
     )
     return [
         *(gauge(f"ordergate_{name}", meaning, now[name]) for name, (meaning, _) in _GAUGES.items()),
@@ -88,14 +90,14 @@ async def read(session: Session) -> list[Metric]:
         Metric("ordergate_halts", "Halts in force.", ("scope", "mode"), in_force),
         Metric(
             "ordergate_reconciliation_breaks",
-            "Differences between the ledger and the broker, when they were last compared.",
+            "Differences between the ledger and the broker that are open.",
             ("account",),
             {(row["account"],): row["breaks"] for row in compared},
         ),
         Metric(
             "ordergate_reconciliation_age_seconds",
-            "Time since they were last compared.",
+            "Time since the gateway last compared them.",
             ("account",),
-            {(row["account"],): row["age"] for row in compared},
+            {(row["account"],): row["age"] for row in compared if row["broker"]},
         ),
     ]

@@ -54,6 +54,7 @@ class BreakNotice(Model):
     kind: Literal["break"]
     account: str
     messages: list[str]
+    restricts: bool = True
 
 
 class JumpNotice(Model):

@@ -16,6 +16,7 @@ from ordergate_domain.book.exposure import Holding
 from ordergate_domain.events.orders import OrderReported, OrderResized
 from ordergate_domain.orders.exits import Cover, cuts, still_to_fill
 from ordergate_domain.orders.order import Order
+from ordergate_domain.reconciliation.breaks import disputed
 from ordergate_ledger.db.database import Session, Transaction
 from ordergate_ledger.notifications import notifications
 from ordergate_ledger.notifications.notifications import OrderNotice
@@ -58,13 +59,19 @@ async def fit(tx: Transaction, account: str, symbols: Collection[str]) -> None:
 
 
 async def holdings(session: Session, account: str, symbols: Collection[str]) -> dict[str, Holding]:
-    """The positions that exits may take off."""
+    """The positions that exits may take off: while one has a break, the smaller side."""
     rows = await session.rows(
-        "SELECT * FROM positions WHERE account = %(account)s AND symbol = ANY(%(symbols)s)",
+        """SELECT positions.symbol, quantity, coalesce(gap, 0) AS gap FROM positions
+           LEFT JOIN breaks ON (breaks.account, kind, subject, is_in_flight)
+                             = (positions.account, 'position', positions.symbol, false)
+           WHERE positions.account = %(account)s AND positions.symbol = ANY(%(symbols)s)""",
         account=account,
         symbols=list(symbols),
     )
-    held = {row["symbol"]: Holding(position=row["quantity"]) for row in rows}
+    held = {}
+    for row in rows:
+        doubtful = disputed(row["quantity"], row["gap"]).copy_sign(row["quantity"])
+        held[row["symbol"]] = Holding(position=row["quantity"] - doubtful)
     return {symbol: held.get(symbol, Holding()) for symbol in symbols}
 
 

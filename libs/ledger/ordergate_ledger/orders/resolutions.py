@@ -19,7 +19,7 @@ from ordergate_ledger.orders.orders import kept_reason
 
 GivenReason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=400)]
 
-# A fill cannot be taken back, so a slipped decimal point must not get in.
+# Nothing doubts a person's figures later, so a slipped decimal point must not get in.
 _PRICE_FACTOR = 5
 
 
@@ -47,7 +47,7 @@ async def resolve(tx: Transaction, known: Order, found: Resolution, actor: str) 
                 raise BadInput("cannot be working, as the broker has lost it", ("status",))
     said = dict(report) | {"reason": None, "why": kept_reason(found.reason)}
     tx.record(order.run_id, OrderResolved(**said), actor)
-    await reports.apply_report(tx, order, report, actor)
+    await reports.apply_report(tx, order, report, actor, vouched={})
     if found.status in ("cancelled", "rejected"):
         # Its exposure is free from here on, so it must not be alive anywhere.
         cancels.ask_oms(tx, order, f"resolved as {found.status}")

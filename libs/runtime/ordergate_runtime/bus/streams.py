@@ -89,6 +89,9 @@ STREAMS = {
     Subject.ACCOUNT_ACTIVITY: _queue(
         "ACTIVITY", "orchestrator", 250_000, 32 * _MIB, internal=False
     ),
+    Subject.ACCOUNT_SNAPSHOT: _queue(
+        "SNAPSHOTS", "orchestrator", 10_000, 16 * _MIB, internal=False
+    ),
     Subject.MARKET_QUOTES: Stream(
         "QUOTES", max_age_seconds=_WEEK, max_messages=50_000, max_bytes=32 * _MIB
     ),

@@ -9,7 +9,7 @@ from pydantic.json_schema import JsonSchemaMode
 
 from ordergate_api.http.requests import schema_of
 from ordergate_contracts.messages.actions import MAX_ACTIONS, ProposedAction
-from ordergate_contracts.messages.book import Activity
+from ordergate_contracts.messages.book import Activity, Snapshot
 from ordergate_contracts.messages.halts import ANNOUNCEMENT_HEADER, ControlState, Halt
 from ordergate_contracts.messages.news import NewsItem
 from ordergate_contracts.messages.orders import ApprovedAction, Cancel, OrderReport
@@ -39,6 +39,7 @@ INBOUND = {
     Subject.MARKET_NEWS: Public("quotes", NewsItem, "Give a headline"),
     Subject.ORDERS_REPORTED: Public("oms", OrderReport, "Report an order's totals so far"),
     Subject.ACCOUNT_ACTIVITY: Public("oms", Activity, "Book what else happened to an account"),
+    Subject.ACCOUNT_SNAPSHOT: Public("oms", Snapshot, "Compare an account with all that it holds"),
     Subject.CONTROL_HALT: Public("ops", Halt, "Halt or resume. An unreadable one halts all"),
 }
 OUTBOUND = {

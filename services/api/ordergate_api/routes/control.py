@@ -17,13 +17,8 @@ from ordergate_api.http.requests import (
 )
 from ordergate_api.views import visibility
 from ordergate_api.views.config_warnings import config_warnings
-from ordergate_api.views.run_views import (
-    Listing,
-    OrderView,
-    ReconciliationView,
-    order_view,
-    reconciliation_view,
-)
+from ordergate_api.views.reconciliation_views import ReconciliationView, reconciliation_view
+from ordergate_api.views.run_views import Listing, OrderView, order_view
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.dead_letters import DeadLetter
 from ordergate_contracts.messages.halts import ControlState, Halt, unreadable_halt
@@ -33,7 +28,7 @@ from ordergate_contracts.services import SERVICES
 from ordergate_contracts.values import Time
 from ordergate_domain.book.opening_balances import AccountOpening
 from ordergate_ledger.approvals import approvals
-from ordergate_ledger.book import jumps, reconciliations
+from ordergate_ledger.book import jumps
 from ordergate_ledger.book.jumps import PriceJump
 from ordergate_ledger.db import dead_letters
 from ordergate_ledger.db.paging import read_page
@@ -41,6 +36,7 @@ from ordergate_ledger.halts import halts
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.orders import cancels, dispatch, order_lists
 from ordergate_ledger.orders.order_lists import HaltedOrders
+from ordergate_ledger.reconciliation import reconciliations
 from ordergate_runtime.lifecycle import side_effects
 from ordergate_runtime.lifecycle.transient_errors import TransientError
 from ordergate_runtime.observability.monitor import METRICS_MEDIA_TYPE
@@ -116,13 +112,12 @@ async def read_status(context: Using, user: Viewer) -> Status:
         uncertain = await dispatch.count_uncertain(session, user.agents)
         halted_orders = await order_lists.of_halts(session, user.agents)
         outstanding = await cancels.outstanding(session, user.agents, MAX_NOT_CANCELLED)
-        compared = await reconciliations.read_all(session)
+        compared = await reconciliations.read_all(session, config.accounts)
         jumped = await jumps.unexplained(session)
         dead_letter_count = await dead_letters.count(session)
         openings = await context.openings.of(session, config.accounts)
     version = state.version() if state.halts else None
     state = state.model_copy(update={"halts": visibility.halts_for(context, user, state.halts)})
-    compared = [each for each in compared if visibility.sees_account(context, user, each.account)]
     replicas = context.replicas.alive()
     if user.agents is not None:  # a broken file may be any agent's
         replicas = [each.model_copy(update={"config_errors": []}) for each in replicas]
@@ -136,7 +131,7 @@ async def read_status(context: Using, user: Viewer) -> Status:
         uncertain_order_count=uncertain,
         halted_orders=halted_orders,
         not_cancelled=[order_view(order) for order in outstanding],
-        reconciliations=[reconciliation_view(each) for each in compared],
+        reconciliations=[reconciliation_view(each, context.process) for each in compared],
         price_jumps=[j for j in jumped if visibility.sees_account(context, user, j.account)],
         dead_letter_count=dead_letter_count,
         market_time=now,

@@ -2,16 +2,9 @@
 
 from fastapi import APIRouter
 
-from ordergate_api.http.problems import as_not_found
-from ordergate_api.http.requests import Admin, Approver, Body, Paging, Trader, Using, Viewer
+from ordergate_api.http.requests import Approver, Body, Paging, Trader, Using, Viewer
 from ordergate_api.views import visibility
-from ordergate_api.views.run_views import (
-    Listing,
-    OrderView,
-    ReconciliationView,
-    order_view,
-    reconciliation_view,
-)
+from ordergate_api.views.run_views import Listing, OrderView, order_view
 from ordergate_contracts.errors import quoted
 from ordergate_contracts.messages.orders import ENDED, OrderStatus
 from ordergate_contracts.messages.refusals import Problem
@@ -19,14 +12,11 @@ from ordergate_contracts.models import StrictModel
 from ordergate_contracts.symbols import Symbol
 from ordergate_contracts.users import includes
 from ordergate_domain.orders.order import Order
-from ordergate_ledger.book import accounts, adjustments, reconciliations
-from ordergate_ledger.book.adjustments import AdjustmentRequest
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.orders import cancels, order_lists, orders, resolutions
 from ordergate_ledger.orders.orders import kept_reason
 from ordergate_ledger.orders.resolutions import GivenReason, Resolution
-from ordergate_market.quoting import quotes_for
 
 router = APIRouter(tags=["orders"])
 
@@ -94,36 +84,6 @@ async def cancel_order(
             raise Problem("already_ended", f"the order is already {order.status}")
         await cancels.request(tx, [order_id], reason, user.name)
         return order_view(await _find(tx, user, order_id))
-
-
-@router.post("/reconciliations/{account}/adopt")
-async def adopt_positions(
-    context: Using, user: Admin, account: str, asked: Body[AdjustmentRequest]
-) -> ReconciliationView:
-    """Take the broker's positions, as `/control/status` showed them. 409 if they have changed."""
-    config, ledger, clock = context.process.config.current, context.ledger, context.market.clock
-    with as_not_found():
-        definition = config.account(account)
-    async with ledger.session() as session:
-        seen = await _last(session, account)
-    # Prices are fetched before any lock is taken, as a source may be slow.
-    book = await accounts.open_book(ledger, account, definition, clock.now())
-    wanted = [{"target": each.subject} for each in seen.breaks if each.kind == "position"]
-    quotes = await quotes_for(wanted, book, config.instruments, context.market)
-    oldest_seconds = 2 * context.process.settings.reconcile_seconds + 60
-    async with ledger.transaction() as tx:
-        last = await adjustments.lock(tx, account, asked, oldest_seconds)
-        await adjustments.adopt(
-            tx, last, definition, config.instruments, quotes, clock.now(), asked.reason, user.name
-        )
-        return await _last(tx, account)
-
-
-async def _last(session: Session, account: str) -> ReconciliationView:
-    for each in await reconciliations.read_all(session):
-        if each.account == account:
-            return reconciliation_view(each)
-    raise Problem("not_found", f"the gateway has no broker for the account {account}")
 
 
 async def find_with_stop(session: Session, user: User, order_id: str) -> Order:

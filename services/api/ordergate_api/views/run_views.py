@@ -18,8 +18,6 @@ from ordergate_ledger.approvals import approvals
 from ordergate_ledger.approvals.approvals import Approval
 from ordergate_ledger.audit import events
 from ordergate_ledger.audit.events import RecordedEvent
-from ordergate_ledger.book import adjustments
-from ordergate_ledger.book.reconciliations import Reconciliation
 from ordergate_ledger.db.database import Session
 from ordergate_ledger.identity.users import User
 from ordergate_ledger.orders import orders
@@ -44,15 +42,14 @@ class OrderView(ApprovedAction):
     filled_quantity: Number
     average_price: Number | None
     fees_usd: Number
+    fees: Number | None  # those that are not in dollars
+    fee_currency: str | None
+    revision: int
     parent_id: str | None
     cancel_requested_at: Time | None
     cancel_reason: str | None  # why that was first asked for
     ended_at: Time | None
     reason: str | None
-
-
-class ReconciliationView(Reconciliation):
-    fingerprint: str | None  # of its breaks in positions, for adopting them
 
 
 class RunView(Model):
@@ -109,10 +106,6 @@ def order_view(order: Order) -> OrderView:
     return OrderView.model_validate(
         dict(order.message) | dict(order) | {"state": ACTION_STATE[order.status]}
     )
-
-
-def reconciliation_view(last: Reconciliation) -> ReconciliationView:
-    return ReconciliationView(**dict(last), fingerprint=adjustments.fingerprint(last))
 
 
 def approval_view(user: User, approval: Approval, run: Run) -> ApprovalView:

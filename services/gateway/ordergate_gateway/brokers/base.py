@@ -1,7 +1,7 @@
 """What the gateway needs of a broker. A report's `order_id` is the ticket's `client_id`."""
 
 from decimal import Decimal
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from ordergate_contracts.messages.orders import OrderReport
 from ordergate_domain.orders.ticket import Ticket
@@ -38,3 +38,11 @@ class Broker(Protocol):
         """By canonical symbol, and negative when short."""
 
     async def aclose(self) -> None: ...
+
+
+@runtime_checkable
+class KeepsCash(Protocol):
+    """A broker whose cash is compared too."""
+
+    async def cash(self) -> dict[str, Decimal]:
+        """By currency, in major units."""

@@ -12,16 +12,17 @@ from ordergate_api.console.listing import listed
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Administering, Approving, Form, Trading, Viewing, Visit
 from ordergate_api.routes.book import read_account_pnl, with_price_currency
-from ordergate_api.routes.orders import Cancellation, adopt_positions, cancel_order, resolve_order
+from ordergate_api.routes.orders import Cancellation, cancel_order, resolve_order
+from ordergate_api.routes.reconciliations import settle_breaks
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import order_view
 from ordergate_ledger.book import days, journal
-from ordergate_ledger.book.adjustments import AdjustmentRequest
 from ordergate_ledger.orders import order_lists, orders
 from ordergate_ledger.orders.resolutions import Resolution
 from ordergate_portfolio import portfolio
 from ordergate_portfolio.pnl import SymbolPnl
 from ordergate_portfolio.portfolio import Position
+from ordergate_portfolio.settling import Settlement
 
 router = APIRouter(prefix="/book")
 
@@ -111,8 +112,8 @@ async def cancel(visit: Trading, order_id: str) -> Response:
 
 @router.post("/accounts/{account}/adopt/{fingerprint}")
 async def adopt(visit: Administering, account: str, fingerprint: str) -> Response:
-    asked = AdjustmentRequest.read(_given(visit.form, "reason") | {"fingerprint": fingerprint})
-    await adopt_positions(visit.context, visit.user, account, asked)
+    asked = Settlement.read(_given(visit.form, "reason") | {"fingerprint": fingerprint})
+    await settle_breaks(visit.context, visit.user, account, asked)
     return go_to(visit.form.text("back"))
 
 

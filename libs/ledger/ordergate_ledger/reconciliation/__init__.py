@@ -1,0 +1,1 @@
+"""How each account last compared with its broker, and the breaks that are open."""

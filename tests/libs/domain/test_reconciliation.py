@@ -1,0 +1,156 @@
+"""The comparison's tolerances, its likely causes, and what later entries do to its breaks."""
+
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal as D
+
+import pytest
+
+from ordergate_contracts.messages.book import Snapshot
+from ordergate_domain.book.entries import ContractSpec, Entry
+from ordergate_domain.book.marks import LastPrices, Mark
+from ordergate_domain.book.positions import Position
+from ordergate_domain.instruments.instrument import Instruments
+from ordergate_domain.reconciliation.causes import Evidence, explain
+from ordergate_domain.reconciliation.comparison import Ours, SentOrder, compare
+from ordergate_domain.reconciliation.movements import follow, movements
+
+THEN = datetime(2022, 6, 14, 15, tzinfo=UTC)
+NOW = THEN + timedelta(hours=1)
+SHARE = ContractSpec("USD", D(1))
+PRICES = LastPrices({"A": Mark(D(100), None), "ES": Mark(D(205_000), None)}, {"USD": D(1)})
+
+
+def entry(seconds, quantity=None, type="execution", **more):
+    about = {"symbol": "A", "spec": SHARE, "price": 100, "time_is_estimate": True}
+    about |= {"order_id": "o1"} if type == "execution" else {}
+    time = THEN + timedelta(seconds=seconds)
+    return Entry(account="a", source="oms", type=type, time=time, quantity=quantity, **about | more)
+
+
+def moved(*entries, before=0, after=0):
+    was, now = (defaultdict(Position, A=Position(quantity=D(each))) for each in (before, after))
+    return movements(entries, was, now, ["A"] if before else [])
+
+
+def sent(unfilled, order_id="o1", was_working=False, had_ended=False):
+    return SentOrder(order_id, "A", D(unfilled), was_working, had_ended)
+
+
+def found(ours, theirs, cash=(0, None), listed=None, **more):
+    positions = {symbol: D(quantity) for symbol, quantity in ours.items()}
+    book = Ours(NOW, positions, {"USD": D(cash[0])}, PRICES, **more)
+    balances = None if cash[1] is None else {"USD": cash[1]}
+    snapshot = Snapshot(account="a", positions=theirs, cash=balances, working_orders=listed)
+    return compare(book, snapshot, THEN, timedelta(seconds=2))
+
+
+def gaps(differences):
+    return {each.subject: each.gap for each in differences.values() if not each.is_in_flight}
+
+
+def test_rounding_is_no_break_but_a_whole_share_or_a_fee_in_coins_is():
+    assert not found({"A": "37.75731"}, {"A": "37.7573"}, cash=("10.004", "10.99"))
+    assert gaps(found({"A": 38}, {"A": 37}, cash=(10, 12))) == {"A": -1, "USD": 2}
+    assert gaps(found({"BTC/USD": "0.5"}, {"BTC/USD": "0.4995"})) == {"BTC/USD": D("-0.0005")}
+
+
+def test_a_snapshot_is_compared_with_the_book_as_it_was_then():
+    later = moved(entry(600, 50, order_id="new"), entry(900, -20, "trade", time_is_estimate=False))
+
+    assert not found({"A": 130}, {"A": 100}, cash=(0, 3000), movements=later)
+    assert gaps(found({"A": 130}, {"A": 130}, movements=later)) == {"A": 30}
+
+
+@pytest.mark.parametrize("theirs", [100, 140, 110, 210])
+def test_a_position_may_be_at_any_point_among_the_fills_around_the_snapshot(theirs):
+    around = {"movements": moved(entry(-1, 40), entry(1, -30), entry(2, 100)), "orders": [sent(0)]}
+
+    assert not found({"A": 210}, {"A": theirs}, (0, (210 - theirs) * 100), **around)
+    assert gaps(found({"A": 210}, {"A": 90}, **around))
+
+
+def test_an_older_fill_excuses_nothing():
+    assert gaps(found({"A": 140}, {"A": 100}, movements=moved(entry(-60, 40)))) == {"A": -40}
+
+
+def test_only_what_a_working_order_could_have_filled_is_in_flight():
+    assert gaps(found({"A": 100}, {"A": 130}, cash=(3000, 0), orders=[sent(50)])) == {}
+    assert gaps(found({"A": 100}, {"A": 160}, orders=[sent(50)])) == {"A": 60}
+    assert gaps(found({"A": 100}, {"A": 70}, orders=[sent(50)])) == {"A": -30}
+
+
+def test_a_report_mends_only_the_part_that_the_snapshot_had_counted():
+    differences = found({"A": 100}, {"A": 130}, cash=(3000, 0), orders=[sent(50)])
+
+    follow(differences, *moved(entry(5, 30, order_id="later")), NOW)
+    assert len(differences) == 2
+    follow(differences, *moved(entry(5, 50)), NOW)
+    assert differences == {}
+
+
+def test_a_break_follows_a_later_split_and_is_mended_by_an_earlier_trade():
+    differences = found({"A": 100}, {"A": 70})
+
+    follow(differences, *moved(entry(60, -30, "trade", time_is_estimate=False)), NOW)
+    follow(differences, *moved(entry(-60, -10, "trade", time_is_estimate=False)), NOW)
+    split = entry(120, type="split", new=2, old=1, time_is_estimate=False)
+    follow(differences, *moved(split, before=60, after=120), NOW)
+
+    assert gaps(differences) == {"A": -40}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "gap"), [(0, None), (5000, None), (9000, None), (25_000, 20_000)]
+)
+def test_cash_may_or_may_not_hold_a_futures_daily_settlement(theirs, gap):
+    future = Position(D(1), D(4000), spec=ContractSpec("USD", D(50), is_future=True))
+
+    differences = found({"ES": 1}, {"ES": 1}, cash=(0, theirs), futures={"ES": future})
+
+    assert gaps(differences).get("USD") == gap
+
+
+def test_working_orders_are_compared_in_both_directions():
+    orders = [sent(5, "lost", was_working=True), sent(5, "new"), sent(0, "old", had_ended=True)]
+
+    differences = found({}, {}, listed=["old", "alien", "stop"], orders=orders, known_ids={"stop"})
+
+    assert {key: each.is_in_flight for key, each in differences.items()} == {
+        ("missing_order", "lost"): True,
+        ("unknown_order", "old"): False,
+        ("unknown_order", "alien"): False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("theirs", "cash", "price", "trading", "how"),
+    [
+        (1000, None, 100, True, "trade"),
+        (1000, None, 200, True, "split"),
+        (1000, 100_000, 100, True, "trade"),
+        (1000, 0, 100, True, "adjustment"),
+        (20_000, None, 10, True, "split"),
+        (20_000, None, 100, False, "split"),
+        # A split that its price does not show would be booked as a gain.
+        (20_000, None, 100, True, "trade"),
+        (20_001, None, 10, True, "trade"),
+    ],
+)
+def test_a_split_is_booked_only_where_price_and_cash_allow_one(theirs, cash, price, trading, how):
+    seen = Evidence(
+        Instruments(), {"A": D(price)}, {"A": [D(100)]}, ["A"] * trading, has_cash=cash is not None
+    )
+
+    explained = explain(found({"A": 2000}, {"A": theirs}, cash=(0, cash)), seen)
+
+    assert explained["position", "A"].remedy.how == how
+
+
+@pytest.mark.parametrize(("theirs", "restricts"), [(99_000, False), (80_000, True), (10**6, False)])
+def test_only_a_large_shortfall_of_cash_stops_trading(theirs, restricts):
+    seen = Evidence(Instruments(), rates={"USD": D(1)}, equity_usd=D(1_000_000))
+
+    assert (
+        explain(found({}, {}, cash=(100_000, theirs)), seen)["cash", "USD"].restricts == restricts
+    )
