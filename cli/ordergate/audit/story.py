@@ -29,7 +29,8 @@ def _story(order_id: str, events: list[Record], check: ChainCheck) -> Json:
     intact = [e for e in events if e["seal"] != "broken" and isinstance(e["detail"], dict)]
     order = _terms(order_id, intact)
     own_ids = {None, order_id, order.get("order_id"), order.get("stop_order_id")}
-    own = [event for event in intact if _order_of(event) in own_ids]
+    told_ids = own_ids | _replaced(order, intact)
+    own = [event for event in intact if _order_of(event) in told_ids]
     verdicts = [d["verdict"] for d in _details(own, "checked", "order_checked")]
     steps = [
         {name: event[name] for name in ("seq", "at", "kind", "actor", "seal", "detail")}
@@ -49,7 +50,9 @@ def _story(order_id: str, events: list[Record], check: ChainCheck) -> Json:
         "fills": [
             {"at": event["at"]} | event["detail"]
             for event in own
-            if event["kind"] == "order_reported" and event["detail"].get("average_price")
+            if event["kind"] == "order_reported"
+            and event["detail"].get("average_price")
+            and _order_of(event) in own_ids
         ],
         "steps": steps,
         "sealed": not fault and all(step["seal"] == "sealed" for step in steps),
@@ -67,6 +70,15 @@ def _terms(order_id: str, events: list[Record]) -> Json:
         if order_id in (order.get("order_id"), order.get("stop_order_id")):
             return order
     return {}
+
+
+def _replaced(order: Json, events: list[Record]) -> set[str]:
+    """The orders that a remainder comes from, back to the one that was authorised."""
+    found: set[str] = set()
+    while (replaced := order.get("replaces")) and replaced not in found:
+        order = _terms(replaced, events)
+        found |= {replaced, order.get("order_id") or replaced}
+    return found
 
 
 def _origin(order: Json, events: list[Record]) -> Json:

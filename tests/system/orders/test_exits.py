@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
+from tests.support.commands import command
 from tests.support.stack import action
 from tests.support.system.book import book, sell_elsewhere
+from tests.support.system.console_sessions import signed_in
 from tests.support.system.oms import Oms
 from tests.support.system.scheduling import later, reaches
 
@@ -93,7 +95,9 @@ async def test_closing_orders_are_cancelled_or_sent_again_for_what_is_left(stack
     assert not (await stack.get("/dead-letters"))["items"]
 
 
-async def test_the_gate_holds_what_is_left_of_a_stop_and_sells_at_its_price(stack, oms):
+async def test_the_gate_holds_what_is_left_of_a_stop_and_sells_at_its_price(
+    stack, oms, monkeypatch
+):
     await oms.start("GONE", "PART", "HELD", "SHUT", "BACK")
 
     async def a_stop_that_was_never_reported_goes_with_its_position():
@@ -145,6 +149,9 @@ async def test_the_gate_holds_what_is_left_of_a_stop_and_sells_at_its_price(stac
     assert await oms.notices("stop_held")
     await sell_elsewhere(stack, 50, "HELD")
     target = await oms.resting(150, "HELD")
+    async with signed_in(stack, "viewer") as (console, _):
+        for page in ("book", f"runs/{held['run_id']}"):
+            assert "Ordergate holds this stop" in (await console.get(f"/console/{page}")).text
 
     await stack.halt(scope={"symbol": "HELD"})
     await oms.report(target, "cancelled")
@@ -156,6 +163,9 @@ async def test_the_gate_holds_what_is_left_of_a_stop_and_sells_at_its_price(stac
     sale = await oms.received(replaces=stop)
     terms = ("side", "quantity", "order_type", "stop_price", "stop_loss", "stop_order_id")
     assert [sale[key] for key in terms] == ["sell", "150", "market", None, None, None]
+    story = await command(stack, monkeypatch)(f"audit explain {sale['order_id']}")
+    assert "buy 300 HELD at market, with a stop at 95" in story
+    assert f"200, in place of {stop}; the position in HELD is now 200" in story
     await oms.report(sale["order_id"], "rejected")
     assert await oms.notices("exit_lost") == {sale["order_id"]}
     assert {order["order_type"] for order in await stack.orders()} == {"market", "limit"}

@@ -153,14 +153,14 @@ async def follow_reports(
     Each is an order before and after its report. Call it before their fills are booked. It gives,
     by account, the symbols to `fit` after that, even if their positions have not shrunk.
     """
-    symbols = defaultdict(set)
+    symbols, protected = defaultdict(set), []
     for before, after in changes:
         has_filled = after.filled_quantity > before.filled_quantity
         has_ended = after.status in ENDED and before.status not in ENDED
         if after.cancel_requested_at and (has_filled or has_ended):
             await _follow_replaced(tx, after)
         if after.message.stop_order_id and has_filled and not before.filled_quantity:
-            await stops.expect_report(tx, after)
+            protected.append(after.order_id)
         if after.message.stop_order_id and has_ended and after.unfilled:
             await _follow_parent(tx, after)
             symbols[after.message.account].add(after.message.symbol)
@@ -170,6 +170,8 @@ async def follow_reports(
                 symbols[after.message.account].add(after.message.symbol)
             if has_filled:
                 await cancel_rest(tx, parent)
+    if protected:
+        await stops.expect_reports(tx, protected)
     return symbols
 
 

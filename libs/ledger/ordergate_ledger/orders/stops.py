@@ -49,14 +49,15 @@ async def watch(tx: Transaction, parent: Order) -> None:
     )
 
 
-async def expect_report(tx: Transaction, parent: Order) -> None:
+async def expect_reports(tx: Transaction, parent_ids: list[str]) -> None:
     """At an order's first fill: unless the gateway sent it, an own OMS now places its stop."""
     await tx.execute(
         """INSERT INTO unreported_stops SELECT order_id, account, symbol FROM orders AS parent
-           WHERE order_id = %(id)s AND NOT EXISTS (SELECT FROM intents WHERE client_id = %(id)s)
+           WHERE order_id = ANY(%(ids)s)
+             AND NOT EXISTS (SELECT FROM intents WHERE client_id = parent.order_id)
              AND NOT EXISTS (SELECT FROM orders WHERE order_id = parent.stop_order_id)
            ON CONFLICT DO NOTHING""",
-        id=parent.order_id,
+        ids=parent_ids,
     )
 
 
