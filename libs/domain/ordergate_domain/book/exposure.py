@@ -77,10 +77,6 @@ class Holding(Model):
         return max(self.working_sells - self.position, _NOTHING)
 
     @property
-    def is_unmeasured(self) -> bool:
-        return self.lacks_terms and bool(self.written)
-
-    @property
     def carried_usd(self) -> Decimal:
         return self.value_usd(self.carried_at_usd or _NOTHING)
 
@@ -304,20 +300,26 @@ class Book(Model):
 
     def totals(self, symbols: Collection[str], marks: Marks) -> Totals:
         """An underlying and its options must all be among the symbols, or none of them."""
-        value = unmarked = _NOTHING
+        value = unmarked = gross = committed = _NOTHING
+        options = []
         positions = unpriced = unpriced_shorts = 0
         with localcontext(prec=EXACT_DIGITS):
-            gross = committed = sum(self.obligations_usd(symbols, marks).values(), _NOTHING)
             for symbol in symbols:
                 mark = self.mark(symbol, marks)
                 if held := self.holdings.get(symbol):
                     value += held.value_usd(mark)
                     unmarked += held.value_usd(mark) * held.is_unmarked
                     gross += max(held.exposure_usd("buy", mark), held.exposure_usd("sell", mark))
+                    if held.option:
+                        options.append(symbol)
                     committed += held.committed_usd(mark)
                     positions += held.position != 0
                     unpriced += held.position != 0 and not mark
-                    unpriced_shorts += (held.position < 0 and not mark) or held.is_unmeasured
+                    unpriced_shorts += (held.position < 0 and not mark) or (
+                        held.lacks_terms and held.written > 0
+                    )
+            obliged = sum(self.obligations_usd(options, marks).values(), _NOTHING)
+            gross, committed = gross + obliged, committed + obliged
         return Totals(
             value_usd=value,
             unmarked_value_usd=unmarked,
@@ -337,13 +339,17 @@ class Book(Model):
 
         An underlying and its options are listed together.
         """
-        kept = set(map(self.underlying, symbols))
-        left_out = set(self.holdings).difference(symbols)
-        if not (left_out := {each for each in left_out if self.underlying(each) not in kept}):
+        kept = {*symbols, *map(self.underlying, symbols)}
+        left_out = [
+            symbol
+            for symbol, each in self.holdings.items()
+            if (each.option.underlying if each.option else symbol) not in kept
+        ]
+        if not left_out:
             return self
         return self.model_copy(
             update={
-                "holdings": {s: each for s, each in self.holdings.items() if s not in left_out},
+                "holdings": {s: self.holdings[s] for s in sorted(self.holdings.keys() - left_out)},
                 "others": self.others + self.totals(left_out, marks),
             }
         )

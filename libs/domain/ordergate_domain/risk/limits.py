@@ -114,7 +114,7 @@ def _unpriced(book: Book, limits: Limits, marks: Marks) -> Iterator[Violation]:
             )
             yield _refusal(Code.NO_PRICE, message, None)
     for symbol, holding in book.holdings.items():
-        if holding.is_unmeasured and book.mark(symbol, marks):
+        if holding.lacks_terms and holding.written and book.mark(symbol, marks):
             message = (
                 f"the account has written {symbol}, and what that obliges cannot be told; "
                 "it needs its terms in instruments.yaml, and a rate for its currency"

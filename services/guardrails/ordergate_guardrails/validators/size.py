@@ -182,6 +182,8 @@ class PositionSizeLimit(OutputValidator):
             message = (
                 f"notional_usd says {usd(stated)}, but the order {_counts_as(order)} {usd(ours)}"
             )
+            if order.steps and order.price and action.quantity:
+                message += f", for a premium of {usd(action.quantity * order.price.unit_value_usd)}"
             if not _means_something_else(order, stated, ours):
                 yield Finding(Code.NOTIONAL_MISMATCH, message, action.id, at_most="warning")
                 return
