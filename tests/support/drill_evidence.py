@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from ordergate.drill.evidence import (
+    ClosingBooks,
     Entry,
     Evidence,
     HaltSpan,
+    ObservedBreak,
     ObservedOrder,
     ObservedRun,
     Placed,
@@ -50,6 +52,7 @@ class Story:
         self.evidence.signals["s-1"] = self.sent
         self.tell("filled", TEN)
         self.place("ONE", TERMS, then="filled")
+        self.evidence.books = ClosingBooks(*({"ALFA": TEN, "USD": Decimal(500)} for _ in range(3)))
 
     def tell(self, status, filled=0, reason=None):
         order = ObservedOrder("ONE", "a1", False, status, Decimal(filled), reason)
@@ -78,6 +81,15 @@ class Story:
 
     def set(self, **changes):
         vars(self.evidence).update(changes)
+        return self
+
+    def hold(self, *sides, **figures):
+        for side in sides:
+            getattr(self.evidence.books, side).update({k: Decimal(v) for k, v in figures.items()})
+        return self
+
+    def show_break(self, subject, *figures):
+        self.evidence.books.breaks.append(ObservedBreak(subject, "it differs", *figures))
         return self
 
     def unsent(self):

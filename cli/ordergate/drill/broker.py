@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from random import Random
 
-from ordergate.drill.evidence import Entry, Event, Placed, Terms
+from ordergate.drill import setup
+from ordergate.drill.evidence import CASH, Balances, Entry, Event, Placed, Terms
 
 
 @dataclass
@@ -15,6 +16,7 @@ class Order:
     placed: Placed
     status: str = "new"  # in Alpaca's words
     filled: Decimal = Decimal(0)
+    value: Decimal = Decimal(0)  # of its fills
 
     @property
     def unfilled(self) -> Decimal:
@@ -31,6 +33,17 @@ class Broker:
         self.open: dict[int, Order] = {}
         self.by_client_id: dict[str, Order] = {}
         self.positions: dict[str, Decimal] = defaultdict(Decimal)
+        self.cash = Decimal(setup.CASH_USD)
+        self.prices: dict[str, Decimal] = defaultdict(lambda: Decimal(setup.PRICE_USD))
+        self.changes_being_told = 0
+
+    def balances(self) -> Balances:
+        return {**self.positions, CASH: self.cash}
+
+    def settle(self, symbol: str, side: str, quantity: Decimal, value: Decimal) -> None:
+        sign = 1 if side == "buy" else -1
+        self.positions[symbol] += sign * quantity
+        self.cash -= sign * value
 
     def drops(self, kind: str) -> bool:
         if is_due := self.to_drop[kind] > 0:
@@ -71,9 +84,11 @@ class Broker:
         if order.placed.number not in self.open or not (quantity := min(at_most, order.unfilled)):
             return
         terms = order.placed.terms
+        value = quantity * (terms.limit_price or terms.stop_price or self.prices[terms.symbol])
         order.filled += quantity
+        order.value += value
         order.status = "partially_filled" if order.unfilled else "filled"
-        self.positions[terms.symbol] += quantity if terms.side == "buy" else -quantity
+        self.settle(terms.symbol, terms.side, quantity, value)
         self._record("filled", order, quantity)
         if not order.unfilled:
             del self.open[order.placed.number]

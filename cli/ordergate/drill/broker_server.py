@@ -16,7 +16,6 @@ from urllib.parse import parse_qsl, urlsplit
 
 from ordergate.drill.broker import Broker, Order
 from ordergate.drill.evidence import Terms
-from ordergate.drill.setup import PRICE_USD
 from ordergate.stack.process import HOST
 
 Reply = tuple[int, Any]
@@ -64,6 +63,8 @@ async def _answer(broker: Broker, secret_key: str, reader: asyncio.StreamReader)
             if broker.end(broker.orders[int(number)], "canceled"):
                 return 204, None
             return 422, {"code": 42210000, "message": "order is not cancelable"}
+        case "GET", "positions" if broker.changes_being_told:
+            return 503, {"message": "positions are being updated"}
         case "GET", "positions":
             return 200, [_position_json(*each) for each in broker.positions.items() if each[1]]
     return 404, {"message": "Not Found"}
@@ -82,7 +83,6 @@ def _submit(broker: Broker, asked: dict[str, str]) -> Reply | None:
 
 def _order_json(order: Order) -> dict[str, str | None]:
     terms = order.placed.terms
-    price = terms.limit_price or terms.stop_price or PRICE_USD
     return {
         "id": str(order.placed.number),
         "client_order_id": order.placed.client_id,
@@ -91,7 +91,7 @@ def _order_json(order: Order) -> dict[str, str | None]:
         "status": order.status,
         "qty": str(terms.quantity),
         "filled_qty": str(order.filled),
-        "filled_avg_price": str(price) if order.filled else None,
+        "filled_avg_price": str(round(order.value / order.filled, 6)) if order.filled else None,
     }
 
 

@@ -1,11 +1,22 @@
-"""Collects the last of the evidence: the whole stream, and the final state of every run."""
+"""Collects the last of the evidence: the whole stream, every run's final state, and the books."""
 
 import asyncio
 from contextlib import suppress
-from typing import get_args
+from decimal import Decimal
+from typing import Any, get_args
 
+from pydantic import TypeAdapter
+
+from ordergate.drill import setup
 from ordergate.drill.broker import Broker
-from ordergate.drill.evidence import Evidence, Published
+from ordergate.drill.evidence import (
+    CASH,
+    Balances,
+    ClosingBooks,
+    Evidence,
+    ObservedBreak,
+    Published,
+)
 from ordergate.drill.ingress import RETRY_SECONDS, Ingress, observed_run
 from ordergate.drill.judge import judge
 from ordergate_contracts.messages.orders import ENDED, OrderStatus
@@ -16,6 +27,7 @@ from ordergate_runtime.bus.streams import STREAMS
 from ordergate_runtime.lifecycle.transient_errors import RETRYABLE
 
 _ORDERS = STREAMS[Subject.APPROVED_ACTIONS].name
+_ACCOUNT = f"/accounts/{setup.NAME}"
 _BATCH = 100
 _WORKING = [each for each in get_args(OrderStatus) if each not in ENDED]
 _LISTS_OF_WORK = [
@@ -56,6 +68,28 @@ async def collect(ingress: Ingress, evidence: Evidence) -> None:
         f"a halt is in force: {halt['reason']}"
         for halt in (await ingress.read("/control/status"))["halts"]
     ]
+
+
+async def closing_books(ingress: Ingress, told: Balances, theirs: Balances) -> ClosingBooks:
+    """The gateway compares no cash, so that takes a snapshot. It then has the last word."""
+    held = {symbol: str(shares) for symbol, shares in theirs.items() if shares and symbol != CASH}
+    snapshot = {"positions": held, "cash": {CASH: str(theirs[CASH])}}
+    last: dict[str, Any] = {"is_latest": False}
+    while not last["is_latest"]:
+        last = (await ingress.request("admin", "POST", f"{_ACCOUNT}/snapshot", snapshot)).body
+    while last["source"] != last["broker"] or last["in_flight"]:
+        await asyncio.sleep(RETRY_SECONDS)
+        last = await ingress.read(f"{_ACCOUNT}/reconciliation")
+    portfolio = await ingress.read(f"/portfolio?account={setup.NAME}")
+    ours = {each["symbol"]: each["quantity"] for each in portfolio["positions"]} | portfolio["cash"]
+    rebuilt = await ingress.request("admin", "POST", f"{_ACCOUNT}/rebuild", {"repair": False})
+    return ClosingBooks(
+        told,
+        theirs,
+        {subject: Decimal(figure) for subject, figure in ours.items()},
+        TypeAdapter(list[ObservedBreak]).validate_python(last["breaks"]),
+        [(each["subject"], each["figure"]) for each in rebuilt.body["differences"]],
+    )
 
 
 async def _is_busy(ingress: Ingress) -> bool:

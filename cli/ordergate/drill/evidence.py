@@ -5,6 +5,9 @@ from decimal import Decimal
 from typing import Literal
 
 Event = Literal["received", "filled", "ended"]
+Balances = dict[str, Decimal]  # the shares of each symbol, and the dollars under CASH
+
+CASH = "USD"
 
 
 @dataclass(frozen=True)
@@ -99,12 +102,34 @@ class HaltSpan:
     resume_asked_at: float | None = None
 
 
+@dataclass(frozen=True)
+class ObservedBreak:
+    subject: str
+    message: str
+    ours: Decimal | None = None
+    theirs: Decimal | None = None
+
+
+@dataclass
+class ClosingBooks:
+    """The account at the end. The last three are as the API showed them."""
+
+    told: Balances = field(default_factory=dict)  # the broker's, less what the gate was never told
+    theirs: Balances = field(default_factory=dict)  # the broker's own
+    ours: Balances = field(default_factory=dict)
+    breaks: list[ObservedBreak] = field(default_factory=list)
+    not_as_journal: list[tuple[str, str]] = field(default_factory=list)  # a subject and its figure
+
+
 @dataclass
 class Evidence:
     public_keys: dict[str, str]
-    limit_shares: int  # the account's limit on a position, at the drill's one price
+    limit_shares: int  # the account's limit on a position, at the drill's fixed price
     signals: dict[str, SentSignal] = field(default_factory=dict)
     halts: list[HaltSpan] = field(default_factory=list)
     stream: list[Published] = field(default_factory=list)
     broker_log: list[Entry] = field(default_factory=list)
+    # By client id: what was left of each fill whose bust the gate was told of.
+    busts: dict[str, Decimal] = field(default_factory=dict)
+    books: ClosingBooks = field(default_factory=ClosingBooks)
     loose_ends: list[str] = field(default_factory=list)  # whatever else an operator was left with

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 from random import Random
 
+from ordergate.drill import back_office
+from ordergate.drill.back_office import BackOffice
 from ordergate.drill.broker import Broker
 from ordergate.drill.evidence import Evidence, HaltSpan, SentSignal
 from ordergate.drill.ingress import APPROVERS, Ingress
@@ -25,7 +27,7 @@ from ordergate_contracts.errors import BadInput
 _ARMED = ("crash_at_point", "freeze_worker", "repeat_message", "drop_reply", "drop_request")
 _KILLS = ("kill_service", "kill_nats", "kill_postgres")
 _RACES = ("race_reject", "race_expiry", "race_halt")
-KINDS = (*_KILLS, *_ARMED, *_RACES)
+KINDS = (*_KILLS, *_ARMED, *_RACES, *back_office.KINDS)
 
 _SIGNALS_IN_ONE_CYCLE = 400  # in which each kind fires; four times the load has two
 _POINTS_PER_ROUND = 2
@@ -45,6 +47,8 @@ class Faults:
     triggers: Triggers
     evidence: Evidence
     fired: Counter[str]
+    back_office: BackOffice
+    tasks: asyncio.TaskGroup
 
     def __post_init__(self) -> None:
         self._random = Random(f"{self.seed} faults")
@@ -73,6 +77,8 @@ class Faults:
                 # Less what the races take for themselves.
                 await fault(max(self.load.left // rounds_left - _RACE_REQUESTS, 1))
                 rounds_left -= 1
+        # The first kills may come before there is any fill to bust.
+        self._change_the_book()
         await self.load.send(self.load.left)
 
     def _arm(self) -> None:
@@ -93,8 +99,12 @@ class Faults:
         finished = self.load.finished
         await until(lambda: self.load.finished > finished or not self.load.in_flight)
 
+    def _change_the_book(self) -> None:
+        self.tasks.create_task(self.back_office.change_and_tell())
+
     async def _kill_service(self, batch: int) -> None:
         await self._start_load(batch)
+        self._change_the_book()
         await asyncio.gather(*map(self.fleet.kill, set(islice(self._to_kill, 2))))
 
     async def _kill_server(self, batch: int, server: Server, kind: str) -> None:
@@ -102,6 +112,7 @@ class Faults:
             if server.running():
                 await asyncio.to_thread(server.kill)
                 self.fired[kind] += 1
+            self._change_the_book()
             await asyncio.sleep(self._random.uniform(0.2, 1))
             # Its port can be in use for a moment, as the source of someone's connection.
             for _ in range(_START_ATTEMPTS - 1):

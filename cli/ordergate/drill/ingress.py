@@ -1,4 +1,4 @@
-"""Sends requests over HTTP and signals on the feed's subject, and retries until they arrive."""
+"""Sends requests over HTTP and messages on the bus, and retries until they arrive."""
 
 import asyncio
 import json
@@ -13,6 +13,7 @@ import httpx
 import nats
 from nats.aio.client import Client
 from nats.aio.msg import Msg
+from pydantic_core import to_json
 
 from ordergate.drill.evidence import ObservedOrder, ObservedRun
 from ordergate.drill.stall_detector import until
@@ -25,6 +26,7 @@ APPROVERS = ("approver", "approver2")
 RETRY_SECONDS = 0.2
 
 _ROLES = {"trader": "trader"} | dict.fromkeys(APPROVERS, "approver")
+_PUBLISHERS = ("feed", "quotes", "oms")
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,16 @@ class Response:
 
 class Ingress:
     def __init__(
-        self, fleet: Fleet, http: httpx.AsyncClient, feed: Client, bus: Client, admin_token: str
+        self,
+        fleet: Fleet,
+        http: httpx.AsyncClient,
+        publishers: dict[str, Client],
+        bus: Client,
+        admin_token: str,
     ) -> None:
         self._fleet = fleet
         self._http = http
-        self._feed = feed
+        self._publishers = publishers  # by NATS user
         self.js = bus.jetstream()  # with every right, for reading streams
         self._tokens = {"admin": admin_token}
         self._request_numbers = count()
@@ -84,13 +91,13 @@ class Ingress:
                 return
             page = await self.read(f"{path}?limit=200&cursor={page['next']}")
 
-    async def publish(self, signal: dict[str, Any]) -> None:
+    async def publish(self, user: str, subject: Subject, message: dict[str, Any]) -> None:
         """Returns once the stream has it. It has no message id, so a retry is a true repeat."""
+        client = self._publishers[user]
         while True:
-            await until(lambda: self._feed.is_connected)
+            await until(lambda: client.is_connected)
             with suppress(*RETRYABLE):
-                body = json.dumps(signal).encode()
-                await self._feed.jetstream().publish(Subject.SIGNALS_IN.value, body, timeout=2)
+                await client.jetstream().publish(subject.value, to_json(message), timeout=2)
                 return
             await asyncio.sleep(RETRY_SECONDS)
 
@@ -122,11 +129,14 @@ async def open_ingress(fleet: Fleet, servers: Servers, admin_token: str) -> Asyn
         # No timeout: a resume that was given up on could arrive during the next halt.
         http = httpx.AsyncClient(timeout=None, trust_env=False, limits=httpx.Limits())
         await stack.enter_async_context(http)
-        feed = await connect(
-            servers.nats_url, inbox_prefix="_INBOX_feed", **servers.nats_users["feed"]
-        )
+        publishers = {
+            user: await connect(
+                servers.nats_url, inbox_prefix=f"_INBOX_{user}", **servers.nats_users[user]
+            )
+            for user in _PUBLISHERS
+        }
         bus = await connect(servers.services_nats_url)
-        ingress = Ingress(fleet, http, feed, bus, admin_token)
+        ingress = Ingress(fleet, http, publishers, bus, admin_token)
         await bus.subscribe(Subject.APPROVED_ACTIONS.value, cb=ingress.note_release)
         await ingress.add_users()
         yield ingress

@@ -15,9 +15,9 @@ from ordergate_contracts.messages.orders import ENDED, ApprovedAction
 from ordergate_contracts.signatures import verify
 from ordergate_contracts.states import LIVE
 
-COUNTS = ("lost", "duplicated", "unauthorized", "over_limit", "after_halt", "unresolved")
+COUNTS = ("lost", "duplicated", "unauthorized", "over_limit", "after_halt", "unresolved", "silent")
 
-Problems = Iterator[tuple[str, str]]  # an order's or a signal's id, and what is wrong with it
+Problems = Iterator[tuple[str, str]]  # an id, a symbol or the cash, and what is wrong with it
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Finding:
 def judge(evidence: Evidence) -> list[Finding]:
     """At most one finding for each count and subject."""
     index = _Index(evidence)
-    checks = (_lost, _duplicated, _unauthorized, _over_limit, _after_halt, _unresolved)
+    checks = (_lost, _duplicated, _unauthorized, _over_limit, _after_halt, _unresolved, _silent)
     return [
         Finding(count, subject, index.signal_of.get(order_id_of(subject)), why)
         for count, check in zip(COUNTS, checks, strict=True)
@@ -69,6 +69,7 @@ class _Index:
         for entry in evidence.broker_log:
             if entry.event == "filled":
                 self.filled[order_id_of(entry.order.client_id)] += entry.quantity
+        self.filled |= evidence.busts
         self.told: dict[str, ObservedOrder] = {}
         self.signal_of = {key: o.signal_id for key, o in (self.orders | self.protected).items()}
         for sent in evidence.signals.values():
@@ -260,3 +261,20 @@ def _unresolved(index: _Index) -> Problems:
             yield order_id, f"it is {told.status} with {told.filled_quantity:f} filled; {theirs}"
     for number, loose_end in enumerate(index.evidence.loose_ends, 1):
         yield f"loose end {number}", loose_end
+    books = index.evidence.books
+    for each in books.breaks:
+        expected = books.told.get(each.subject, 0), books.theirs.get(each.subject, 0)
+        if each.ours == each.theirs or (each.ours, each.theirs) != expected:
+            yield each.subject, f"a break that no untold change accounts for: {each.message}"
+
+
+def _silent(index: _Index) -> Problems:
+    """A break shows a difference only if it has the right figure for each side."""
+    books = index.evidence.books
+    shown = {(each.subject, each.ours, each.theirs) for each in books.breaks}
+    for subject in sorted(books.ours.keys() | books.theirs.keys()):
+        ours, theirs = (side.get(subject, Decimal(0)) for side in (books.ours, books.theirs))
+        if ours != theirs and (subject, ours, theirs) not in shown:
+            yield subject, f"the book has {ours:,f} and the broker {theirs:,f}; no break shows it"
+    for subject, figure in books.not_as_journal:
+        yield subject, f"its stored {figure} differs from what the journal adds up to"

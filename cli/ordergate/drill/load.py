@@ -16,6 +16,7 @@ from ordergate_contracts.codes import Code
 from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.messages.signals import BUS_SENDER, run_id_for
 from ordergate_contracts.states import LIVE
+from ordergate_contracts.subjects import Subject
 
 Run = dict[str, Any]
 
@@ -72,7 +73,7 @@ class Load:
         sent, is_in_doubt = scenario.sent, False
         self._evidence.signals[sent.id] = sent
         if sent.by_bus:
-            await self._ingress.publish(scenario.body())
+            await self._ingress.publish("feed", Subject.SIGNALS_IN, scenario.body())
         else:
             post = ("trader", "POST", "/signals", scenario.body())
             while not (answer := await self._ingress.attempt(*post)):

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from subprocess import Popen
 from typing import Any
@@ -16,12 +17,14 @@ from typing import Any
 from pydantic_core import to_json
 
 from ordergate.drill import broker_server, collection, setup
+from ordergate.drill.back_office import BackOffice
 from ordergate.drill.broker import Broker
 from ordergate.drill.evidence import Evidence
 from ordergate.drill.faults import Faults
 from ordergate.drill.ingress import Ingress, open_ingress
 from ordergate.drill.judge import judge
 from ordergate.drill.load import Load, run_path
+from ordergate.drill.quote_feed import QuoteFeed
 from ordergate.drill.result import Result
 from ordergate.drill.scenarios import Scenarios
 from ordergate.drill.stall_detector import STALL_SECONDS, while_moving
@@ -29,6 +32,7 @@ from ordergate.drill.workers.fleet import Fleet, fork_server, stop_fork_server
 from ordergate.drill.workers.points import Triggers
 from ordergate.stack.servers import Servers, local_servers, remove_home
 from ordergate_contracts.errors import BadInput
+from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_runtime.signing import Signer
 
 _RUNS_KEPT = 20
@@ -39,6 +43,7 @@ class Drill:
         self._signals = signals
         self._seed = seed
         self._show = show
+        self._clock = MarketClock(setup.MARKET_TIME)
         self._fired: Counter[str] = Counter()
         self._failed_runs: list[Any] = []
         self._is_interrupted = False
@@ -91,19 +96,25 @@ class Drill:
         evidence = Evidence({signer.key_id: signer.public_key}, setup.LIMIT_SHARES)
         broker = Broker(self._seed, evidence.broker_log, self._fired)
         async with broker_server.serving(broker, settings["broker_secret_key"]) as broker_url:
-            addresses = {
+            now = datetime.now(UTC)
+            shared = {
                 "nats_url": servers.services_nats_url,
                 "postgres_url": servers.postgres_url,
                 "alpaca_trading_url": broker_url,
+                "clock_offset_seconds": (self._clock.at(now) - now).total_seconds(),
             }
-            fleet = Fleet(parent, settings | addresses, self._fired)
+            fleet = Fleet(parent, settings | shared, self._fired)
             try:
                 async with asyncio.TaskGroup() as tasks:
                     watching = tasks.create_task(fleet.watch())
                     await fleet.start()
                     async with open_ingress(fleet, servers, settings["admin_token"]) as ingress:
+                        feed = QuoteFeed(self._seed, ingress, broker, self._clock)
+                        await feed.tick()
+                        quoting = tasks.create_task(feed.run())
                         triggers = Triggers(Path(settings["home"]))
                         await self._run_load(ingress, fleet, servers, broker, triggers, evidence)
+                        quoting.cancel()
                     watching.cancel()
             except* BadInput as failures:
                 raise _first(failures) from None
@@ -128,6 +139,7 @@ class Drill:
             return len(evidence.signals), len(evidence.broker_log)
 
         stalls = []
+        office = BackOffice(self._seed, ingress, broker, self._clock, evidence, self._fired)
         try:
             async with while_moving(progress):
                 async with asyncio.TaskGroup() as tasks:
@@ -135,10 +147,14 @@ class Drill:
                         self._signals, Scenarios(self._seed), ingress, broker, evidence, tasks
                     )
                     on = (load, ingress, fleet, servers, broker, triggers, evidence, self._fired)
-                    await Faults(self._seed, *on).run()
+                    await Faults(self._seed, *on, office, tasks).run()
                 triggers.clear()
                 await collection.collect_when_idle(ingress, broker, evidence)
                 await fleet.wait_until_ready()
+                # Last, as the break makes the account reduce-only.
+                told = broker.balances()
+                office.change_and_never_tell()
+                evidence.books = await collection.closing_books(ingress, told, broker.balances())
         except TimeoutError:
             stalls.append(f"the drill was stopped, as nothing had moved for {STALL_SECONDS} s")
             triggers.clear()

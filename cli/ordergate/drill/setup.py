@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import UTC, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,13 @@ from ordergate_runtime.config.agent_versions import publish
 NAME = "drill"  # of the agent, its policy and its account
 MARKET_TIME = datetime(2022, 6, 14, 13, 30, tzinfo=UTC)
 
-# One price that never moves, so that the judge can work out every exposure exactly.
+CASH_USD = 10**9
+BROKER_TIMEOUT_SECONDS = 1.5
+
+# The symbols that reach the limit stay at this price, so the judge knows their exposure exactly.
 PRICE_USD = 100
+# The others never go below it, so that too many shares are always too many dollars.
+MOVING_PRICES_USD = [PRICE_USD + Decimal(cents) / 100 for cents in range(100)]
 LIMIT_SHARES = 10_000
 BURST_SHARES = 4_000  # two fit within the limit
 LARGE_SHARES = 4_100  # needs two approvers
@@ -21,6 +27,9 @@ CAP_SHARES = 5_000  # the most that one order may be
 
 PLAIN_SYMBOLS = ("ALFA", "BETA")
 STOPS_SYMBOL, BURST_SYMBOL, LARGE_SYMBOL, RESTRICTED_SYMBOL = "STOP", "FULL", "HUGE", "NOPE"
+SPLIT_SYMBOL = "SPLT"  # no agent trades it, so an order's terms stay as they were approved
+MOVING_SYMBOLS = (*PLAIN_SYMBOLS, STOPS_SYMBOL)
+SYMBOLS = (*MOVING_SYMBOLS, BURST_SYMBOL, LARGE_SYMBOL, RESTRICTED_SYMBOL, SPLIT_SYMBOL)
 
 _TWO_APPROVERS_ABOVE_USD = BURST_SHARES * PRICE_USD
 _POLICY = {
@@ -34,29 +43,23 @@ _POLICY = {
         "two_approvers_above_usd": _TWO_APPROVERS_ABOVE_USD,
     },
 }
-_ACCOUNT = {"cash_usd": 10**9, "limits": {"max_position_usd": LIMIT_SHARES * PRICE_USD}}
+_ACCOUNT = {"cash_usd": CASH_USD, "limits": {"max_position_usd": LIMIT_SHARES * PRICE_USD}}
 _AGENT = {"account": NAME, "guardrails": [NAME], "llm": {"provider": "external"}}
 
 
 def write_config(home: Path) -> dict[str, Any]:
     """Write the files, and give the workers' settings, less the servers' addresses."""
-    config, bars = home / "config", home / "bars"
-    for folder in (config / "agents", config / "policies", bars):
+    config = home / "config"
+    for folder in (config / "agents", config / "policies"):
         folder.mkdir(parents=True)
     (config / "policies" / f"{NAME}.yaml").write_text(yaml.safe_dump(_POLICY))
     (config / "policies" / "accounts.yaml").write_text(yaml.safe_dump({NAME: _ACCOUNT}))
     (agent := home / "agent.yaml").write_text(yaml.safe_dump(_AGENT))
     publish(config, NAME, agent, message="For the drill", author=NAME)
-    prices = ",".join([str(PRICE_USD)] * 4)
-    for symbol in (*PLAIN_SYMBOLS, STOPS_SYMBOL, BURST_SYMBOL, LARGE_SYMBOL, RESTRICTED_SYMBOL):
-        (bars / f"{symbol}.csv").write_text(
-            f"Date,Open,High,Low,Close,Volume\n2022-06-13,{prices},100000000\n"
-        )
     return {
         "home": str(home),
         "config": str(config),
-        "market_data": str(bars),
-        "as_of": MARKET_TIME.isoformat(),
+        "market_data": "bus",
         "port": 0,
         "log_level": "warning",
         "admin_token": f"og_{secrets.token_urlsafe(32)}",
@@ -68,7 +71,7 @@ def write_config(home: Path) -> dict[str, Any]:
         "broker_secret_key": secrets.token_hex(16),
         # Short, so that each recovery takes seconds.
         "ack_wait_seconds": 2,
-        "broker_timeout_seconds": 1.5,
+        "broker_timeout_seconds": BROKER_TIMEOUT_SECONDS,
         "reconcile_seconds": 5,
         "order_lifetime_seconds": 120,
         "max_plans_in_flight": 12,

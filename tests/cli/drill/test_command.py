@@ -38,8 +38,8 @@ def working_in(folder):
 def test_a_short_drill_fires_every_kind_of_fault_and_every_promise_holds(terminal):
     result = terminal.json("drill", "--signals", 80, "--seed", 1)
 
-    assert list(result)[:9] == ["signals", "faults", "orders", *COUNTS]
-    assert [result[name] for name in COUNTS] == [0] * 6
+    assert list(result)[:10] == ["signals", "faults", "orders", *COUNTS]
+    assert [result[name] for name in COUNTS] == [0] * 7
     assert [kind for kind, count in result["faults_by_kind"].items() if count] == list(KINDS)
     assert result["faults"] == sum(result["faults_by_kind"].values())
     assert result["signals"] == 80

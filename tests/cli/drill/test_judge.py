@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from ordergate.drill.evidence import (
+    ClosingBooks,
     ObservedRun,
     Published,
 )
@@ -33,6 +34,11 @@ CASES = {
         "named as in doubt": lambda s: s.halt(15, 40, "ONE"),
         "before the halt": lambda s: s.halt(35, 40),
         "accepted after the resume": lambda s: s.halt(5, 8),
+        "a bust that was booked": lambda s: s.set(busts={"ONE": Decimal(5)}).tell("cancelled", 5),
+        "a position that is closed on one side": lambda s: s.hold("ours", BETA=0),
+        "an untold trade that breaks show": lambda s: (
+            s.hold("theirs", BETA=2, USD=300).show_break("BETA", 0, 2).show_break("USD", 500, 300)
+        ),
     },
     "lost": {
         "no run": lambda s: s.unsent().signal(last_told=None),
@@ -88,6 +94,31 @@ CASES = {
         "cancelled here, and filled there": lambda s: s.tell("cancelled", reason="no reply"),
         "a stop that no run shows": lambda s: s.place("STOP", STOP),
         "a loose end": lambda s: s.set(loose_ends=["a dead letter"]),
+        "a bust that its order does not show": lambda s: s.set(busts={"ONE": Decimal(0)}),
+        "a split that was told, and is a break": lambda s: s.hold(
+            "told", "theirs", ALFA=20
+        ).show_break("ALFA", 10, 20),
+        "a break for more than was untold": lambda s: (
+            s.hold("theirs", ALFA=12).hold("ours", ALFA=20).show_break("ALFA", 20, 12)
+        ),
+        "a break where the books agree": lambda s: s.show_break("ALFA", 10, 10),
+        "a break with no figures": lambda s: s.show_break("x-1"),
+    },
+    "silent": {
+        "an untold split": lambda s: s.hold("theirs", ALFA=20),
+        "a split booked twice": lambda s: s.hold("told", "theirs", ALFA=20).hold("ours", ALFA=40),
+        "a position that only the broker has": lambda s: s.hold("theirs", BETA=2),
+        "a position that only the book has": lambda s: s.hold("ours", BETA=2),
+        "a cent": lambda s: s.hold("ours", USD="500.01"),
+        "cash, with a break only in the position": lambda s: s.hold(
+            "theirs", BETA=2, USD=300
+        ).show_break("BETA", 0, 2),
+        "a break that hides part of it": lambda s: (
+            s.hold("theirs", ALFA=12).hold("ours", ALFA=20).show_break("ALFA", 10, 12)
+        ),
+        "a balance that is not the journal's": lambda s: s.set(
+            books=ClosingBooks(not_as_journal=[("ALFA", "cost_price")])
+        ),
     },
 }
 

@@ -12,6 +12,7 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
@@ -24,6 +25,7 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.services import SERVICES
 from ordergate_domain.calendar import hours
 from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.clock import MarketClock
 
 _REAP_SECONDS = 0.05
 _LOADED_ON_FIRST_USE = ("httpcore", "uvicorn.protocols.http.auto")
@@ -85,7 +87,9 @@ def _run_worker(name: str, settings: dict[str, Any], pipe: int) -> NoReturn:
         log = os.open(Path("logs") / f"{name}.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         os.dup2(log, 1)
         os.dup2(log, 2)
-        work(name, Settings(**settings), pipe)
+        # One market clock for all, which a restart does not set back.
+        offset = timedelta(seconds=settings.pop("clock_offset_seconds"))
+        work(name, Settings(**settings), MarketClock(datetime.now(UTC) + offset), pipe)
     except BaseException:
         traceback.print_exc()
     finally:

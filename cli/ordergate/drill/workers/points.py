@@ -37,6 +37,8 @@ REPEAT_POINTS = (
     "delivery:signals.screened",
     "delivery:approvals.submitted",
     "delivery:approvals.decided",
+    "delivery:account.activity",
+    "delivery:orders.reported",
 )
 
 

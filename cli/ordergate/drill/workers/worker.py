@@ -24,6 +24,7 @@ from ordergate_orchestrator.release.order_relay import OrderRelay
 from ordergate_runtime.bus.client import Bus, Handler
 from ordergate_runtime.bus.delivery import Delivery
 from ordergate_runtime.config.settings import Settings
+from ordergate_runtime.lifecycle.clock import MarketClock
 from ordergate_runtime.observability.telemetry import start_logging, start_tracing
 
 
@@ -32,13 +33,13 @@ def send_event(pipe: int, worker: str, event: str, detail: object = None) -> Non
     os.write(pipe, f"{json.dumps([worker, event, detail])}\n".encode())
 
 
-def work(name: str, settings: Settings, pipe: int) -> None:
+def work(name: str, settings: Settings, clock: MarketClock, pipe: int) -> None:
     """Runs until it is killed, or its parent is."""
     service, parent = name.rpartition("-")[0], os.getppid()
     _Patches(name, Triggers(settings.home), pipe).install()
     start_logging(settings.log_level, for_people=False)
     start_tracing(f"ordergate-{service}")
-    host = Host(settings, [service])
+    host = Host(settings, [service], clock)
 
     async def serve() -> None:
         async with host.running(settings.nats_url or "", settings.postgres_url or ""):
