@@ -30,9 +30,10 @@ async def run_once(process: Process, reconciler: Reconciler, broker: BrokerSessi
 
 async def _compare(process: Process, reconciler: Reconciler, broker: BrokerSession) -> None:
     account, adapter = broker.account, broker.adapter
-    lag, time = timedelta(seconds=adapter.lag_seconds), process.clock.now()
+    lag = timedelta(seconds=adapter.lag_seconds)
     async with broker.ledger.session() as session:
         began = await session.now() - lag
+    time = process.clock.now()  # not sooner, as the database may have kept us waiting
     held = await broker.ask(adapter.positions())
     cash = await broker.ask(adapter.cash()) if isinstance(adapter, KeepsCash) else None
     # After this, the ledger has every fill that those positions can have counted.
