@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from itertools import count, cycle
@@ -9,9 +10,10 @@ from random import Random
 from typing import Any
 
 from ordergate.drill import setup
-from ordergate.drill.broker import Broker
+from ordergate.drill.broker import Broker, Order
 from ordergate.drill.evidence import Evidence
 from ordergate.drill.ingress import RETRY_SECONDS, Ingress
+from ordergate.drill.stall_detector import until
 from ordergate_contracts.subjects import Subject
 from ordergate_runtime.bus.streams import STREAMS
 from ordergate_runtime.lifecycle.clock import MarketClock
@@ -45,40 +47,49 @@ class BackOffice:
         self._fired = fired
         self._numbers = count(1)
         self._ratios = cycle([(2, 1), (1, 2)])
+        self._is_sent_twice = cycle([True, False, False, True, False])
 
-    async def change_and_tell(self) -> None:
-        """The broker lists no positions until the gate has read what it was told.
+    async def trade_and_split(self) -> None:
+        await self._tell(self._trades_and_split())
+
+    async def bust(self, is_load_over: Callable[[], bool]) -> None:
+        """If nothing has filled yet, it takes the next fill, which the gate may not have seen."""
+        await until(lambda: self._latest_fill() or is_load_over())
+        if order := self._latest_fill():
+            report = self._bust(order)
+            self._evidence.busts[order.placed.client_id] = report["filled_quantity"]
+            await self._tell([("bust", report)])
+
+    def change_and_never_tell(self) -> None:
+        self._fired["never_told"] += len(self._trades_and_split())
+        if order := self._latest_fill():
+            self._bust(order)
+            self._fired["never_told"] += 1
+
+    async def _tell(self, changes: list[tuple[str, Message]]) -> None:
+        """The broker lists no positions until the gate has read these.
 
         A comparison in between would rightly find a break, and so stop the load from trading.
         """
         self._broker.changes_being_told += 1
-        changes = self._change()
-        for kind, message in changes:
-            self._fired[kind] += 1
-            if kind == "bust":
-                self._evidence.busts[message["order_id"]] = message["filled_quantity"]
-        changes += self._random.sample(changes, len(changes) // 2)
-        self._random.shuffle(changes)
-        for kind, message in changes:
+        self._fired.update(kind for kind, _ in changes)
+        sent = changes + [each for each in changes if next(self._is_sent_twice)]
+        for kind, message in self._random.sample(sent, len(sent)):
             await self._ingress.publish("oms", _TOLD_ON[kind], message)
         # By then the gateway has given up any request for positions that it made before.
         await asyncio.sleep(setup.BROKER_TIMEOUT_SECONDS)
-        for subject in set(_TOLD_ON.values()):
-            while not await self._is_read(subject):
+        for kind, _ in changes:
+            while not await self._is_read(_TOLD_ON[kind]):
                 await asyncio.sleep(RETRY_SECONDS)
         self._broker.changes_being_told -= 1
 
-    def change_and_never_tell(self) -> None:
-        self._fired["never_told"] += len(self._change())
-
-    def _change(self) -> list[tuple[str, Message]]:
+    def _trades_and_split(self) -> list[tuple[str, Message]]:
         """The trade just before the split is in the old shares, whichever is told first."""
-        changes = [
+        return [
             ("outside_trade", self._trade(self._random.choice(setup.PLAIN_SYMBOLS))),
             ("outside_trade", self._trade(setup.SPLIT_SYMBOL)),
             ("split", self._split()),
         ]
-        return [*changes, ("bust", report)] if (report := self._bust()) else changes
 
     def _trade(self, symbol: str) -> Message:
         side, quantity = self._random.choice(("buy", "sell")), Decimal(self._random.randint(2, 12))
@@ -92,22 +103,25 @@ class BackOffice:
         held[symbol], prices[symbol] = held[symbol] * new / old, prices[symbol] * old / new
         return self._activity("split", symbol=symbol, new=new, old=old)
 
-    def _bust(self) -> Message | None:
-        """All or half of the latest fill, which the gate may have yet to hear of."""
+    def _latest_fill(self) -> Order | None:
         for order in reversed(self._broker.orders):
-            client_id, terms = order.placed.client_id, order.placed.terms
-            is_sound = terms.symbol in setup.PLAIN_SYMBOLS and client_id not in self._evidence.busts
-            if is_sound and order.status == "filled":
-                break
-        else:
-            return None
+            is_small = order.placed.terms.symbol in setup.PLAIN_SYMBOLS
+            is_whole = (
+                order.status == "filled" and order.placed.client_id not in self._evidence.busts
+            )
+            if is_small and is_whole:
+                return order
+        return None
+
+    def _bust(self, order: Order) -> Message:
+        terms = order.placed.terms
         kept = self._random.choice((Decimal(0), order.filled // 2))
         price = round(order.value / order.filled, 2)
         self._broker.settle(
             terms.symbol, terms.side, kept - order.filled, kept * price - order.value
         )
         return {
-            "order_id": client_id,
+            "order_id": order.placed.client_id,
             "status": "cancelled",
             "revision": 1,
             "filled_quantity": kept,

@@ -77,8 +77,6 @@ class Faults:
                 # Less what the races take for themselves.
                 await fault(max(self.load.left // rounds_left - _RACE_REQUESTS, 1))
                 rounds_left -= 1
-        # The first kills may come before there is any fill to bust.
-        self._change_the_book()
         await self.load.send(self.load.left)
 
     def _arm(self) -> None:
@@ -100,7 +98,9 @@ class Faults:
         await until(lambda: self.load.finished > finished or not self.load.in_flight)
 
     def _change_the_book(self) -> None:
-        self.tasks.create_task(self.back_office.change_and_tell())
+        load, office = self.load, self.back_office
+        self.tasks.create_task(office.trade_and_split())
+        self.tasks.create_task(office.bust(lambda: load.left <= 0 and not load.in_flight))
 
     async def _kill_service(self, batch: int) -> None:
         await self._start_load(batch)
