@@ -99,6 +99,8 @@ class Reconciler:
             seen = await _evidence(tx, theirs, found, ours, instruments, quotes)
             found = explain(found, replace(seen, equity_usd=equity_usd))
             found |= {each.key: each for each in extra.breaks}
+            for key in [key for key in found if polled and key[0] == "unknown_order"]:
+                found[key] = found[key].model_copy(update={"remedy": None})  # it would be back
             # A later time than now is from before a restart that set the market clock back.
             if last.as_of and as_of < last.as_of <= now:
                 return Compared(False, as_of, list(found.values()))

@@ -16,7 +16,7 @@ from ordergate_domain.reconciliation.comparison import Ours, SentOrder, compare
 from ordergate_domain.reconciliation.movements import follow, movements
 
 THEN = datetime(2022, 6, 14, 15, tzinfo=UTC)
-NOW = THEN + timedelta(hours=1)
+NOW = THEN + timedelta(minutes=1)
 SHARE = ContractSpec("USD", D(1))
 PRICES = LastPrices({"A": Mark(D(100), None), "ES": Mark(D(205_000), None)}, {"USD": D(1)})
 
@@ -37,9 +37,9 @@ def sent(unfilled, order_id="o1", was_working=False, had_ended=False):
     return SentOrder(order_id, "A", D(unfilled), was_working, had_ended)
 
 
-def found(ours, theirs, cash=(0, None), listed=None, **more):
+def found(ours, theirs, cash=(0, None), listed=None, now=NOW, **more):
     positions = {symbol: D(quantity) for symbol, quantity in ours.items()}
-    book = Ours(NOW, positions, {"USD": D(cash[0])}, PRICES, **more)
+    book = Ours(now, positions, {"USD": D(cash[0])}, PRICES, **more)
     balances = None if cash[1] is None else {"USD": cash[1]}
     snapshot = Snapshot(account="a", positions=theirs, cash=balances, working_orders=listed)
     return compare(book, snapshot, THEN, timedelta(seconds=2))
@@ -56,7 +56,7 @@ def test_rounding_is_no_break_but_a_whole_share_or_a_fee_in_coins_is():
 
 
 def test_a_snapshot_is_compared_with_the_book_as_it_was_then():
-    later = moved(entry(600, 50, order_id="new"), entry(900, -20, "trade", time_is_estimate=False))
+    later = moved(entry(30, 50, order_id="new"), entry(40, -20, "trade", time_is_estimate=False))
 
     assert not found({"A": 130}, {"A": 100}, cash=(0, 3000), movements=later)
     assert gaps(found({"A": 130}, {"A": 130}, movements=later)) == {"A": 30}
@@ -78,6 +78,8 @@ def test_only_what_a_working_order_could_have_filled_is_in_flight():
     assert gaps(found({"A": 100}, {"A": 130}, cash=(3000, 0), orders=[sent(50)])) == {}
     assert gaps(found({"A": 100}, {"A": 160}, orders=[sent(50)])) == {"A": 60}
     assert gaps(found({"A": 100}, {"A": 70}, orders=[sent(50)])) == {"A": -30}
+    next_day = THEN + timedelta(days=1)
+    assert gaps(found({"A": 100}, {"A": 130}, orders=[sent(50)], now=next_day)) == {"A": 30}
 
 
 def test_a_report_mends_only_the_part_that_the_snapshot_had_counted():

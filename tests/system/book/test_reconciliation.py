@@ -146,6 +146,16 @@ async def test_fills_in_flight_raise_no_break_and_exits_keep_to_the_smaller_side
     (rest,) = await stack.sql("SELECT quantity FROM orders WHERE replaces IS NOT NULL")
     assert (rest["quantity"], await differences(stack)) == (3, [])
 
+    an_hour_ago = "UPDATE orders SET published_at = published_at - interval '1 hour'"
+    await stack.sql(an_hour_ago)
+    await compared(stack, {"AAPL": 7}, working_orders=["by-hand"])
+    await until(lambda: stack.sql("SELECT 1 FROM breaks HAVING bool_and(NOT is_in_flight)"))
+    found = await breaks(stack)
+    assert found.keys() == {"by-hand", order["stop_order_id"]}
+    await report(stack, order["stop_order_id"], "cancelled")
+    await stack.until_none("breaks WHERE kind = 'missing_order'")
+    assert (await settle(stack, found["by-hand"]))["state"] == "agreed"
+
 
 async def test_reports_are_revised_or_disputed_and_no_fill_is_dropped(stack):
     stack.set_account(positions={}, cash_usd=1_000_000)

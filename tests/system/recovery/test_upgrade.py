@@ -149,3 +149,31 @@ async def test_its_runs_are_found_by_symbol_and_its_orders_say_how_they_ended(st
     assert not {("filled", False), ("cancelled", False)} & ends
     (halted,) = (each for each in orders if each["signal_id"] == "halted")
     assert halted["cancel_reason"] == "kill_switch_activated"
+
+
+@pytest.mark.unmigrated
+async def test_a_stored_break_can_be_settled_and_an_old_fill_busted(stack):
+    load_ledger(stack.postgres_url)
+    stored = {"kind": "position", "subject": "MSFT", "message": "m", "ours": "0", "theirs": "7"}
+    await stack.sql("UPDATE users SET revoked_at = now()")
+    await stack.sql(
+        "UPDATE broker_accounts SET breaks = %s, reconciled_at = now() WHERE account = 'paper'",
+        json.dumps([stored]),
+    )
+    await stack.start(["api", "orchestrator"])
+
+    last = await stack.get("/accounts/paper/reconciliation")
+    assert last["breaks"][0] | stored == last["breaks"][0]
+    asked = {"fingerprint": last["fingerprint"], "reason": "bought by hand"}
+    assert (await stack.post("/reconciliations/paper/adopt", asked, "admin")).json()["breaks"] == []
+
+    old, _ = ANSWERS["orders"]["stopped"]
+    cash = Decimal((await stack.get("/portfolio"))["cash_usd"])
+    half = {"order_id": old["order_id"], "status": "cancelled", "filled_quantity": 5}
+    for revision in (1, 2, 1):
+        await stack.publish("orders.reported", half | {"average_price": 130, "revision": revision})
+    await stack.drained("REPORTS")
+    after = Decimal((await stack.get("/portfolio"))["cash_usd"])
+    assert (await stack.position("AAPL"), after - cash) == ("5", Decimal("1318.80") - 650)
+    rebuilt = await stack.post("/accounts/default/rebuild", {}, "admin")
+    assert rebuilt.json()["differences"] == []

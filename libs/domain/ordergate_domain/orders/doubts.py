@@ -53,6 +53,7 @@ def tells_of_fill(data: Any) -> bool:
     return isinstance(data, dict) and (
         data.get("status") in ("filled", "partially_filled")
         or data.get("filled_quantity") not in (None, 0, "0")
+        or bool(data.get("revision"))  # a bust
     )
 
 

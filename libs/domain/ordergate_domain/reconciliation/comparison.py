@@ -12,7 +12,7 @@ from ordergate_contracts.symbols import CURRENCIES
 from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.book.positions import Position
 from ordergate_domain.reconciliation.breaks import Difference, Kind, Remedy, both_sides
-from ordergate_domain.reconciliation.movements import Differences, Movement, follow
+from ordergate_domain.reconciliation.movements import REPORTED_WITHIN, Differences, Movement, follow
 
 _NOTHING = Decimal(0)
 _ROUNDING_USD = Decimal(1)
@@ -75,6 +75,8 @@ def compare(ours: Ours, theirs: Snapshot, as_of: datetime, lag: timedelta) -> Di
             found[each.key] = each.model_copy(update={"is_in_flight": True})
     if theirs.working_orders is not None:
         found |= {each.key: each for each in _of_orders(ours, set(theirs.working_orders), as_of)}
+    if ours.now > as_of + REPORTED_WITHIN:
+        return {key: each.model_copy(update={"is_in_flight": False}) for key, each in found.items()}
     return found
 
 

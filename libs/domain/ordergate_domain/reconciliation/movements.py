@@ -20,7 +20,7 @@ Differences = dict[Key, Difference]
 
 _NOTHING, _ALL = Decimal(0), Decimal(1)
 # How long after a snapshot the report of a fill that it counted may be sent.
-_REPORTED_WITHIN = timedelta(minutes=2)
+REPORTED_WITHIN = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def _counted(found: Difference, entry: Entry, change: Decimal, now: datetime) ->
         return _ALL
     if entry.type == "execution" and found.kind == "position":
         is_suspect = bool(found.remedy and found.remedy.order_id == entry.order_id)
-        is_prompt = entry.time <= found.as_of + _REPORTED_WITHIN
+        is_prompt = entry.time <= found.as_of + REPORTED_WITHIN
         if change * found.gap > 0 and (
             is_suspect or (is_prompt and entry.order_id in found.order_ids)
         ):
