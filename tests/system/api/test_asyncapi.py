@@ -34,6 +34,7 @@ async def test_the_document_needs_no_token_and_describes_real_messages(stack):
     await stack.publish("orders.reported", report | {"order_id": order["order_id"]})
     deposit = {"id": "x1", "account": "default", "type": "deposit", "amount": 5}
     await stack.publish("account.activity", deposit)
+    await stack.publish("account.snapshot", {"account": "paper", "positions": {}})
     await stack.publish("control.halt", {"halted": True, "scope": {"symbol": "AAPL"}})
     await until(lambda: {subject for subject, *_ in heard} == public)
     await stack.until_none("outbox")
