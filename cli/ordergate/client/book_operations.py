@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 from uuid import uuid4
 
 from pydantic import BaseModel
 
-from ordergate.client.book_results import AccountPnl, Booking, Day, Entry, Rebuild
+from ordergate.client.book_results import AccountPnl, Booking, Day, Entry, Rebuild, Reconciliation
 from ordergate.client.errors import OrdergateError, bad_input
 from ordergate.client.exchange import Page, Steps, get, given, listed, path_of, post
+from ordergate.client.results import PriceJump
 
 
 class _Equity(BaseModel):
@@ -65,6 +67,39 @@ def equity(account: str = "default", *, limit: int = 365) -> Steps[list[Day]]:
 def rebuild(account: str = "default", *, repair: bool = False) -> Steps[Rebuild]:
     """Check the positions and cash against the journal. With `repair`, take the journal's."""
     return post(Rebuild, _path(account, "rebuild"), {"repair": repair}, is_repeatable=not repair)
+
+
+def reconciliation(account: str = "default") -> Steps[Reconciliation]:
+    """When the account was last compared with its broker, and its open breaks."""
+    return get(Reconciliation, _path(account, "reconciliation"))
+
+
+def compare(snapshot: Mapping[str, Any], *, account: str = "default") -> Steps[Reconciliation]:
+    """Compare the account with all that it holds at its broker. Only an admin may."""
+    # A second try would pass off the same figures as later ones.
+    return post(Reconciliation, _path(account, "snapshot"), dict(snapshot), is_repeatable=False)
+
+
+def settle(
+    fingerprint: str,
+    reason: str,
+    *,
+    account: str = "default",
+    how: str | None = None,
+    price: Decimal | str | None = None,
+) -> Steps[Reconciliation]:
+    """Settle one break or all, as you read them. If they have changed since, it is refused."""
+    body = {"fingerprint": fingerprint, "reason": reason, "how": how, "price": price}
+    path = f"{path_of('reconciliations', account)}/settle"
+    return post(Reconciliation, path, body, is_repeatable=False)
+
+
+def confirm_move(
+    symbol: str, reason: str | None = None, *, account: str = "default"
+) -> Steps[PriceJump]:
+    """Say that a jump in a price was no split, so that it counts as profit or loss."""
+    body = {"symbol": symbol, "reason": reason}
+    return post(PriceJump, _path(account, "jumps/confirm"), body, is_repeatable=False)
 
 
 def _path(account: str, part: str) -> str:

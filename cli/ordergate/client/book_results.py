@@ -1,4 +1,4 @@
-"""What the client returns of an account's journal and P&L. The rules of `results` apply."""
+"""What the client returns of an account's journal, P&L and breaks. The rules of `results` apply."""
 
 from datetime import date, datetime
 from decimal import Decimal
@@ -83,3 +83,30 @@ class Rebuild(Result):
     entries: int
     differences: list[Difference]
     repaired: bool = False
+
+
+class Break(Result):
+    kind: str
+    subject: str  # a symbol, a currency, or the id of an order or a message
+    message: str
+    ours: Decimal | None = None
+    theirs: Decimal | None = None
+    cause: str | None = None  # the likely one
+    settlement: str | None = None  # what settling it books; None if only the broker can mend it
+    alternatives: list[str] = []  # for `how`
+    restricts: bool = False  # it keeps the account reduce-only
+    fingerprint: str | None = None  # for settling this one alone
+
+
+class Reconciliation(Result):
+    account: str
+    state: str
+    summary: str
+    source: str | None = None
+    reconciled_at: datetime | None = None
+    as_of: datetime | None = None  # on the market clock: when the other side's figures were true
+    failure: str | None = None
+    fingerprint: str | None = None  # for settling all the breaks that can be settled
+    in_flight: int = 0
+    breaks: list[Break]
+    is_latest: bool = True  # if not, a newer comparison stands, and these breaks were not kept

@@ -134,6 +134,15 @@ class Run(Result):
     erased_at: datetime | None = None
 
 
+class PriceJump(Result):
+    account: str
+    symbol: str
+    before_usd: Decimal
+    after_usd: Decimal
+    likely_split: str | None = None  # such as "1:10"
+    message: str
+
+
 class Position(Result):
     symbol: str
     quantity: Decimal
@@ -147,6 +156,7 @@ class Position(Result):
     value_usd: Decimal | None = None
     exposure_usd: Decimal | None = None
     unrealised_pnl_usd: Decimal | None = None
+    jump: PriceJump | None = None  # while it is unexplained
 
 
 class LimitUse(Result):
@@ -201,3 +211,4 @@ class Status(ControlState):
     missing_services: list[str]
     config_errors: list[str]
     config_warnings: list[str] = []
+    price_jumps: list[PriceJump] = []

@@ -10,6 +10,7 @@ from rich.text import Text
 from ordergate.views import order_view
 from ordergate.views.terminal import (
     Json,
+    command,
     dollars,
     facts,
     lines,
@@ -41,7 +42,8 @@ def book(whole: Json, most: int | None, home: Path | None) -> RenderableType:
     }
     return sections(
         lines(text(f"Account {whole['account']}", "bold"), facts(totals)),
-        _comparison(whole, home),
+        order_view.reconciliation(whole["reconciliation"], home),
+        *(_jump(each["jump"], home) for each in whole["positions"] if each["jump"]),
         _positions(whole, most),
         _agents(whole["pnl"]["agents"]),
     )
@@ -56,10 +58,16 @@ def _cash(whole: Json) -> str:
     return "\n".join([f"{dollars(whole['cash_usd'])} in all", *each])
 
 
-def _comparison(whole: Json, home: Path | None) -> RenderableType:
-    if last := whole["reconciliation"]:
-        return order_view.reconciliation(last, home)
-    return text("It has never been compared with its broker.", "yellow")
+def _jump(jump: Json, home: Path | None) -> RenderableType:
+    symbol, ratio, account = jump["symbol"], jump["likely_split"], naming(jump["account"])
+    split = command("book", "add", "split", symbol, ratio or "NEW:OLD", *account, home=home)
+    confirm = command("book", "confirm-move", symbol, *account, home=home)
+    left_out = ", and the move is left out of equity and P&L" if ratio else ""
+    return lines(
+        text(f"{jump['message']}. Its orders need a person{left_out}.", "bold red"),
+        unbroken(f"If it was a split: {split}"),
+        unbroken(f"If the move is real: {confirm}"),
+    )
 
 
 def _positions(whole: Json, most: int | None) -> RenderableType:

@@ -7,7 +7,7 @@ import pytest
 from ordergate import AsyncClient
 from ordergate.client import OrdergateError
 from tests.support.commands import command
-from tests.support.stack import ADMIN_TOKEN
+from tests.support.stack import ADMIN_TOKEN, until
 from tests.support.system.book import held, on_bus_prices, quote
 
 CALL, PUT = "XOM491217C00100000", "XOM491217P00090000"
@@ -80,3 +80,16 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
         assert {each.agent: each.total_pnl_usd for each in pnl.agents}["news"] == 225
         assert (await client.equity())[-1].high_usd > 0
         assert (await client.rebuild()).differences == []
+
+        await until(lambda: stack.sql("SELECT 1 FROM positions HAVING count(quoted_usd) = 2"))
+        await quote(stack, {"XOM": 11, "VOD.L": 50})
+        await stack.status(lambda now: len(now["price_jumps"]) == 2)
+        compared = await client.compare({"positions": {"META": 3, "VOD.L": 4000, "XOM": 210}})
+        shown = await ordergate("book")
+        assert "the ledger has 200 XOM, and the broker 210" in shown
+        assert "If it was a split: ordergate book add split XOM 10:1" in shown
+        assert "taken as real" in await ordergate("book confirm-move xom")
+        assert "no unexplained jump" in await ordergate("book confirm-move xom", exits=2)
+        assert (await client.confirm_move("VOD.L")).likely_split is None
+        await client.settle(compared.fingerprint, "The statement is right")
+        assert (await client.reconciliation()).state == "agreed"

@@ -8,7 +8,7 @@ from tests.support.stack import action, in_seconds
 from tests.support.system.browser import button
 
 
-async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(stack, people):
+async def test_orders_are_resolved_and_cancelled_and_a_break_is_settled(stack, people):
     stack.set_account(positions={})
     await stack.start(broker="none", reconcile_seconds=0.2)
     doubted, *_ = orders = (
@@ -51,8 +51,8 @@ async def test_orders_are_resolved_and_cancelled_and_a_break_is_adopted(stack, p
     await expect(notices).to_contain_text("Account paper differs from the paper broker")
     await notices.locator("a[href$='account=paper']").click()
     await expect(page.locator("#connection")).to_have_text("Live")
-    await page.get_by_role("button", name="Adopt the broker").click()
-    await expect(page.locator("#adopt")).to_contain_text("MSFT 0 → 7")
+    await button(page, "Settle").click()
+    await expect(page.locator("dialog[open]")).to_contain_text("MSFT: 0 in the book, 7 at the")
     await page.keyboard.type("Bought by hand\n")
     await expect(page.get_by_role("row", name="MSFT")).to_contain_text("7")
     await expect(page.locator("#breaks")).to_have_count(0)

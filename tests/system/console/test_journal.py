@@ -1,7 +1,8 @@
-"""Prices, P&L and the journal on the book screen, and booking entries there, in Chromium."""
+"""Prices, P&L, the journal, jumps and breaks on the book screen, in Chromium."""
 
 from playwright.async_api import expect
 
+from tests.support.stack import until
 from tests.support.system.book import book, figures, on_bus_prices, quote
 from tests.support.system.browser import button
 
@@ -43,6 +44,7 @@ async def test_an_admin_keeps_the_book_from_a_phone(stack, people, lasting_quote
     await expect(page.locator("#cash")).to_contain_text("-6,320.00 GBP")
     await expect(page.locator("#equity")).to_contain_text("P&L was +$225")
 
+    await expect(page.locator("#compared")).to_contain_text("never been compared")
     await expect(page.locator("#positions")).to_contain_text("1 to 50 of 56")
     await page.get_by_label("Sort").select_option("largest")
     for words in ("VOD.L", "130.00 GBX", " old", "126.40 GBX", "$8,125", "+$225"):
@@ -78,3 +80,31 @@ async def test_an_admin_keeps_the_book_from_a_phone(stack, people, lasting_quote
     await expect(page.locator("#journal li").nth(1)).to_contain_text("Taken back")
     assert await figures(stack, "cash") == ({"USD": "100062", "GBP": "-6320"},)
     assert await page.evaluate(_FITS)
+
+    await page.get_by_role("link", name="Holdings").click()
+    await until(lambda: stack.sql("SELECT 1 FROM positions HAVING count(quoted_usd) = 56"))
+    await quote(stack, {"S00": 1, "S01": 4})
+    await expect(page.locator("#jumps li")).to_have_count(2)
+    assert await page.evaluate(_FITS)
+    await button(page.locator("#jumps li", has_text="S01"), "This move is real").click()
+    await button(page, "Yes, it is real").click()
+    await expect(page.locator("#jumps li")).to_have_count(1)
+    await button(page, "Book the split").click()
+    await button(page, "Book it").click()
+    await expect(page.locator("#booked")).to_contain_text("S00 10 for 1")
+    await expect(page.locator("#jumps")).to_have_count(0)
+
+    theirs = dict.fromkeys(prices, 1) | {"S00": 10, "S02": 8, "VOD.L": 4000}
+    snapshot = {"positions": theirs, "cash": {"USD": 100_000, "GBP": -5010}}
+    await stack.post("/accounts/default/snapshot", snapshot, "admin")
+    sold = page.locator("#breaks li", has_text="VOD.L: 5,000 in the book, 4,000 at the broker")
+    await expect(sold).to_contain_text("a trade made elsewhere")
+    assert await page.evaluate(_FITS)
+    await button(sold, "Settle").click()
+    await page.get_by_role("textbox", name="Price").fill("131")
+    await page.get_by_role("textbox", name="Reason").fill("Sold by telephone")
+    await button(page, "Yes, settle").click()
+    await button(page, "Settle all 2").click()
+    await page.keyboard.type("The statement is right\n")
+    await expect(page.locator("#compared")).to_contain_text("agreed with the statement from admin")
+    assert await figures(stack, "cash") == ({"USD": "100000", "GBP": "-5010"},)

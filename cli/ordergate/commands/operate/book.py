@@ -1,4 +1,4 @@
-"""`book`, and `book journal` and `rebuild`."""
+"""`book`, and `book journal`, `rebuild` and `confirm-move`."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -8,7 +8,7 @@ from urllib.parse import quote
 import typer
 
 from ordergate.commands import options
-from ordergate.commands.options import option
+from ordergate.commands.options import argument, option
 from ordergate.commands.session import Session
 from ordergate.views import book_view
 from ordergate_contracts.errors import BadInput, quoted, suggest
@@ -36,16 +36,13 @@ def book(
     api = session.connect("viewer")
     whole = api.get("/portfolio", account=account)
     days = api.get(account_path(account, "equity"), limit=1)["days"]
-    now = api.get("/control/status")
     # The stored high follows the prices only now and then.
     highs = filter(None, [whole["equity_usd"], *(day["high_usd"] for day in days)])
     whole |= {
         "high_usd": max(highs, key=Decimal, default=None),
         "pnl": api.get(account_path(account, "pnl")),
-        "market_time": now["market_time"],
-        "reconciliation": next(
-            (each for each in now["reconciliations"] if each["account"] == account), None
-        ),
+        "market_time": api.get("/control/status")["market_time"],
+        "reconciliation": api.get(account_path(account, "reconciliation")),
     }
     most = None if everything else _LARGEST
     session.show(whole, lambda _: book_view.book(whole, most, session.home))
@@ -96,6 +93,18 @@ def rebuild(
     mend = session.command("book", "rebuild", "--repair", *book_view.naming(account))
     session.show(found, book_view.rebuild(found, mend))
     raise typer.Exit(1 if found["differences"] and not found["repaired"] else 0)
+
+
+def confirm_move(
+    session: Session,
+    symbol: Annotated[str, argument("SYMBOL", "`ordergate book` shows which have jumped.")],
+    account: Account = "default",
+    reason: options.Reason = None,
+) -> None:
+    """Say that a jump in a price was no split, so that it counts as profit or loss."""
+    path = account_path(account, "jumps/confirm")
+    jump = session.connect("approver").post(path, {"symbol": symbol, "reason": reason})
+    session.show(jump, f"The move in {jump['symbol']} is taken as real, and counts as P&L.")
 
 
 def account_path(account: str, part: str) -> str:

@@ -1,4 +1,4 @@
-"""An account's positions, P&L, orders and limits, and what a person does about its orders."""
+"""An account's positions, P&L, orders and limits, and what a person does about them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +11,7 @@ from ordergate_api.console.entry_forms import ENTRY_FORMS
 from ordergate_api.console.listing import listed
 from ordergate_api.console.pages import go_to, render
 from ordergate_api.console.visits import Administering, Approving, Form, Trading, Viewing, Visit
-from ordergate_api.routes.book import read_account_pnl, with_price_currency
+from ordergate_api.routes.book import RealMove, confirm_jump, read_account_pnl, with_price_currency
 from ordergate_api.routes.orders import Cancellation, cancel_order, resolve_order
 from ordergate_api.routes.reconciliations import settle_breaks
 from ordergate_api.views import visibility
@@ -110,10 +110,20 @@ async def cancel(visit: Trading, order_id: str) -> Response:
     return go_to(visit.form.text("back"))
 
 
-@router.post("/accounts/{account}/adopt/{fingerprint}")
-async def adopt(visit: Administering, account: str, fingerprint: str) -> Response:
-    asked = Settlement.read(_given(visit.form, "reason") | {"fingerprint": fingerprint})
+@router.post("/accounts/{account}/settle/{fingerprint}")
+async def settle(
+    visit: Administering, account: str, fingerprint: str, how: str | None = None
+) -> Response:
+    given = {"fingerprint": fingerprint, "how": how, "price": visit.form.number("price") or None}
+    asked = Settlement.read(_given(visit.form, "reason") | given)
     await settle_breaks(visit.context, visit.user, account, asked)
+    return go_to(visit.form.text("back"))
+
+
+@router.post("/accounts/{account}/jumps")
+async def confirm_move(visit: Approving, account: str, symbol: str) -> Response:
+    move = RealMove.read(_given(visit.form, "reason") | {"symbol": symbol})
+    await confirm_jump(visit.context, visit.user, account, move)
     return go_to(visit.form.text("back"))
 
 

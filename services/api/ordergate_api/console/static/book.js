@@ -7,4 +7,11 @@ export function startEntryForm(form) {
   };
   form.elements.kind.addEventListener("change", ({ target }) => show(target.value));
   form.addEventListener("reset", () => show(""));
+  // A button that opens the form may also fill it in.
+  document.addEventListener("click", ({ target }) => {
+    if (!target.dataset.values) return;
+    const { kind, ...values } = JSON.parse(target.dataset.values);
+    show((form.elements.kind.value = kind));
+    for (const [name, value] of Object.entries(values)) form.querySelector(`:enabled[name="${name}"]`).value = value;
+  });
 }
