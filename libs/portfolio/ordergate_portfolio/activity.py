@@ -96,6 +96,8 @@ async def book_priced(
     account, activities, quotes = priced.account, priced.activities, priced.quotes
     ids = {i for each in activities for i in (each.id, each.reverses) if i}
     known = await journal.find(tx, account, ids)
+    wrong = [known[each.reverses] for each in activities if each.reverses in known]
+    taken_back = await journal.reversed_among(tx, account, wrong)
     held = await positions.read(tx, account, {each.symbol for each in activities if each.symbol})
     symbols = {*held.positions, *quotes, *priced.instruments.definitions}
     rates = rates_from(quotes, priced.currencies)
@@ -111,6 +113,10 @@ async def book_priced(
         try:
             made = _entry(activity, priced, known, now, sent_at or now)
             _require_known(made, symbols, currencies)
+            if made.reverses:
+                if made.reverses in taken_back:  # or a split's prices would be restated twice
+                    raise BadInput(f"{quoted(made.reverses)} is already reversed", ("reverses",))
+                taken_back.add(made.reverses)
         except BadInput as fault:
             raise fault.under(len(results)) if activities[1:] else fault from None
         about = {"source": source, "note": kept_reason(activity.note)}

@@ -43,6 +43,7 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
         "reversal wire-1",
     ):
         assert (await ordergate(f"book add {words} --json"))["changes"], words
+    assert "already reversed" in await ordergate("book add reversal wire-1", exits=2)
     assert await held(stack) == {"META": "3", "VOD.L": "5000", "XOM": "200"}
 
     shown = await ordergate("book")

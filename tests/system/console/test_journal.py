@@ -82,7 +82,8 @@ async def test_an_admin_keeps_the_book_from_a_phone(stack, people, lasting_quote
     assert await page.evaluate(_FITS)
 
     await page.get_by_role("link", name="Holdings").click()
-    await until(lambda: stack.sql("SELECT 1 FROM positions HAVING count(quoted_usd) = 56"))
+    watched = "SELECT 1 FROM positions WHERE symbol IN ('S00', 'S01') HAVING count(quoted_usd) = 2"
+    await until(lambda: stack.sql(watched))
     await quote(stack, {"S00": 1, "S01": 4})
     await expect(page.locator("#jumps li")).to_have_count(2)
     assert await page.evaluate(_FITS)

@@ -261,6 +261,21 @@ async def between(
     return [Entry.model_validate(row["entry"]) for row in rows]
 
 
+async def reversed_among(session: Session, account: str, entries: Sequence[Entry]) -> set[str]:
+    """The ids of those that a reversal has taken back."""
+    if not entries:
+        return set()
+    rows = await session.rows(
+        """SELECT entry ->> 'reverses' AS id FROM journal
+           WHERE account = %(account)s AND run_id IS NULL AND symbol = ANY(%(symbols)s)
+             AND entry ->> 'reverses' = ANY(%(ids)s)""",
+        account=account,
+        symbols=list({each.symbol for each in entries}),
+        ids=[each.id for each in entries],
+    )
+    return {row["id"] for row in rows}
+
+
 async def page_of(
     session: Session,
     account: str,
