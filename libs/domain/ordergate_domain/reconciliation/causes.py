@@ -144,7 +144,8 @@ def _of_position(
     if is_unpaid:
         return "it looks like a transfer, as the cash agrees", otherwise
     what = f"{'a purchase' if found.gap > 0 else 'a sale'} of {plain(abs(found.gap))}"
-    at = f" at about {plain(cents(implied) or implied)}" if is_paid else ""
+    unit = "" if instrument.currency == "USD" else f" {instrument.currency}"
+    at = f" at about {plain(cents(implied) or implied)}{unit}" if is_paid else ""
     return f"it looks like a trade made elsewhere: {what}{at}", otherwise
 
 

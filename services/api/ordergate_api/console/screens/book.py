@@ -16,6 +16,7 @@ from ordergate_api.routes.orders import Cancellation, cancel_order, resolve_orde
 from ordergate_api.routes.reconciliations import settle_breaks
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import order_view
+from ordergate_contracts.errors import BadInput
 from ordergate_ledger.book import days, journal
 from ordergate_ledger.orders import order_lists, orders
 from ordergate_ledger.orders.resolutions import Resolution
@@ -114,6 +115,8 @@ async def cancel(visit: Trading, order_id: str) -> Response:
 async def settle(
     visit: Administering, account: str, fingerprint: str, how: str | None = None
 ) -> Response:
+    if "$" in visit.form.text("price"):  # it may be quoted in pence
+        raise BadInput("write it as the symbol is quoted, with no $", ("price",))
     given = {"fingerprint": fingerprint, "how": how, "price": visit.form.number("price") or None}
     asked = Settlement.read(_given(visit.form, "reason") | given)
     await settle_breaks(visit.context, visit.user, account, asked)
