@@ -67,14 +67,14 @@ def in_seconds(seconds):
 
 async def until(check, seconds=WAIT_SECONDS):
     """The first true value that `check` gives."""
-    pause_seconds = 0.02
+    pause_seconds = 0.03
     async with asyncio.timeout(seconds):
         while True:
             value = check()
             if value := await value if inspect.isawaitable(value) else value:
                 return value
             await asyncio.sleep(pause_seconds)
-            pause_seconds = min(pause_seconds * 1.3, 0.15)
+            pause_seconds = min(pause_seconds * 1.5, 0.25)
 
 
 class Stack:
