@@ -1,9 +1,14 @@
-"""Checks each order, pretends to fill it, and reports. Usage: python oms.py CONNECTION_JSON"""
+"""Checks each order, pretends to fill it, reports, and keeps Ordergate's book in step with its own.
+
+Usage: python oms.py CONNECTION_JSON
+"""
 
 import asyncio
 import json
 import sys
+from collections import Counter
 from datetime import UTC, datetime
+from decimal import Decimal
 from pathlib import Path
 
 import nats
@@ -12,12 +17,18 @@ from nats.js.errors import ServiceUnavailableError
 from ordergate.client import AsyncClient, BadSignature, verify_order
 
 reports = {}  # by order id; a real OMS keeps these in its database
+positions = Counter()  # of the account that it serves
+ACCOUNT = "default"
 
 
 def execute(order):
     if datetime.now(UTC) > datetime.fromisoformat(order["expires_at"]):
         return {"status": "expired"}
     print(order["side"], order["quantity"], order["symbol"], flush=True)
+    if order["account"] == ACCOUNT:
+        positions[order["symbol"]] += Decimal(order["quantity"]) * (
+            1 if order["side"] == "buy" else -1
+        )
     return {
         "status": "filled",
         "filled_quantity": order["quantity"],
@@ -63,12 +74,26 @@ async def take_cancels(js):
         await message.ack()
 
 
+async def send_book(js):
+    """Whatever else happens to the account is activity. A snapshot lets Ordergate check it all."""
+    while True:
+        # Its id is the same all day, so it is booked once.
+        fee = {"id": f"custody-{datetime.now(UTC).date()}", "type": "fee", "amount": "1.50"}
+        await js.publish("account.activity", json.dumps(fee | {"account": ACCOUNT}).encode())
+        held = {symbol: str(quantity) for symbol, quantity in positions.items()}
+        snapshot = {"account": ACCOUNT, "positions": held}
+        await js.publish("account.snapshot", json.dumps(snapshot).encode())
+        await asyncio.sleep(30)
+
+
 async def main(connection):
     gate = AsyncClient(connection["api_url"], connection["tokens"]["viewer"])
     login = connection["nats_users"]["oms"]
     client = await nats.connect(connection["nats_url"], **login, inbox_prefix="_INBOX_oms")
     js = client.jetstream()
-    await asyncio.gather(take_orders(js, gate), take_cancels(js))
+    # A real OMS knows its positions from its broker. This one has none, so it starts from ours.
+    positions.update({p.symbol: p.quantity for p in (await gate.portfolio(ACCOUNT)).positions})
+    await asyncio.gather(take_orders(js, gate), take_cancels(js), send_book(js))
 
 
 asyncio.run(main(json.loads(Path(sys.argv[1]).read_text())))

@@ -58,6 +58,9 @@ def test_an_approved_rebalance_and_a_feeds_order_reach_a_plain_client(terminal, 
                 taken.append(oms.stdout.readline())
                 wait_for(lambda: all(o["average_price"] for o in terminal.json("show")["orders"]))
                 assert "sell  SPY" in terminal.run("show", request)
+                assert "custody-" in str(terminal.json("book", "journal"))
+                (compared, _) = terminal.json("status")["reconciliations"]
+                assert (compared["source"], compared["breaks"]) == ("oms", [])
             finally:
                 oms.kill()
 
