@@ -225,11 +225,14 @@ def _uncovered(resolution: Resolution, policies: Sequence[Policy]) -> Iterator[V
     for order in resolution.orders:
         asset_class = order.instrument.asset_class
         if not any(policy.covers(asset_class) for policy in policies):
-            yield _no_policy(
+            refusal = _no_policy(
                 f"no policy of this agent or its account covers {order.action.target}; "
                 f"add {asset_class} to a policy's applies_to",
                 order.action.id,
             )
+            # A written option that could not be bought back would trap the shares that cover it.
+            may_close = order.only_reduces and asset_class in ("option", "future")
+            yield refusal.model_copy(update={"severity": "review"}) if may_close else refusal
 
 
 def _validate(

@@ -63,6 +63,12 @@ def test_a_policy_that_says_nothing_of_options_caps_them_and_asks_about_uncovere
     assert codes(judge(sell(CALL, 1), gate=Guardrails(*shipped()))) == ["no_policy"]
 
 
+def test_a_person_can_release_the_exit_of_an_option_that_no_policy_covers():
+    verdict = judge(close(CALL), gate=Guardrails(*shipped()), held=COVERED)
+
+    assert (verdict.outcome, codes(verdict)) == ("needs_approval", ["no_policy"])
+
+
 def test_the_options_on_a_restricted_share_are_restricted():
     option = "GME220715C00140000"
     order = action("BUY", option, 1, notional_usd=200)

@@ -77,6 +77,9 @@ class Fund:
         run = await self.stack.invoke(
             action(quantity and str(quantity), verb, symbol, notional_usd=str(worth), **more)
         )
+        if run["status"] == "awaiting_approval":
+            await self.stack.decide(run)
+            run = await self.stack.run(run)
         assert run["status"] == "completed", run["detail"]
         return (await self.stack.orders())[-1]
 
