@@ -105,6 +105,7 @@ def values_of(runs, **more):
             "agent": sorted({run["agent"] for run in runs}),
             "account": ["default", "paper"],
             "name": ["assistant", "mine"],
+            "seq": ["1"],
         }
         | dict.fromkeys(
             ("conversation_id", "turn_id", "confirmation_id", "card_id", "alert_id"), ("none",)
