@@ -66,7 +66,8 @@ def test_a_policy_that_says_nothing_of_options_caps_them_and_asks_about_uncovere
 def test_a_person_can_release_the_exit_of_an_option_that_no_policy_covers():
     verdict = judge(close(CALL), gate=Guardrails(*shipped()), held=COVERED)
 
-    assert (verdict.outcome, codes(verdict)) == ("needs_approval", ["no_policy"])
+    assert verdict.outcome == "needs_approval"
+    assert verdict.approval_reasons[0].startswith("policy: no policy")
 
 
 def test_the_options_on_a_restricted_share_are_restricted():
