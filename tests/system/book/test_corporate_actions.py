@@ -138,7 +138,7 @@ async def test_a_jump_needs_a_person_until_it_is_explained_and_hides_no_crash(st
         await quote(stack, {"TINY": 20})
         close = await stack.invoke(action(None, "CLOSE", "TINY", notional_usd=200_000))
         assert close["status"] == "awaiting_approval"
-        told = "looks like a 1:10 split: 10,000 shares would now be 1,000"
+        told = "looks like a 1:10 split: a position of 10,000 would now be 1,000"
         assert any(told in reason for reason in close["approval_reasons"])
         assert await figures(stack, "daily_pnl_usd") == ("0",)
         await until(lambda: "Unexplained jump: TINY in account default" in webhook.titles())

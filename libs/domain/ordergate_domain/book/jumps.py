@@ -42,4 +42,4 @@ class Jump(Model):
         if not (ratio := self.likely_split):
             return f"{told}, which fits no usual split"
         held, left = (grouped(round(abs(self.quantity) * f, 4)) for f in (1, ratio.factor))
-        return f"{told}, which looks like a {ratio} split: {held} shares would now be {left}"
+        return f"{told}, which looks like a {ratio} split: a position of {held} would now be {left}"
