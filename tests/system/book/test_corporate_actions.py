@@ -1,12 +1,16 @@
 """Behind an own OMS, orders, approvals and alerts follow a split, and a jump needs a person."""
 
+from datetime import timedelta
+
 import pytest
 
+from ordergate_runtime.lifecycle.clock import MarketClock
 from tests.support.stack import AS_OF, BARS, action, all_but, in_seconds, until
 from tests.support.stand_ins.notification_receivers import Webhook
 from tests.support.system.book import book, differences, figures, held, on_bus_prices, quote
 from tests.support.system.chat import set_alert
 from tests.support.system.oms import Oms
+from tests.support.system.scheduling import reaches
 from tests.support.system.tool_calls import asking
 
 pytestmark = pytest.mark.usefixtures("lasting_quotes")
@@ -168,6 +172,49 @@ async def test_a_jump_needs_a_person_until_it_is_explained_and_hides_no_crash(st
     assert "loss of $106,050" in halt["reason"]
 
     # A split that comes late takes that loss back.
-    await book(stack, "split", symbol="HALF", new="2", old="1")
+    await book(stack, "split", symbol="HALF", new="2", old="1", time=in_seconds(-2 * 86_400))
     assert await figures(stack, "daily_pnl_usd") == ("-6050",)
     assert await jumps(stack) == {"FALL": None}
+
+    # History makes no P&L and no jump, and nor does taking it back.
+    old = await book(stack, "split", symbol="TICK", new="3", old="1", time="2014-06-09T00:00:00Z")
+    assert await figures(stack, "daily_pnl_usd") == ("-6050",)
+    await book(stack, "reversal", reverses=old)
+    assert await figures(stack, "daily_pnl_usd") == ("-6050",)
+    assert await jumps(stack) == {"FALL": None}
+
+
+async def test_what_was_approved_leaves_in_the_new_shares_but_not_after_an_unexplained_jump(
+    stack, monkeypatch
+):
+    def loosen_drift_limit(policy):
+        for validator in policy["output_validators"]:
+            validator.get("config", {}).pop("max_drift_pct", None)
+
+    on_bus_prices(stack, cash_usd=1_000_000, positions={"FWD": 100, "JUMP": 100})
+    for policy in ("default", "trading_equity"):
+        stack.edit(policy, loosen_drift_limit)
+    await stack.start(all_but("gateway"))
+    await quote(stack, {"FWD": 100, "JUMP": 100})
+    soon = {"requires_approval": True, "not_before": in_seconds(300)}
+    follows = await stack.invoke(action(7, target="FWD", limit_price=101, stop_loss=96, **soon))
+    stopped = await stack.invoke(action(100, "SELL", "JUMP", **soon))
+    waiting = await stack.invoke(action(5, target="JUMP", requires_approval=True))
+    for run in (follows, stopped):
+        await stack.decide(run)
+        await reaches(stack, run, "scheduled")
+
+    await book(stack, "split", symbol="FWD", new="4", old="1")
+    await quote(stack, {"FWD": 25, "JUMP": 1000})
+    await stack.decide(waiting)
+    again = await stack.run(waiting, lambda run: "1:10 split" in str(run["approval_reasons"]))
+    assert again["status"] == "awaiting_approval"
+
+    monkeypatch.setattr(MarketClock, "at", lambda _, time: time + timedelta(seconds=300))
+    left = await stack.run(
+        follows, lambda run: run["orders"][0]["reason"] or run["orders"][0]["status"] != "scheduled"
+    )
+    assert left["orders"][0]["reason"] is None
+    sent = await Oms(stack).received(symbol="FWD")
+    assert (sent["quantity"], sent["limit_price"], sent["stop_loss"]) == ("28", "25.25", "24")
+    assert "looks like a 1:10 split" in (await reaches(stack, stopped, "cancelled"))[0]

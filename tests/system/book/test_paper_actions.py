@@ -2,6 +2,7 @@
 
 from tests.support.stack import action, until
 from tests.support.system.book import book, declare, differences, figures, held
+from tests.support.system.scheduling import reaches
 
 DAYS = ("09", "10", "13", "14", "15", "16", "17", "21")
 
@@ -104,3 +105,16 @@ async def test_what_an_admin_books_is_applied_at_the_broker_and_its_orders_follo
         lambda: stack.sql("SELECT 1 FROM paper_positions WHERE actions_until > '2022-06-15'")
     )
     assert (await held(stack))["ABC"] == "200"
+
+
+async def test_an_order_on_the_day_of_a_split_does_not_fill_at_the_close_before_it(stack):
+    write_bars(stack, "ABC", [400] * 3 + [100] * 5, splits={"14": 4})
+    stack.set_account(positions={})
+    await stack.start()
+    run = await stack.invoke(action(10, target="ABC"))
+    await reaches(stack, run, "accepted")
+    await stack.stop()
+
+    await stack.start(as_of="2022-06-14T21:00:00Z")
+    await holds(stack, {"ABC": "10"})
+    assert (await stack.get("/portfolio"))["positions"][0]["average_price"] == "100"

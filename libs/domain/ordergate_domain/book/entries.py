@@ -75,6 +75,8 @@ class Entry(Event):
     run_id: str | None = Field(None, exclude=True)
     # Nobody said when it happened, so `time` is when we were told.
     time_is_estimate: bool = Field(False, exclude=True)
+    # Of a split or its reversal: when it showed in the account's prices, if that was not at `time`.
+    priced_at: Time | None = Field(None, exclude=True)
 
     @property
     def symbols(self) -> tuple[str, ...]:

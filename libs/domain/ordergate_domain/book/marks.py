@@ -50,7 +50,7 @@ class LastPrices:
         """Take the prices that these entries tell of, where they are newer than the mark."""
         for entry in sorted(entries, key=lambda each: each.time):
             mark = self.marks.get(entry.symbol)
-            is_newer = not mark or not mark.time or mark.time <= entry.time
+            is_newer = not mark or not mark.time or mark.time <= (entry.priced_at or entry.time)
             usd = self.unit_usd(entry.price, specs.get(entry.symbol))
             if usd and (
                 entry.type in ("valuation", "redefinition") or (entry.is_fill and is_newer)

@@ -50,7 +50,7 @@ async def book(
     def is_pnl(entry: Entry) -> bool:
         # The paper broker is late only by the time that the stack was off, which counts as today.
         return not entry.is_transfer and (
-            entry.time > now - _RECENT or entry.source == PAPER_BROKER
+            (entry.priced_at or entry.time) > now - _RECENT or entry.source == PAPER_BROKER
         )
 
     transfers = [each for each in entries if not is_pnl(each)]

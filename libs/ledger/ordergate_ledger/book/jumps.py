@@ -54,6 +54,9 @@ class Watched(Model):
     is_unexplained: bool = False
     priced_from: Time | None = None
 
+    def was_quoted_before(self, time: datetime) -> bool:
+        return bool(self.quoted_since and self.quoted_since < time)
+
     def counts(self, quoted_at: datetime) -> bool:
         return not self.priced_from or quoted_at >= self.priced_from
 

@@ -58,7 +58,7 @@ async def book(
     at_broker: bool,
 ) -> None:
     """The account is locked. `known` has the entries that these reverse."""
-    entries = [await _dated(tx, each) if each.type == "split" else each for each in entries]
+    entries = [await _dated(tx, each, known) if each.new else each for each in entries]
     corporate = [each for each in entries if (each.reversed_type or each.type) in TYPES]
     corporate.sort(key=lambda each: each.time)
     actions = [_action(tx, each, known.get(each.reverses or ""), instruments) for each in corporate]
@@ -84,16 +84,20 @@ async def book(
         await _follow_prices(tx, action, prices)
 
 
-async def _dated(tx: Transaction, split: Entry) -> Entry:
-    """One that has no time happened when its price jumped. What traded since is in new shares."""
-    if not split.time_is_estimate:
-        return split
-    held = await jumps.watched(tx, split.account, split.symbol)
-    if not (jump := quotes.jump_of(_ratio(split), split.time, held)) or not jump.time:
-        return split
-    is_earlier = jump.time < split.time
-    when = {"time": jump.time, "time_is_estimate": False}
-    return split.model_copy(update=when) if is_earlier else split
+async def _dated(tx: Transaction, entry: Entry, known: Mapping[str, Entry]) -> Entry:
+    """A split that has no time happened when its price jumped: what traded since is in new shares.
+
+    One that has a time still belongs to the P&L of the day of its jump.
+    """
+    held = await jumps.watched(tx, entry.account, entry.symbol)
+    if wrong := known.get(entry.reverses or ""):
+        is_history = not held.was_quoted_before(wrong.time)
+        return entry.model_copy(update={"priced_at": wrong.time}) if is_history else entry
+    if not (jump := quotes.jump_of(_ratio(entry), entry.time, held)) or not jump.time:
+        return entry
+    if entry.time_is_estimate and jump.time < entry.time:
+        return entry.model_copy(update={"time": jump.time, "time_is_estimate": False})
+    return entry.model_copy(update={"priced_at": max(entry.time, jump.time)})
 
 
 def _ratio(entry: Entry) -> Ratio:

@@ -24,8 +24,7 @@ def jump_of(split: Ratio, time: datetime, held: Watched) -> Jump | None:
     if not jump or not jump.time or not split.is_nearer_than_none(jump.before_usd / jump.after_usd):
         return None
     is_near = abs(jump.time - time) < RECENT
-    was_held = bool(held.quoted_since and held.quoted_since < time)
-    return jump if is_near or (held.is_unexplained and was_held) else None
+    return jump if is_near or (held.is_unexplained and held.was_quoted_before(time)) else None
 
 
 async def follow_split(
@@ -35,13 +34,13 @@ async def follow_split(
     held = await jumps.watched(tx, entry.account, entry.symbol)
     is_recent, jump = time > tx.market_time() - RECENT, jump_of(split, time, held)
     quoted_at = mark.time if mark else None
-    if not (is_recent or jump or (quoted_at and quoted_at < time)):
+    was_held = held.was_quoted_before(time)
+    if not (is_recent or jump or (entry.reverses and was_held) or (quoted_at and quoted_at < time)):
         return None
     last, marked = held.quoted_usd if held.quantity else None, None
-    was_held = bool(held.quoted_since and held.quoted_since < time)
     priced_from: datetime | None = time
     if entry.reverses:
-        priced_from, last = None, last and last / split.factor
+        priced_from, last = None, last / split.factor if last and was_held else last
     elif jump or (mark and last and split.is_nearer_than_none(last / mark.usd)):
         priced_from = min(time, (jump.quoted_at if jump else quoted_at) or time)
         last = marked = mark.usd if mark else jump.after_usd if jump else None

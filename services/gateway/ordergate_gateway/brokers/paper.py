@@ -122,13 +122,18 @@ class PaperBroker:
         return await self._prices(held[symbol], orders)
 
     async def _prices(self, held: PaperPosition, orders: Sequence[PaperOrder]) -> Prices:
-        """They stop short of a split or a dividend until that has been applied."""
+        """They stop short of a split or a dividend until that has been applied.
+
+        The close before a split is no price for the day after it.
+        """
         since = min((each.placed_at for each in orders), default=self._market.clock.now())
         instrument = self._config.current.instruments.find(held.symbol)
         prices = await read_prices(self._market, instrument, since)
-        if held.quantity or orders:
-            for action in await actions_due(self._market, instrument, held.actions_until or since):
+        for action in await actions_due(self._market, instrument, None):
+            if (held.quantity or orders) and action.time > (held.actions_until or since):
                 return prices.before(action.time)
+            if action.split and prices.quote and prices.quote.time < action.time:
+                prices = replace(prices, quote=None)
         return prices
 
     async def _match(self, tx: Transaction, prices: Prices, *new: PaperOrder) -> list[PaperOrder]:
