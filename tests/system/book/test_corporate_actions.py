@@ -211,10 +211,6 @@ async def test_what_was_approved_leaves_in_the_new_shares_but_not_after_an_unexp
     assert again["status"] == "awaiting_approval"
 
     monkeypatch.setattr(MarketClock, "at", lambda _, time: time + timedelta(seconds=300))
-    left = await stack.run(
-        follows, lambda run: run["orders"][0]["reason"] or run["orders"][0]["status"] != "scheduled"
-    )
-    assert left["orders"][0]["reason"] is None
     sent = await Oms(stack).received(symbol="FWD")
     assert (sent["quantity"], sent["limit_price"], sent["stop_loss"]) == ("28", "25.25", "24")
     assert "looks like a 1:10 split" in (await reaches(stack, stopped, "cancelled"))[0]

@@ -143,8 +143,7 @@ class Order(OrderState):
         terms = self.message
         now = {"target": terms.symbol, "quantity": terms.quantity}
         if self.restatement:
-            prices = {"limit_price": terms.limit_price, "stop_loss": terms.stop_loss}
-            now |= prices | {"stated_notional_usd": None}
+            now |= {"limit_price": terms.limit_price, "stop_loss": terms.stop_loss}
         return action.model_copy(update=now)
 
     def apply(self, event: OrderEvent, now: datetime) -> Self:
