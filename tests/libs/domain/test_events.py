@@ -50,8 +50,8 @@ failed 1 detail reason
 fell_back 1 cause from_model to_model
 halted 1 halt stopped
 journal_entry 1 account agent amount content_hash cost currency delivers fee_currency fees id new \
-note old order_id price quantity reversed_type reverses source spec symbol time to_spec to_symbol \
-type
+note old order_id price quantity restated_at reversed_type reverses source spec symbol time \
+to_spec to_symbol type
 jump_explained 1 account symbol why
 key_added 1 key_id public_key
 key_retired 1 key_id reason

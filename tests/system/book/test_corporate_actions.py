@@ -102,6 +102,8 @@ async def test_a_rename_a_reversal_and_an_expiry_reach_orders_and_alerts(stack):
     await stack.start(["sla"])
     await oms.bought(300, "AAPL")
     sale = await oms.resting(300, "AAPL")
+    purchase = (await oms.send(10, "BUY", "AAPL", limit_price=100))["order_id"]
+    await oms.report(purchase, "accepted")
 
     async def both():
         (alert,) = await stack.sql("SELECT symbol, threshold::text, status FROM alerts")
@@ -111,14 +113,16 @@ async def test_a_rename_a_reversal_and_an_expiry_reach_orders_and_alerts(stack):
     split = {"id": "s", "type": "split", "symbol": "AAPL", "new": "8", "old": "1"}
     assert (await stack.post("/accounts/paper/activity", split, "admin")).status_code == 200
     assert await both() == ("AAPL", "2400", "13.13", "AAPL", "16.25", "active")
+    await oms.report(purchase, "filled", 10, 100)
     await book(stack, "reversal", reverses=wrong)
+    assert await held(stack) == {"AAPL": "310"}
     assert await both() == ("AAPL", "300", "105", "AAPL", "130", "active")
     assert await figures(stack, "daily_pnl_usd") == ("0",)
 
     await book(stack, "symbol_change", symbol="AAPL", new_symbol="APPL")
     assert await both() == ("APPL", "300", "105", "APPL", "130", "active")
     await oms.report(sale, "partially_filled", 100, 105)
-    assert await held(stack) == {"APPL": "200"}
+    assert await held(stack) == {"APPL": "210"}
     assert await stack.messages("CANCELS") == []
 
     await quote(stack, {"ESZ49": 100})
@@ -214,3 +218,37 @@ async def test_what_was_approved_leaves_in_the_new_shares_but_not_after_an_unexp
     sent = await Oms(stack).received(symbol="FWD")
     assert (sent["quantity"], sent["limit_price"], sent["stop_loss"]) == ("28", "25.25", "24")
     assert "looks like a 1:10 split" in (await reaches(stack, stopped, "cancelled"))[0]
+
+
+async def test_fills_in_the_new_shares_that_came_before_the_split_are_booked_as_reported(stack):
+    on_bus_prices(stack, cash_usd=1_000_000)
+    await stack.start(all_but("gateway"))
+    oms = Oms(stack)
+    symbols = ("SEEN", "DATED", "UNDATED")
+    await quote(stack, dict.fromkeys(symbols, 100))
+    parts = []
+    for symbol in symbols:
+        entry = await oms.bought(100, symbol, stop_loss=90)
+        part = (await oms.send(10, "BUY", symbol, limit_price=99))["order_id"]
+        await oms.report(part, "accepted")
+        when = {"time": in_seconds(0)} if symbol == "DATED" else {}
+        if symbol == "SEEN":
+            await quote(stack, {symbol: "9.9"})
+            await stack.status(lambda now: now["price_jumps"])
+        await oms.report(part, "partially_filled", 60, "9.9")
+        await oms.report(entry["stop_order_id"], "filled", 1000, 9)
+        await book(stack, "split", symbol=symbol, new="10", old="1", **when)
+        assert await terms(stack, part, "status", "filled_quantity") == ("partially_filled", "60")
+        assert (await held(stack))[symbol] == "60"
+        parts.append(part)
+
+    await oms.report(parts[0], "filled", 100, "9.9")
+    bust = {"order_id": parts[2], "status": "cancelled", "filled_quantity": 2, "revision": 1}
+    await stack.publish("orders.reported", bust | {"average_price": 99})
+    await stack.drained("REPORTS")
+    assert await held(stack) == {"SEEN": "100", "DATED": "60", "UNDATED": "20"}
+    assert await figures(stack, "cash_usd") == (str(1_000_000 - 3 * 1000 - 18 * 99),)
+    assert not any(
+        each["breaks"] for each in (await stack.get("/control/status"))["reconciliations"]
+    )
+    assert await differences(stack) == []

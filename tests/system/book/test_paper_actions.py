@@ -112,9 +112,4 @@ async def test_an_order_on_the_day_of_a_split_does_not_fill_at_the_close_before_
     stack.set_account(positions={})
     await stack.start()
     run = await stack.invoke(action(10, target="ABC"))
-    await reaches(stack, run, "accepted")
-    await stack.stop()
-
-    await stack.start(as_of="2022-06-14T21:00:00Z")
-    await holds(stack, {"ABC": "10"})
-    assert (await stack.get("/portfolio"))["positions"][0]["average_price"] == "100"
+    assert await reaches(stack, run, "rejected") == ["ABC has split since its last price"]

@@ -68,6 +68,8 @@ class Entry(Event):
     to_symbol: str | None = None  # the new symbol, or what an option delivers
     to_spec: ContractSpec | None = None
     delivers: Number | None = None  # shares to the holder of one contract; negative for a put
+    # Of a correction: the split or change of symbol whose shares it is in.
+    restated_at: Time | None = None
     reverses: str | None = None
     reversed_type: EntryType | None = None
     note: str | None = None

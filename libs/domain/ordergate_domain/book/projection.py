@@ -37,8 +37,9 @@ def in_effect(booked: Sequence[Entry]) -> list[Entry]:
             last = standing[places[-1]] or entry
             for place in places:
                 standing[place] = None
-            standing[places[-1]] = entry.model_copy(update={"time": last.time})
-            continue
+            if not entry.restated_at or entry.restated_at < last.time:
+                standing[places[-1]] = entry.model_copy(update={"time": last.time})
+                continue
         if entry.order_id:
             of_order[entry.order_id].append(len(standing))
         standing.append(entry)

@@ -106,11 +106,11 @@ def believe(
         doubts.append(_overfilled(order, filled, price))
         changes["filled_quantity"] = filled = whole
     if filled and (is_revised or filled > order.filled_quantity):
-        if not price or not (_is_plausible(order, price) or _has_moved(order, price, market_price)):
+        if not price or not (is_plausible(order, price) or _has_moved(order, price, market_price)):
             doubts.append(_doubted_price(order, said, filled))
             changes |= {"average_price": _expected_price(order), "is_price_estimated": True}
     elif filled and price and filled == order.filled_quantity and not order.assume_fill:
-        if order.is_price_estimated and _is_plausible(order, price):
+        if order.is_price_estimated and is_plausible(order, price):
             changes["is_correction"] = True
         elif not order.is_price_estimated and not _rounds_to(price, order.average_price or price):
             doubts.append(_other_price(order, said, filled, price))
@@ -158,7 +158,7 @@ def _expected_price(order: Order) -> Decimal:
     return terms.stop_price or terms.reference_price
 
 
-def _is_plausible(order: Order, price: Decimal) -> bool:
+def is_plausible(order: Order, price: Decimal) -> bool:
     terms, expected = order.message, _expected_price(order)
     if limit := terms.limit_price:
         over = price / limit if terms.side == "buy" else limit / price
@@ -201,7 +201,7 @@ def _overfilled(order: Order, filled: Decimal, price: Decimal | None) -> Doubt:
             how="trade",
             symbol=order.message.symbol,
             quantity=extra if is_buy else -extra,
-            price=price if price and _is_plausible(order, price) else None,
+            price=price if price and is_plausible(order, price) else None,
         ),
         extra,
     )
@@ -233,7 +233,7 @@ def _other_price(order: Order, said: OrderReported, filled: Decimal, price: Deci
         "it looks like a correction that lacks a higher revision",
         booked,
         price,
-        _taking(order, said, filled, price if _is_plausible(order, price) else booked),
+        _taking(order, said, filled, price if is_plausible(order, price) else booked),
     )
 
 
@@ -249,7 +249,7 @@ def _fewer(order: Order, said: OrderReported, filled: Decimal) -> Doubt:
             order,
             said,
             filled,
-            price if price and _is_plausible(order, price) else order.average_price,
+            price if price and is_plausible(order, price) else order.average_price,
         ),
         filled - booked,
     )

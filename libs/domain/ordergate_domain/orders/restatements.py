@@ -78,6 +78,9 @@ class Restatement(Model):
             }
         )
 
+    def has_later_fills(self, fills: Fills) -> bool:
+        return fills.quantity != self._shares(self.filled_before)
+
     def _shares(self, quantity: Decimal) -> Decimal:
         return after_split(quantity, self.ratio.new, self.ratio.old)
 

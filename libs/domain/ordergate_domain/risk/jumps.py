@@ -20,8 +20,8 @@ def check_jumps(
         return
     orders = list(with_holdings(actions, book.holdings))
     for order, _ in orders:
-        if jump := jumps.get(order.target):
-            yield _review(jump.describe(order.target), order)
+        if jump := jumps.get(share := book.underlying(order.target)):
+            yield _review(jump.describe(share), order)
     most = limits.max_daily_loss_usd
     if most is None or (loss := book.daily_loss_usd(marks)) is None:
         return

@@ -24,8 +24,8 @@ async def book_reports(
         time, account = sent_at or tx.market_time(), after.message.account
         if not _is_correction(before, after):
             made = _execution(before, after, time, source)
-        elif after.restatement or await _predates_journal(tx, after):
-            # Its fills are in other shares or in the opening balances, so they are traded back.
+        elif await _predates_journal(tx, after):
+            # Its fills are in the opening balances, so they are traded back.
             made = [_totals(before, time, source, -1), _totals(after, time, source)]
             made = [each.model_copy(update={"order_id": None}) for each in made]
         else:
@@ -38,6 +38,12 @@ async def book_reports(
         await journal.book(tx, account, own, LastPrices({}, rates | {"USD": Decimal(1)}))
     for account, symbols in unsettled.items():
         await exits.fit(tx, account, symbols)
+
+
+async def book_again(tx: Transaction, order: Order, source: str) -> None:
+    """Its totals take the place of its entries, whose shares may be other than its own."""
+    if not await _predates_journal(tx, order):
+        await journal.book(tx, order.message.account, [_totals(order, tx.market_time(), source)])
 
 
 def _is_correction(before: Order, after: Order) -> bool:
@@ -75,7 +81,8 @@ def _execution(before: Order, after: Order, time: datetime, source: str) -> list
 def _totals(order: Order, time: datetime, source: str, sign: int = 1) -> Entry:
     filled, (fees, currency) = sign * order.filled_quantity, order.total_fees
     charged = sign * fees, currency
-    return _entry("correction", order, time, source, filled, order.average_price, charged)
+    entry = _entry("correction", order, time, source, filled, order.average_price, charged)
+    return entry.model_copy(update={"restated_at": order.restatement and order.restatement.time})
 
 
 def _entry(

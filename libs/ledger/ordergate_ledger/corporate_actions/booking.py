@@ -12,7 +12,7 @@ from ordergate_domain.book.splits import Ratio
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.orders.restatements import NO_SPLIT, Change
 from ordergate_ledger.book import journal, jumps
-from ordergate_ledger.corporate_actions import price_alerts, quotes, working_orders
+from ordergate_ledger.corporate_actions import price_alerts, quotes, split_fills, working_orders
 from ordergate_ledger.corporate_actions.working_orders import Affected
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.runs import endings
@@ -69,11 +69,14 @@ async def book(
         await tx.execute("SET LOCAL lock_timeout TO DEFAULT")
         await _void(tx, waiting, actions)
     # Orders come first, as the journal cancels the exits that no longer fit their positions.
+    restated = []
     for action in actions:
         if action.entry.type == "expiry":
             await working_orders.end(tx, action.affected, action.change.why)
         elif action.entry.reversed_type != "expiry":
-            await working_orders.restate(tx, action.affected, action.change)
+            told = await split_fills.as_reported(tx, account, action.affected.symbol)
+            order_ids = await working_orders.restate(tx, action.affected, action.change, told)
+            restated.append((order_ids, told))
     adjusted = await quotes.explain_others(tx, account, entries, prices)
     entries = [*_valuations(entries, adjusted), *entries]
     changed = await journal.book(tx, account, entries, prices, at_broker=at_broker)
@@ -82,6 +85,8 @@ async def book(
         await quotes.watch_from_quotes(tx, account, opened, prices.marks)
     for action in actions:
         await _follow_prices(tx, action, prices)
+    for order_ids, told in restated:
+        await split_fills.rebook(tx, order_ids, told)
 
 
 async def _dated(tx: Transaction, entry: Entry, known: Mapping[str, Entry]) -> Entry:

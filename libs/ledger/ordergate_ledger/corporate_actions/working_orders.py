@@ -4,6 +4,7 @@ The account is locked. Each is restated, so that the limits count it rightly and
 read. One that its broker is unlikely to have adjusted in the same way is also cancelled.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import ROUND_DOWN, Decimal
@@ -32,7 +33,14 @@ class Affected:
     before: datetime | None  # those authorised before this, on the market clock; None for all
     restated_by: str | None = None  # for a reversal: those that this entry had restated
 
-    async def lock(self, tx: Transaction) -> list[LockedOrder]:
+    async def ended_since(self, tx: Transaction) -> list[str]:
+        """For a reversal: those that may have filled in the mistaken shares."""
+        if not self.restated_by:
+            return []
+        condition = "account = %(account)s AND ended_at IS NOT NULL AND restatement IS NOT NULL"
+        return [each.order_id for each in await orders.where(tx, condition, account=self.account)]
+
+    async def lock(self, tx: Transaction, also: Collection[str] = ()) -> list[LockedOrder]:
         """Those that work, and those whose stops do. A stop is as old as its parent."""
         return await orders.lock_where(
             tx,
@@ -40,13 +48,15 @@ class Affected:
                     SELECT unnest(ARRAY[order_id, parent_id]) FROM orders
                     WHERE account = %(account)s AND {WORKING} AND symbol = %(symbol)s
                     UNION ALL SELECT order_id FROM stops WHERE account = %(account)s
-                    UNION ALL SELECT order_id FROM unreported_stops WHERE account = %(account)s))
+                    UNION ALL SELECT order_id FROM unreported_stops WHERE account = %(account)s
+                    UNION ALL SELECT unnest(%(also)s::text[])))
                 AND symbol = %(symbol)s
                 AND coalesce(market_time, (message ->> 'price_time')::timestamptz)
                     < coalesce(%(before)s::timestamptz, 'infinity')
                 AND (%(restated_by)s::text IS NULL
                      OR (restatement::jsonb -> 'entries') ? %(restated_by)s)""",
             **vars(self),
+            also=list(also),
         )
 
 
@@ -55,11 +65,16 @@ async def end(tx: Transaction, affected: Affected, why: str) -> None:
     await cancels.request(tx, working, why, SYSTEM)
 
 
-async def restate(tx: Transaction, affected: Affected, change: Change) -> None:
-    if not (found := await affected.lock(tx)):
-        return
+async def restate(
+    tx: Transaction, affected: Affected, change: Change, doubted: Collection[str]
+) -> list[str]:
+    """Gives their ids. The `doubted` orders are among them, as they may only seem to have ended."""
+    also = [*doubted, *await affected.ended_since(tx)]
+    if not (found := await affected.lock(tx, also)):
+        return []
     if not brokers_keep(change.ratio) and not affected.restated_by:
-        found = await _with_unreported_stops(tx, affected, found)
+        await _add_unreported_stops(tx, affected.account, found)
+        found = await affected.lock(tx, also)
     restated = {order.order_id: await _restate(tx, order, change) for order in found}
     of_gateway = await _restate_at_gateway(tx, affected.account, list(restated.values()), change)
     for order in restated.values():
@@ -79,17 +94,15 @@ async def restate(tx: Transaction, affected: Affected, change: Change) -> None:
             await cancels.request(tx, [order.order_id], change.why, SYSTEM)
     told = [each.order_id for each in found if each.status not in ENDED] or list(restated)
     notifications.queue(tx, OrderNotice(kind="restated", order_ids=told))
+    return list(restated)
 
 
-async def _with_unreported_stops(
-    tx: Transaction, affected: Affected, found: list[LockedOrder]
-) -> list[LockedOrder]:
+async def _add_unreported_stops(tx: Transaction, account: str, found: list[LockedOrder]) -> None:
     """A stop must be an order to be cancelled."""
     sql = "SELECT order_id FROM unreported_stops WHERE account = %(account)s"
-    owed = {row["order_id"] for row in await tx.rows(sql, account=affected.account)}
+    owed = {row["order_id"] for row in await tx.rows(sql, account=account)}
     for parent in (each for each in found if each.order_id in owed):
         await create.add_stop(tx, parent, is_unreported=True)
-    return await affected.lock(tx)
 
 
 async def _restate(tx: Transaction, order: LockedOrder, change: Change) -> LockedOrder:

@@ -61,6 +61,8 @@ class PaperBroker:
         order = PaperOrder(ticket=ticket, placed_at=now, ends_at=min(ends, default=None))
         if instrument.has_expired(now):
             order = order.ended("rejected", f"{ticket.symbol} has expired")
+        elif prices.has_split and not ticket.stop_price:
+            order = order.ended("rejected", f"{ticket.symbol} has split since its last price")
         async with self._ledger.transaction() as tx:
             await paper_book.lock(tx, self._account)
             if first := await paper_book.find(tx, self._account, ticket.client_id):
@@ -133,7 +135,7 @@ class PaperBroker:
             if (held.quantity or orders) and action.time > (held.actions_until or since):
                 return prices.before(action.time)
             if action.split and prices.quote and prices.quote.time < action.time:
-                prices = replace(prices, quote=None)
+                prices = replace(prices, quote=None, has_split=True)
         return prices
 
     async def _match(self, tx: Transaction, prices: Prices, *new: PaperOrder) -> list[PaperOrder]:

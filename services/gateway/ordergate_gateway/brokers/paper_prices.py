@@ -30,6 +30,7 @@ class Prices:
     now: datetime
     quote: Quote | None  # only a fresh one
     past: list[PriceRange]  # oldest first
+    has_split: bool = False  # since its last quote, which is then left out
 
     def before(self, time: datetime) -> "Prices":
         return Prices(self.instrument, time, None, [each for each in self.past if each.end < time])
