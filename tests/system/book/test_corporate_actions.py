@@ -151,7 +151,11 @@ async def test_a_jump_needs_a_person_until_it_is_explained_and_hides_no_crash(st
         assert await figures(stack, "daily_pnl_usd") == ("0",)
         await until(lambda: "Unexplained jump: TINY in account default" in webhook.titles())
     await stack.start(["control"])
-    await book(stack, "split", symbol="TINY", new="1", old="10")
+    later = await stack.invoke(action(5, target="TINY", limit_price=19))
+    await stack.decide(later)
+    (order,) = (await stack.run(later))["orders"]
+    await book(stack, "split", symbol="TINY", new="1", old="10", time=in_seconds(0))
+    assert await terms(stack, order["order_id"], "quantity", "limit_price") == ("5", "19")
     assert (await stack.run(close))["reason"] == "corporate_action"
     run = await stack.invoke(action(None, "CLOSE", "TINY", notional_usd=20_000))
     assert run["orders"][0]["quantity"] == "1000"
@@ -186,6 +190,11 @@ async def test_a_jump_needs_a_person_until_it_is_explained_and_hides_no_crash(st
     await book(stack, "reversal", reverses=old)
     assert await figures(stack, "daily_pnl_usd") == ("-6050",)
     assert await jumps(stack) == {"FALL": None}
+
+    for time, left in ((in_seconds(-3600), {"FALL": None}), (in_seconds(0), {})):
+        snapshot = {"positions": await held(stack), "time": time}
+        assert (await stack.post("/accounts/default/snapshot", snapshot, "admin")).is_success
+        assert await jumps(stack) == left
 
 
 async def test_what_was_approved_leaves_in_the_new_shares_but_not_after_an_unexplained_jump(

@@ -84,6 +84,7 @@ def the_book_adds_up(api):
     assert fees > 0
     assert Decimal(api.get("/portfolio")["cash_usd"]) == 10_000_000 - cost - fees
     assert api.get("/control/status")["halts"] == []
+    assert not any(each["breaks"] for each in api.get("/control/status")["reconciliations"])
     for account in ("default", "paper"):
         rebuilt = api.post(f"/accounts/{account}/rebuild", {}, "admin")
         assert (rebuilt["differences"], rebuilt["entries"] > 2) == ([], True)

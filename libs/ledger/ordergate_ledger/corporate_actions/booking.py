@@ -61,7 +61,9 @@ async def book(
     entries = [await _dated(tx, each, known) if each.new else each for each in entries]
     corporate = [each for each in entries if (each.reversed_type or each.type) in TYPES]
     corporate.sort(key=lambda each: each.time)
-    actions = [_action(tx, each, known.get(each.reverses or ""), instruments) for each in corporate]
+    actions = [
+        await _action(tx, each, known.get(each.reverses or ""), instruments) for each in corporate
+    ]
     if actions:
         # What the caller had not locked ahead of the account is out of turn, so this gives way.
         await tx.execute("SET LOCAL lock_timeout = '500ms'")
@@ -109,7 +111,7 @@ def _ratio(entry: Entry) -> Ratio:
     return Ratio(entry.new, entry.old) if entry.new and entry.old else NO_SPLIT
 
 
-def _action(
+async def _action(
     tx: Transaction, entry: Entry, wrong: Entry | None, instruments: Instruments
 ) -> _Action:
     first, time = wrong or entry, min((wrong or entry).time, tx.market_time())
@@ -122,6 +124,9 @@ def _action(
     if wrong:
         symbol, to_symbol, why = to_symbol, symbol, f"it was a mistake that {why}"
     before: datetime | None = None if wrong or entry.time_is_estimate else time
+    if before and entry.type == "split":  # an order that came after its jump is in the new shares
+        jump = quotes.jump_of(_ratio(entry), time, await jumps.watched(tx, entry.account, symbol))
+        before = min(before, jump.time) if jump and jump.time else before
     return _Action(
         entry,
         Affected(entry.account, symbol, before, entry.reverses),
