@@ -122,6 +122,7 @@ SERVICE_USERS = {
         "$JS.API.STREAM.UPDATE.*",
         "$JS.API.CONSUMER.CREATE.*.*",
         "$JS.API.CONSUMER.DURABLE.CREATE.*.*",
+        *(f"$JS.API.CONSUMER.DELETE.{each.name}.*" for each in STREAMS.values() if each.queue),
         requests=(Subject.PROPOSALS, Subject.TOOL_RESULTS),
     ),
     "hitl": _service("hitl", "answers.approvals.submitted.>", requests=(Subject.PROPOSALS,)),

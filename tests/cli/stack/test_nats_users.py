@@ -1,6 +1,7 @@
 """Each outside role, as a plain client: on the local stack, and on deploy/nats.conf."""
 
 import asyncio
+import shutil
 from contextlib import asynccontextmanager
 
 import nats
@@ -10,7 +11,9 @@ from nats.js.api import ConsumerConfig
 from ordergate.stack.nats_server import nats_server
 from ordergate.stack.nats_users import DEPLOYED_USERS, ROLES, SERVICE_USERS, USERS, authorization
 from ordergate.stack.process import claim_port
+from ordergate_runtime.bus.provisioning import Provisioner
 from ordergate_runtime.bus.streams import ORDER_PULLS
+from ordergate_runtime.config.settings import Settings
 from tests.support.deploy.nats_servers import DEPLOYED, deployed_configuration, nats_with
 from tests.support.timeouts import WAIT_SECONDS
 
@@ -187,3 +190,37 @@ async def test_nobody_connects_without_a_password(url, login):
     with pytest.raises(nats.errors.Error, match="Authorization Violation"):
         await client.connect(url, allow_reconnect=False, **login)
     await client.close()
+
+
+async def test_the_orchestrator_mends_a_queue_that_a_kill_has_set_back(tmp_path):
+    port = claim_port(0)
+    server, url = deployed_server(tmp_path, port), f"nats://127.0.0.1:{port}"
+
+    async def send_and_take(body):
+        """The orchestrator looks twice while the message waits. Says whether it mended anything."""
+        async with connected(url, "orchestrator") as (own, _), connected(url, "services") as (c, _):
+            provisioner, js = Provisioner(own, Settings(_env_file=None)), c.jetstream()
+            await provisioner.run_once()
+            before = await js.consumer_info("SIGNALS", "guardrails")
+            await js.publish("signals.in", body)
+            await provisioner.run_once()
+            await provisioner.run_once()
+            after = await js.consumer_info("SIGNALS", "guardrails")
+            pulls = await js.pull_subscribe_bind("guardrails", "SIGNALS")
+            (message,) = await pulls.fetch(1, WAIT_SECONDS)
+            await message.ack_sync(WAIT_SECONDS)
+            return message.data, after.delivered.stream_seq < before.delivered.stream_seq
+
+    try:
+        server.start()
+        assert await send_and_take(b"one") == (b"one", False)
+        assert await send_and_take(b"two") == (b"two", False)
+        server.stop()
+        # What a kill leaves, when it falls between emptying the queue and noting its sequence.
+        (messages,) = tmp_path.glob("jetstream/*/streams/SIGNALS/msgs")
+        shutil.rmtree(messages)
+        server.start()
+
+        assert await send_and_take(b"three") == (b"three", True)
+    finally:
+        server.stop()

@@ -60,6 +60,7 @@ class Provisioner:
         self._settings = settings
         self._to_configure = set(STREAMS)
         self._consumer_counts: dict[Subject, int] = {}
+        self._oldest: dict[str, int | None] = {}  # by queue: its first message, at the last look
 
     async def run_once(self) -> None:
         """One request, while all is well."""
@@ -78,6 +79,8 @@ class Provisioner:
         try:
             # Taken out of the listing, so that the next attempt asks the server.
             about = listed.pop(stream.name, None) or await self._find_or_make(subject)
+            if stream.queue and await self._delete_skipping_consumer(stream, about):
+                about = await self._js.stream_info(stream.name)
             # First, as a consumer that is changed while its stream gains copies gets none.
             await self._provide_durables(subject, about)
             if subject in self._to_configure and await self._apply_settings(stream, about):
@@ -115,6 +118,28 @@ class Provisioner:
                 num_replicas=self._settings.stream_replicas,
             )
             return await self._js.add_stream(config)
+
+    async def _delete_skipping_consumer(self, stream: Stream, about: StreamInfo) -> bool:
+        """A server that is killed as a queue empties can number its messages from 1 again.
+
+        The consumer then takes the new ones for handled, and never delivers them.
+        """
+        oldest = about.state.first_seq if about.state.messages else None
+        before, self._oldest[stream.name] = self._oldest.get(stream.name), oldest
+        if not oldest or oldest != before:
+            return False
+        (durable,) = stream.durables
+        try:
+            handled = (await self._js.consumer_info(stream.name, durable)).ack_floor
+        except NotFoundError:
+            return False
+        if not handled or handled.stream_seq < oldest:
+            return False
+        state = (await self._js.stream_info(stream.name)).state  # it may only just have gone
+        if not state.messages or state.first_seq != oldest:
+            return False
+        log.warning("a consumer skips waiting messages, and is made again", stream=stream.name)
+        return await self._js.delete_consumer(stream.name, durable)
 
     async def _apply_settings(self, stream: Stream, about: StreamInfo) -> bool:
         """False while a backlog holds too much for its bound. Other bounds are the operator's."""
