@@ -13,7 +13,7 @@ from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import rate_symbols, rates_from
 from ordergate_domain.reconciliation.breaks import Difference, Kind
 from ordergate_domain.reconciliation.causes import Evidence, explain
-from ordergate_domain.reconciliation.comparison import Ours, compare
+from ordergate_domain.reconciliation.comparison import Ours, SentOrder, compare
 from ordergate_domain.reconciliation.movements import Differences
 from ordergate_ledger.book import accounts, jumps
 from ordergate_ledger.db.database import Ledger, Transaction
@@ -128,7 +128,10 @@ def _as_polled(ours: Ours, polled: Polled, before: Differences) -> Ours:
     """A symbol that is already broken gets no slack, or trading in it would seem to mend it."""
     slack = {s: most for s, most in polled.slack.items() if ("position", s) not in before}
     traded = [
-        replace(o, unfilled=Decimal(0), was_working=False, had_ended=False) for o in ours.orders
+        SentOrder(
+            each.order_id, each.symbol, Decimal(0), False, each.order_id not in polled.known_ids
+        )
+        for each in ours.orders
     ]
     return replace(ours, orders=traded, known_ids=polled.known_ids, slack=slack)
 
