@@ -42,3 +42,9 @@ def test_what_tests_share_is_imported_from_support():
     ]
 
     assert [each for each in imports if not each[1].startswith("tests.support")] == []
+
+
+def test_each_migration_has_the_next_number():
+    scripts = (CHECKOUT / "libs/ledger/ordergate_ledger/db/migrations").glob("*.sql")
+    numbers = sorted(int(script.name.partition("_")[0]) for script in scripts)
+    assert numbers == list(range(1, len(numbers) + 1))
