@@ -7,9 +7,10 @@ from functools import cache
 
 import pytest
 
-from ordergate_domain.book.cover import Option
+from ordergate_contracts.messages.actions import Action
+from ordergate_domain.book.cover import Option, shared_out
 from ordergate_domain.book.exposure import Book, Holding
-from ordergate_domain.risk.obligations import Obligations, total_usd
+from ordergate_domain.risk.obligations import Obligations, total_usd, uncovering
 
 PRICE = 25
 MARKS = {"X": Decimal(PRICE)}
@@ -75,7 +76,36 @@ def test_a_book_and_each_sale_from_it_oblige_the_least_that_any_sharing_gives(ri
             obliged += total_usd(account.writing(symbol, quantity))
             account.add(symbol, "sell", quantity)
             holdings[symbol] = holdings[symbol].with_order("sell", quantity)
-            assert obliged == least_usd(holdings)
+            assert obliged == account_usd(account) == least_usd(holdings)
+
+        shorts = {s: -each.position for s, each in holdings.items() if each.position < 0}
+        back = {s: Decimal(draw.randint(1, int(n))) for s, n in shorts.items() if s != "X"}
+        for symbol, quantity in back.items():
+            position = holdings[symbol].position + quantity
+            holdings[symbol] = holdings[symbol].model_copy(update={"position": position})
+        assert account_usd(account.after_buying_back([back])) == least_usd(holdings)
+        assert account_usd(account) == obliged
+
+
+def account_usd(account):
+    put = next((s for s in CHAIN if s.startswith("put") and account.holding(s).option), None)
+    return account.usd("X") + (account.usd(put) if put else 0)
+
+
+def test_closing_a_long_chain_shares_its_cover_out_once():
+    holdings, actions = {}, []
+    for strike in range(100):
+        option = CHAIN["call1-10"].model_copy(update={"strike_usd": Decimal(10 + strike)})
+        side, position = ("buy", -1) if strike % 2 else ("sell", 1)
+        holdings[f"C{strike}"] = Holding(option=option, position=position)
+        terms = {"action": side.upper(), "side": side, "target": f"C{strike}", "quantity": 1}
+        actions.append(Action(id=str(strike), **terms))
+    book = Book(account="a", cash_usd=0, holdings=holdings)
+    shared_out.cache_clear()
+
+    assert list(uncovering(actions, book, MARKS)) == []
+    assert shared_out.cache_info().misses == 1
+    assert [most for _, most in uncovering(actions[:-1], book, MARKS)] == [0]
 
 
 def test_an_underlying_and_its_options_are_listed_or_summed_together():

@@ -1,23 +1,24 @@
 """What written options oblige, once the shares and bought options that are held have covered them.
 
 Each unit of cover serves one written unit, and is shared out so that the obligation is least. That
-is a minimum-cost flow, kept up by successive shortest paths: each new unit takes the cheapest way.
+is a minimum-cost flow. A unit goes from its option along the bought strikes of one expiry to its
+cover, so the network grows with the options and not with the pairs of them.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal, localcontext
 from functools import lru_cache
-from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from ordergate_contracts.models import Model
 from ordergate_contracts.symbols import Right
 from ordergate_contracts.values import Number
+from ordergate_domain.book.min_cost_flow import Network
 
 _NOTHING = Decimal(0)
-_NO_COVER = ""  # of which there is always enough
+_END, _UNDERLYING = 0, 1  # the first nodes
 # Digits enough that no sum is rounded.
 EXACT_DIGITS = 100
 
@@ -43,111 +44,67 @@ class Step(NamedTuple):
 class Cover:
     """The calls, or the puts, on one underlying. Quantities are in units of the underlying."""
 
-    _bought: dict[str, Option | None]  # None: the underlying itself
-    _free: dict[str, Decimal]
-    # By written option: what a unit obliges with each cover that it can use.
-    _costs: dict[str, dict[str, Decimal]]
-    # By cover: how much of it each written option uses.
-    _uses: dict[str, dict[str, Decimal]]
-    # By cover that is used up: what one more unit of it would save. They let the search stop early.
-    _potentials: dict[str, Decimal]
+    _network: Network
+    # By expiry: the bought strikes in order, and their nodes.
+    _chains: dict[date, tuple[list[Decimal], list[int]]]
+    _held: dict[str, tuple[int, int]]  # each cover's node, and its edge to the end
+    _written: dict[str, tuple[int, int]]  # each option's node, and its edge for having no cover
+    total_usd: Decimal = _NOTHING
 
     def copy(self) -> "Cover":
-        uses = {cover: dict(users) for cover, users in self._uses.items()}
-        return Cover(
-            self._bought, dict(self._free), dict(self._costs), uses, dict(self._potentials)
-        )
+        return replace(self, _network=self._network.copy(), _written=dict(self._written))
 
     def write(
         self, symbol: str, option: Option, uncovered_usd: Decimal, units: Decimal
     ) -> list[Step]:
         """What these units add to the obligation, cheapest first."""
-        if symbol not in self._costs:
-            gaps = ((name, _gap_usd(option, each)) for name, each in self._bought.items())
-            usable = {name: gap for name, gap in gaps if gap is not None and gap <= uncovered_usd}
-            self._costs[symbol] = usable | {_NO_COVER: uncovered_usd}
-        steps = []
-        while units:
-            cover, step = self._make_room(self._costs[symbol], units)
-            self._use(cover, symbol, step.quantity)
-            units -= step.quantity
-            steps.append(step)
-        return steps
+        if not units:
+            return []
+        if symbol not in self._written:
+            self._written[symbol] = self._connect(option, uncovered_usd)
+        return self._send(self._written[symbol][0], _END, units)
+
+    def buy_back(self, symbol: str, units: Decimal) -> None:
+        self._send(_END, self._written[symbol][0], units)
 
     def sell(self, symbol: str, units: Decimal) -> list[Step]:
         """What losing these units adds to the obligation. The steps end where the cover does."""
-        units = min(
-            units, sum(self._uses.get(symbol, {}).values(), self._free.get(symbol, _NOTHING))
-        )
-        steps = []
-        while units:
-            _, step = self._make_room({symbol: _NOTHING}, units)
-            units -= step.quantity
-            steps.append(step)
-        return steps
+        if symbol not in self._held:
+            return []
+        (node, edge), room = self._held[symbol], self._network.room
+        free = min(units, room[edge])
+        used = min(units - free, room[edge + 1])
+        room[edge] -= free
+        room[edge + 1] -= used
+        return [Step(free, _NOTHING)] * bool(free) + self._send(node, _END, used)
 
-    def obligations_usd(self) -> Iterator[tuple[str, Decimal]]:
-        """A written option comes once for each cover that it uses."""
-        for cover, users in self._uses.items():
-            for symbol, units in users.items():
-                yield symbol, units * self._costs[symbol][cover]
-
-    def _make_room(self, wanted: dict[str, Decimal], most: Decimal) -> tuple[str, Step]:
-        """Take some of one of the wanted covers, moving others' options elsewhere if that pays."""
+    def obligations_usd(self) -> dict[str, Decimal]:
+        """By written option."""
+        rest = self._network.copy()
         with localcontext(prec=EXACT_DIGITS):
-            end, unit_usd, came_from = self._cheapest(wanted)
-        moves, cover = [], end
-        while cover in came_from:
-            source, symbol = came_from[cover]
-            moves.append((symbol, source, cover))
-            cover = source
-        units = min(most, self._free.get(end, most), *(self._uses[c][s] for s, c, _ in moves))
-        for symbol, source, target in moves:
-            self._use(source, symbol, -units)
-            self._use(target, symbol, units)
-        if end != _NO_COVER:
-            self._free[end] -= units
-        return cover, Step(units, unit_usd, end == _NO_COVER)
+            return {s: rest.take_flow(node, _END) for s, (node, _) in self._written.items()}
 
-    def _cheapest(
-        self, wanted: dict[str, Decimal]
-    ) -> tuple[str, Decimal, dict[str, tuple[str, str]]]:
-        """The cover with room that is cheapest to reach, its cost, and the moves on the way."""
-        potential = self._potentials.get
-        reached = {cover: usd + potential(cover, 0) for cover, usd in wanted.items()}
-        queue = [self._turn(cover, usd) for cover, usd in reached.items()]
-        heapify(queue)
-        came_from: dict[str, tuple[str, str]] = {}
-        passed: dict[str, Decimal] = {}
-        tried: set[str] = set()
-        while not self._has_room(nearest := heappop(queue)[-1]):
-            if nearest in passed:
-                continue
-            passed[nearest] = reached[nearest]
-            for symbol in [each for each in self._uses[nearest] if each not in tried]:
-                tried.add(symbol)
-                costs = self._costs[symbol]
-                base_usd = reached[nearest] - potential(nearest, 0) - costs[nearest]
-                for cover, cost_usd in costs.items():
-                    usd = base_usd + cost_usd + potential(cover, 0)
-                    if cover not in reached or (usd < reached[cover] and cover not in passed):
-                        reached[cover], came_from[cover] = usd, (nearest, symbol)
-                        heappush(queue, self._turn(cover, usd))
-        for cover, usd in passed.items():
-            self._potentials[cover] = potential(cover, 0) + reached[nearest] - usd
-        return nearest, reached[nearest], came_from
+    def _connect(self, option: Option, uncovered_usd: Decimal) -> tuple[int, int]:
+        """To the underlying, and to the nearest strikes of each expiry that is no earlier."""
+        network, strike = self._network, _ranked_strike(option)
+        node = network.add_node()
+        network.add_edge(node, _UNDERLYING, _NOTHING)
+        for expiry, (strikes, nodes) in self._chains.items():
+            if expiry >= option.expiry:
+                above = bisect_right(strikes, strike)
+                for place in range(max(above - 1, 0), min(above + 1, len(strikes))):
+                    network.add_edge(node, nodes[place], max(strikes[place] - strike, _NOTHING))
+        return node, network.add_edge(node, _END, uncovered_usd, loses_ties=True)
 
-    def _turn(self, cover: str, usd: Decimal) -> tuple[Decimal, bool, bool, str]:
-        """At one cost, cover with room comes first, and no cover last."""
-        return usd, cover == _NO_COVER, not self._has_room(cover), cover
-
-    def _has_room(self, cover: str) -> bool:
-        return cover == _NO_COVER or bool(self._free[cover])
-
-    def _use(self, cover: str, symbol: str, units: Decimal) -> None:
-        users = self._uses[cover]
-        if total := users.pop(symbol, _NOTHING) + units:
-            users[symbol] = total
+    def _send(self, start: int, end: int, units: Decimal) -> list[Step]:
+        if not units:
+            return []
+        uncovered = {edge for _, edge in self._written.values()}
+        with localcontext(prec=EXACT_DIGITS):
+            paths = self._network.send(start, end, units)
+            steps = [Step(sent, usd, edge in uncovered) for sent, usd, edge in paths]
+            self.total_usd += sum(step.quantity * step.unit_usd for step in steps)
+        return steps
 
 
 @lru_cache(maxsize=256)
@@ -156,20 +113,29 @@ def shared_out(
     written: tuple[tuple[str, Option, Decimal, Decimal], ...],
 ) -> Cover:
     """Of each holding's units, and the arguments of each `write`. Copy it before you change it."""
-    free = {symbol: units for symbol, _, units in held}
-    uses: dict[str, dict[str, Decimal]] = {symbol: {} for symbol in (*free, _NO_COVER)}
-    cover = Cover({symbol: option for symbol, option, _ in held}, free, {}, uses, {})
-    with localcontext(prec=EXACT_DIGITS):
-        for each in written:
-            cover.write(*each)
+    network = Network()
+    for _ in (_END, _UNDERLYING):
+        network.add_node()
+    bought = {(each.expiry, _ranked_strike(each)) for _, each, _ in held if each}
+    node_of = {key: network.add_node() for key in sorted(bought)}
+    chains: dict[date, tuple[list[Decimal], list[int]]] = {}
+    for (expiry, strike), node in node_of.items():
+        strikes, nodes = chains.setdefault(expiry, ([], []))
+        if strikes:
+            network.add_edge(nodes[-1], node, strike - strikes[-1])
+            network.add_edge(node, nodes[-1], _NOTHING)
+        strikes.append(strike)
+        nodes.append(node)
+    covers = {}
+    for symbol, option, units in held:
+        node = node_of[option.expiry, _ranked_strike(option)] if option else _UNDERLYING
+        covers[symbol] = node, network.add_edge(node, _END, _NOTHING, units)
+    cover = Cover(network, chains, covers, {})
+    for each in written:
+        cover.write(*each)
     return cover
 
 
-def _gap_usd(written: Option, bought: Option | None) -> Decimal | None:
-    """What a unit can still lose with this cover. None if it is no cover."""
-    if bought is None:
-        return _NOTHING
-    if bought.expiry < written.expiry:
-        return None
-    gap = bought.strike_usd - written.strike_usd
-    return max(gap if written.right == "call" else -gap, _NOTHING)
+def _ranked_strike(option: Option) -> Decimal:
+    """A written unit can still lose as much as its cover's is higher than its own."""
+    return option.strike_usd if option.right == "call" else -option.strike_usd

@@ -292,10 +292,9 @@ class Book(Model):
         for symbol in symbols:
             if (held := self.holdings.get(symbol)) and held.option:
                 options[self.cover_key(symbol)].append(symbol)
-        obligations: dict[str, Decimal] = defaultdict(Decimal)
+        obligations: dict[str, Decimal] = {}
         for key, alike in options.items():
-            for symbol, usd in self.cover(*key, alike, marks).obligations_usd():
-                obligations[symbol] += usd
+            obligations |= self.cover(*key, alike, marks).obligations_usd()
         return obligations
 
     def totals(self, symbols: Collection[str], marks: Marks) -> Totals:

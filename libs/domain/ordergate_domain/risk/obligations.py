@@ -2,16 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from decimal import Decimal
+from datetime import UTC, datetime
+from decimal import Decimal, localcontext
 
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.symbols import Right
-from ordergate_domain.book.cover import Cover, Step
+from ordergate_domain.book.cover import EXACT_DIGITS, Cover, Step
 from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
+from ordergate_domain.book.positions import add
+
+_Key = tuple[str, Right]  # the options that share cover
 
 _NOTHING = Decimal(0)
 _QUANTITIES = ("position", "working_buys", "working_sells", "stopped")
+_NOW = datetime.min.replace(tzinfo=UTC)  # when an order with no `not_before` leaves
+# Each is one more account to keep up. A buy-back at a still later time frees no cover in advance.
+_MOST_BUY_BACK_TIMES = 8
 
 
 def total_usd(steps: Iterable[Step], quantity: Decimal = Decimal("Inf")) -> Decimal:
@@ -43,7 +50,7 @@ class Obligations:
     def __init__(self, book: Book, marks: Marks) -> None:
         self._book = book.model_copy(update={"holdings": dict(book.holdings)})
         self._marks = marks
-        self._covers: dict[tuple[str, Right], Cover] = {}
+        self._covers: dict[_Key, Cover] = {}
 
     def holding(self, symbol: str) -> Holding:
         return self._book.holdings.get(symbol) or Holding()
@@ -58,19 +65,24 @@ class Obligations:
 
     def usd(self, symbol: str) -> Decimal:
         """The obligation of all the options that this symbol could cover."""
-        return sum((usd for _, usd in self._cover(symbol).obligations_usd()), _NOTHING)
+        return self._cover(symbol).total_usd
 
     def add(self, symbol: str, side: Side, quantity: Decimal) -> None:
         if side == "sell" and (cover := self._covers.get(self._book.cover_key(symbol))):
             self._sell(cover, symbol, quantity)
         self._book.holdings[symbol] = self.holding(symbol).with_order(side, quantity)
 
-    def after_buying_back(self, quantities: Mapping[str, Decimal]) -> "Obligations":
-        filled = dict(self._book.holdings)
-        for symbol, quantity in quantities.items():
-            held = filled[symbol]
-            filled[symbol] = held.model_copy(update={"position": held.position + quantity})
-        return Obligations(self._book.model_copy(update={"holdings": filled}), self._marks)
+    def after_buying_back(self, groups: Iterable[Mapping[str, Decimal]]) -> "Obligations":
+        after = Obligations(self._book, self._marks)
+        for symbol, quantity in (each for group in groups for each in group.items()):
+            held, key = after.holding(symbol), self._book.cover_key(symbol)
+            assert held.option
+            if key not in after._covers:
+                after._covers[key] = self._cover(symbol).copy()
+            after._covers[key].buy_back(symbol, quantity * held.option.delivers)
+            position = held.position + quantity
+            after._book.holdings[symbol] = held.model_copy(update={"position": position})
+        return after
 
     def _cover(self, symbol: str) -> Cover:
         book = self._book
@@ -138,33 +150,41 @@ def uncovering(
     live = {s: h for s, h in book.holdings.items() if not (h.option and h.option.has_expired)}
     book = book.model_copy(update={"holdings": live})
     orders, account = list(with_holdings(actions, live)), Obligations(book, marks)
+    buy_backs = _buy_backs(orders, book)
     # What the sales that were let through add, until what is bought back with them has filled.
-    pending_usd: dict[tuple[str, Right], Decimal] = defaultdict(Decimal)
+    pending_usd: dict[_Key, Decimal] = defaultdict(Decimal)
+    # The account once the first so many groups of buy-backs have filled.
+    afterwards: dict[_Key, dict[int, Obligations]] = defaultdict(dict)
     for order, holding in orders:
         symbol, (side, quantity) = order.target, order.side_and_quantity()
-        is_cover = side == "sell" and holding.cover
+        is_cover, key = side == "sell" and holding.cover, book.cover_key(symbol)
         if is_cover and total_usd(alone := account.selling(symbol, quantity)):
-            key, relieved = book.cover_key(symbol), account
-            alike = (each for each in orders if book.cover_key(each[0].target) == key)
-            if bought_back := _bought_back_with(order, alike):
-                relieved = account.after_buying_back(bought_back)
-            room_usd = max(account.usd(symbol) - pending_usd[key] - relieved.usd(symbol), _NOTHING)
-            if total_usd(together := relieved.selling(symbol, quantity)) > room_usd:
+            filled = [each for time, each in buy_backs[key] if time <= (order.not_before or _NOW)]
+            if filled and len(filled) not in afterwards[key]:
+                afterwards[key][len(filled)] = account.after_buying_back(filled)
+            relieved = afterwards[key].get(len(filled), account)
+            together = relieved.selling(symbol, quantity) if filled else alone
+            with localcontext(prec=EXACT_DIGITS):
+                freed_usd = account.usd(symbol) - relieved.usd(symbol)
+            room_usd = max(freed_usd - pending_usd[key], _NOTHING)
+            if total_usd(together) > room_usd:
                 quantity = order.whole_lots(quantity_within(together, room_usd))
                 yield order, quantity
             pending_usd[key] += total_usd(alone, quantity)
-        account.add(symbol, side, quantity)
+        for each in (account, *afterwards[key].values()):
+            each.add(symbol, side, quantity)
 
 
-def _bought_back_with(sale: Action, orders: Iterable[tuple[Action, Holding]]) -> dict[str, Decimal]:
-    """One that would rest, or leave later, might never fill, and so does not count."""
-    quantities: dict[str, Decimal] = defaultdict(Decimal)
+def _buy_backs(
+    orders: Iterable[tuple[Action, Holding]], book: Book
+) -> dict[_Key, list[tuple[datetime, dict[str, Decimal]]]]:
+    """In groups, by when they leave. One that would rest might never fill, so does not count."""
+    groups: dict[_Key, dict[datetime, dict[str, Decimal]]] = defaultdict(dict)
     for order, holding in orders:
         side, quantity = order.side_and_quantity()
         rests = order.limit_price and order.limit_price < (order.reference_price or 0)
-        is_later = order.not_before and not (
-            sale.not_before and order.not_before <= sale.not_before
-        )
-        if holding.option and side == "buy" and not (rests or is_later):
-            quantities[order.target] += min(quantity, holding.reducible(side))
-    return quantities
+        if holding.option and side == "buy" and holding.reducible(side) and not rests:
+            group = groups[book.cover_key(order.target)].setdefault(order.not_before or _NOW, {})
+            add(group, order.target, min(quantity, holding.reducible(side)))
+    first = {key: sorted(each.items())[:_MOST_BUY_BACK_TIMES] for key, each in groups.items()}
+    return defaultdict(list, first)
