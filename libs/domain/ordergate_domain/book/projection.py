@@ -34,11 +34,13 @@ def in_effect(booked: Sequence[Entry]) -> list[Entry]:
         if entry.id in reversed_ids or entry.type == "reversal":
             continue
         if entry.type == "correction" and (places := of_order[entry.order_id]):
-            last = standing[places[-1]] or entry
+            # It stands where the last fill did. Fees may have been reported later, after a split.
+            old = [(place, each) for place in places if (each := standing[place])]
+            last_place, last = next((each for each in old[::-1] if each[1].quantity), old[-1])
             for place in places:
                 standing[place] = None
             if not entry.restated_at or entry.restated_at < last.time:
-                standing[places[-1]] = entry.model_copy(update={"time": last.time})
+                standing[last_place] = entry.model_copy(update={"time": last.time})
                 continue
         if entry.order_id:
             of_order[entry.order_id].append(len(standing))
