@@ -42,6 +42,11 @@ async def test_transfers_dividends_and_splits_are_neither_profit_nor_loss(stack)
     await book(stack, "dividend", symbol="NVDA", amount="60000")
     assert await figures(stack, "daily_pnl_usd") == ("0",)
 
+    # What made no P&L for being old makes none when it is taken back.
+    old = await book(stack, "interest", amount="500000", time="2020-01-02T00:00:00Z")
+    await book(stack, "reversal", reverses=old)
+    assert await figures(stack, "daily_pnl_usd") == ("0",)
+
     await book(stack, "split", symbol="NVDA", new="4", old="1")
     await quote(stack, {"NVDA": "117.5"})
     (position,) = (await stack.get("/portfolio"))["positions"]

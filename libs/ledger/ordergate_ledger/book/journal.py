@@ -46,8 +46,10 @@ async def book(
     after = await _applied(tx, account, entries, stored)
     transferred_usd = _take_first_prices(stored, entries, after, prices)
     before, last = stored.positions, stored.prices
+    wrong = await _reversed_by(tx, account, entries)
 
     def is_pnl(entry: Entry) -> bool:
+        entry = wrong.get(entry.id, entry)
         # The paper broker is late only by the time that the stack was off, which counts as today.
         return not entry.is_transfer and (
             (entry.priced_at or entry.time) > now - _RECENT or entry.source == PAPER_BROKER
@@ -59,7 +61,9 @@ async def book(
         is_all = len(transfers) == len(entries)
         moved = after if is_all else await _applied(tx, account, transfers, stored)
         transferred_usd -= last.value_usd(before)
-        last.follow(transfers, specs)
+        # To take back an old split says nothing of the prices that have been seen since.
+        times = {id: {"time": entry.time} for id, entry in wrong.items()}
+        last.follow((each.model_copy(update=times.get(each.id)) for each in transfers), specs)
         transferred_usd += last.value_usd(before | moved)
     last.follow(filter(is_pnl, entries), specs)
     cash = defaultdict(Decimal, stored.cash)
@@ -79,6 +83,16 @@ async def book(
     changes = {symbol: (before[symbol].quantity, after[symbol].quantity) for symbol in after}
     await exits.fit(tx, account, disputed.union(_shrunk(changes, entries)))
     return {symbol: (old, new) for symbol, (old, new) in changes.items() if old != new}
+
+
+async def _reversed_by(
+    session: Session, account: str, entries: Sequence[Entry]
+) -> dict[str, Entry]:
+    """By the id of each reversal, the entry that it takes back."""
+    if not (ids := {each.id: each.reverses for each in entries if each.reverses}):
+        return {}
+    known = await find(session, account, ids.values()) | {each.id: each for each in entries}
+    return {reversal: known[wrong] for reversal, wrong in ids.items()}
 
 
 def _shrunk(changes: Mapping[str, tuple[Decimal, Decimal]], entries: Sequence[Entry]) -> list[str]:
