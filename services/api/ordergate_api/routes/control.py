@@ -131,7 +131,7 @@ async def read_status(context: Using, user: Viewer) -> Status:
         uncertain_order_count=uncertain,
         halted_orders=halted_orders,
         not_cancelled=[order_view(order) for order in outstanding],
-        reconciliations=[reconciliation_view(each, context.process) for each in compared],
+        reconciliations=[reconciliation_view(each, context.process, user) for each in compared],
         price_jumps=[j for j in jumped if visibility.sees_account(context, user, j.account)],
         dead_letter_count=dead_letter_count,
         market_time=now,

@@ -14,6 +14,7 @@ from ordergate_api.views.reconciliation_views import (
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.json_text import parse_json
 from ordergate_contracts.messages.book import Snapshot
+from ordergate_ledger.identity.users import User
 from ordergate_ledger.reconciliation import reconciliations
 from ordergate_portfolio import settling
 from ordergate_portfolio.reconciler import TOLD_ON, Reconciler
@@ -35,7 +36,7 @@ async def read_reconciliation(context: Using, user: Viewer, name: str) -> Reconc
     """When the account was last compared with its broker, and its open breaks."""
     with as_not_found():
         visibility.config_for(context, user).account(name)
-    return await _view(context, name)
+    return await _view(context, user, name)
 
 
 @router.post("/accounts/{name}/snapshot", openapi_extra=documented_body(Snapshot, "account"))
@@ -52,10 +53,10 @@ async def compare_snapshot(context: Using, user: Admin, name: str, request: Requ
     async with context.ledger.snapshot() as session:
         last = await reconciliations.read(session, name)
     if compared.is_latest:
-        return Comparison(**dict(reconciliation_view(last, process)), is_latest=True)
+        return Comparison(**dict(reconciliation_view(last, process, user)), is_latest=True)
     unkept = [each.model_copy(update={"remedy": None}) for each in compared.found]
     own = {"source": user.name, "as_of": compared.as_of, "failure": None, "broker": None}
-    view = reconciliation_view(last.model_copy(update=own | {"differences": unkept}), process)
+    view = reconciliation_view(last.model_copy(update=own | {"differences": unkept}), process, user)
     return Comparison(**dict(view) | {"broker": last.broker}, is_latest=False)
 
 
@@ -72,12 +73,13 @@ async def settle_breaks(
     await settling.settle(
         context.ledger, context.bookkeeper, config, account, asked, user.name, oldest
     )
-    return await _view(context, account)
+    return await _view(context, user, account)
 
 
-async def _view(context: Context, account: str) -> ReconciliationView:
+async def _view(context: Context, user: User, account: str) -> ReconciliationView:
     async with context.ledger.snapshot() as session:
-        return reconciliation_view(await reconciliations.read(session, account), context.process)
+        last = await reconciliations.read(session, account)
+    return reconciliation_view(last, context.process, user)
 
 
 def _snapshot(text: bytes, account: str) -> Snapshot:

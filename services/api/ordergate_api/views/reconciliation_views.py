@@ -14,6 +14,7 @@ from ordergate_domain.reconciliation.breaks import (
     takes_price,
 )
 from ordergate_domain.wording.break_words import settlement, source_name
+from ordergate_ledger.identity.users import User
 from ordergate_ledger.reconciliation.reconciliations import Reconciliation
 from ordergate_runtime.lifecycle.process import Process
 
@@ -51,7 +52,7 @@ def gateway_overdue(process: Process) -> timedelta:
     return timedelta(seconds=2 * process.settings.reconcile_seconds + 60)
 
 
-def reconciliation_view(last: Reconciliation, process: Process) -> ReconciliationView:
+def reconciliation_view(last: Reconciliation, process: Process, user: User) -> ReconciliationView:
     state, other = _state(last, process), source_name(last.source or last.broker, last.broker)
     summaries: dict[State, str] = {
         "agreed": f"agreed with {other}",
@@ -66,8 +67,20 @@ def reconciliation_view(last: Reconciliation, process: Process) -> Reconciliatio
         summary=summaries[state],
         fingerprint=fingerprint(last.account, (each for each in last.breaks if each.remedy)),
         in_flight=len(last.differences) - len(last.breaks),
-        breaks=[_break_view(last.account, each) for each in last.breaks],
+        breaks=[_break_view(last.account, _seen_by(user, each)) for each in last.breaks],
     )
+
+
+def _seen_by(user: User, found: Difference) -> Difference:
+    """A token that is tied to agents reads of no order here, as it may be another agent's."""
+    if user.agents is None:
+        return found
+    if found.kind in ("position", "cash"):
+        names_order = found.remedy and found.remedy.order_id
+        return found.model_copy(update={"remedy": None, "cause": None}) if names_order else found
+    kept = found.model_dump(include={"kind", "as_of", "restricts", "found_at"})
+    message = "an order or a message is in doubt; a token that is tied to no agent can read which"
+    return Difference(**kept, subject="", message=message)
 
 
 def _break_view(account: str, found: Difference) -> BreakView:
