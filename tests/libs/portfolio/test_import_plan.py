@@ -4,10 +4,12 @@ from decimal import Decimal
 import pytest
 
 from ordergate_contracts.config.instruments import InstrumentDefinition
+from ordergate_contracts.messages.orders import ApprovedAction
 from ordergate_contracts.messages.statements import StatementImport
 from ordergate_domain.book.entries import ContractSpec, Entry
 from ordergate_domain.book.projection import in_effect, project
 from ordergate_domain.instruments.instrument import Instruments
+from ordergate_domain.orders.order import Order
 from ordergate_portfolio.activity import Priced
 from ordergate_portfolio.imports.plan import POSITIONS_ID, Journal, Planner, cash_of
 
@@ -16,7 +18,8 @@ INSTRUMENTS = Instruments({"AMZN": InstrumentDefinition(isin="US0231351067")})
 
 
 class Account:
-    def __init__(self, *entries):
+    def __init__(self, *entries, working=()):
+        self.working = working
         self.entries = list(entries)
 
     @property
@@ -41,6 +44,7 @@ class Account:
             self.entries,
             {each.id: each for each in self.entries if each.id.removesuffix(".fees") in ids},
             {each.id: each.time for each in self.entries if each.id.startswith(POSITIONS_ID)},
+            self.working,
         )
         plan = Planner(
             statement, journal, Priced("default", activities, INSTRUMENTS, {}, ())
@@ -93,6 +97,54 @@ def test_only_trades_that_are_not_our_own_fills_are_booked(fills, rows, new):
 
     assert [each.quantity for each in account.take(*rows).entries] == new
     assert account.take(*rows).entries == []
+
+
+def working(quantity, filled=0, side="buy", **prices):
+    terms = {"symbol": "KO", "side": side, "quantity": Decimal(quantity), "price_time": NOW}
+    return Order(
+        order_id="o1",
+        run_id="R",
+        message=ApprovedAction.model_construct(**terms, **prices),
+        point_value_usd=1,
+        opening_quantity=0,
+        status="accepted",
+        filled_quantity=filled,
+    )
+
+
+@pytest.mark.parametrize(
+    ("fills", "order", "rows", "new"),
+    [
+        ([], working(100), [buy(40, 60), buy(60, 61), buy(5, 60)], [5]),
+        ([fill(40, 60)], working(100, 40), [buy(100, 60)], []),
+        ([fill(40, 60)], working(100, 40), [buy(40, 60), buy(70, 60)], [70]),
+        ([], working(100, limit_price=Decimal(50)), [buy(100, 60), buy(9, 50)], [100]),
+        ([], working(100, stop_price=Decimal(70)), [buy(100, 60), buy(9, 71)], [100]),
+        ([], working(100, side="sell"), [buy(100, 60)], [100]),
+        ([], working(100), [buy(100, 60, 13)], [100]),
+    ],
+    ids=["its size", "half reported", "too large", "a limit", "a stop", "a sale", "before it"],
+)
+def test_a_trade_that_a_working_order_may_yet_report_is_left_out(fills, order, rows, new):
+    plan = Account(*fills, working=[order]).take(*rows)
+
+    assert [each.quantity for each in plan.entries] == new
+    assert any("fill of o1" in each for each in plan.warnings) == ("unreported" in plan.left_out)
+
+
+@pytest.mark.parametrize("fills", [[], [fill(100, 60)]], ids=["cancelled", "filled"])
+@pytest.mark.parametrize("is_activity", [True, False])
+def test_a_trade_is_booked_once_however_the_order_that_it_waited_for_ends(fills, is_activity):
+    account = Account(working=[working(100)])
+    rows = [buy(100, 60)] * is_activity
+    keys = {} if is_activity else {"positions": holding(100), "cash": {"USD": -6000}}
+
+    assert "fill of o1" in account.take(*rows, **keys).warnings[0]
+    assert (account.held, cash_of(account.positions)) == ({}, {})
+
+    account.entries, account.working = account.entries + fills, []
+    account.take(*rows, **keys)
+    assert (account.held, cash_of(account.positions)) == ({"KO": 100}, {"USD": -6000})
 
 
 def test_a_trade_that_is_only_like_a_fill_is_booked_with_a_warning():

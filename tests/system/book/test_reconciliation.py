@@ -233,3 +233,40 @@ async def test_the_command_says_what_was_never_compared_and_takes_a_statement(st
     await stack.sql("UPDATE reconciliations SET as_of = as_of - interval '5 days'")
     stale = await ordergate("orders reconcile --account default", exits=1)
     assert "has not been compared lately" in stale
+
+
+async def test_a_statement_that_is_ahead_of_a_report_does_not_double_its_fill(stack):
+    stack.set_account(positions={})
+    await stack.start(all_but("gateway"))
+    bought = await place(stack, 10, limit_price=131)
+    await report(stack, bought, "accepted")
+    now = (await stack.get("/control/status"))["market_time"]
+    trade = {"id": "t", "account": "default", "type": "trade", "time": now, "symbol": "AAPL"}
+    trade |= {"side": "buy", "quantity": 10, "price": 131}
+    holding = {"line": 1, "symbol": "AAPL", "quantity": 10}
+
+    async def import_both():
+        for statement in (
+            {"activity": [{"line": 1, "activity": trade}]},
+            {"positions": [holding], "cash": {"USD": 9_998_690}, "as_of": now},
+        ):
+            answer = await stack.post("/accounts/default/import", statement, "admin")
+            assert (answer.json()["positions"], answer.json()["cash"]) == ([], [])
+
+    await import_both()
+    await report(stack, bought, "filled", 10, 131)
+    await import_both()
+    assert (await held(stack), await figures(stack, "cash_usd")) == ({"AAPL": "10"}, ("9998690",))
+
+
+async def test_a_token_that_is_tied_to_an_agent_reads_of_no_order_in_a_break(stack):
+    await stack.start(all_but("gateway"))
+    await stack.add_user("bot", agents=["portfolio_rebalancer"])
+    bought = await place(stack, 10, limit_price=131)
+    await report(stack, bought, "filled", 11, 131)
+
+    for path in ("/accounts/default/reconciliation", "/control/status"):
+        assert bought in str(await stack.get(path))
+        seen = str(await stack.get(path, "bot"))
+        assert "is in doubt" in seen
+        assert bought not in seen

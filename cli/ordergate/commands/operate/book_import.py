@@ -25,6 +25,7 @@ _LEFT_OUT = {
     "repeated": "Imported before",
     "matched": "In the journal already, as fills or other entries",
     "in_positions": "Included in a statement of positions",
+    "unreported": "Left for the reports of working orders",
 }
 
 

@@ -111,5 +111,14 @@ async def working(
     return await where(session, condition, agents=agents, account=account, limit=limit)
 
 
+async def at_broker(session: Session, account: str) -> list[Order]:
+    """Those that have left and have not ended, with the stops that have not been reported yet."""
+    condition = f"account = %(account)s AND {WORKING} AND attempts > 0 ORDER BY seq"
+    working = await where(session, condition, account=account)
+    owed = "order_id IN (SELECT order_id FROM unreported_stops WHERE account = %(account)s)"
+    parents = await where(session, f"{owed} ORDER BY seq", account=account)
+    return [*working, *(parent.unreported_stop() for parent in parents)]
+
+
 def kept_reason(reason: str | None) -> str | None:
     return storable(mask_text(reason)[0])[:_MAX_REASON_LENGTH] if reason else None

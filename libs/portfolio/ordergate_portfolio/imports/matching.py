@@ -8,11 +8,12 @@ from decimal import Decimal
 from itertools import accumulate
 
 from ordergate_domain.book.entries import RESTRUCTURING, Entry
+from ordergate_domain.orders.order import Order
+from ordergate_portfolio.imports.unreported import PRICE_TOLERANCE, Unreported
 
 # From noon UTC, which stands for a date, this reaches all of that date's trading hours anywhere.
 _SAME_DAY = timedelta(hours=14)
 _CASH_LAG, _CORPORATE_LAG = timedelta(hours=36), timedelta(days=4)
-_PRICE_TOLERANCE = Decimal("0.002")
 _MAX_SEARCH = 1_000_000
 _NOTHING = Decimal(0)
 
@@ -22,7 +23,9 @@ class Matches:
     ids: set[str] = field(default_factory=set)  # of the rows that the journal has
     # By the id of a matched row: what the broker charged beyond the fees in the journal.
     fees: dict[str, Decimal] = field(default_factory=dict)
-    # Trades that are not matched, though the journal has one on that day and side that is not.
+    # By the id of a trade that is not matched: a working order that it may be a fill of.
+    unreported: dict[str, str] = field(default_factory=dict)
+    # Other trades that are not matched, though the journal has such a one on that day and side.
     doubtful: list[Entry] = field(default_factory=list)
 
 
@@ -38,10 +41,12 @@ class _Trade:
         return self.entries[0].time
 
 
-def match(rows: Sequence[Entry], booked: Sequence[Entry]) -> Matches:
+def match(rows: Sequence[Entry], booked: Sequence[Entry], working: Sequence[Order]) -> Matches:
     """Each booked entry accounts for one row at most, so a second, identical trade is new."""
     matches = Matches()
-    _match_trades([each for each in rows if each.type == "trade"], booked, matches)
+    _match_trades(
+        [each for each in rows if each.type == "trade"], booked, Unreported(working), matches
+    )
     others: dict[Hashable, deque[Entry]] = defaultdict(deque)
     for entry in sorted(booked, key=lambda each: each.time):
         if entry.content_hash and entry.type not in ("trade", "reversal"):
@@ -66,7 +71,9 @@ def _terms(entry: Entry) -> Hashable:
     return entry.type, entry.symbol, entry.quantity, entry.cost
 
 
-def _match_trades(rows: list[Entry], booked: Sequence[Entry], matches: Matches) -> None:
+def _match_trades(
+    rows: list[Entry], booked: Sequence[Entry], unreported: Unreported, matches: Matches
+) -> None:
     trades = _trades(booked)
     days: dict[tuple[str, bool, date], list[Entry]] = defaultdict(list)
     for row in sorted(rows, key=lambda each: each.time):
@@ -84,8 +91,15 @@ def _match_trades(rows: list[Entry], booked: Sequence[Entry], matches: Matches) 
             _compare_fees(found, [e for trade in theirs for e in trade.entries], matches)
             for trade in theirs:
                 trade.is_taken = True
-        if not all(trade.is_taken for trade in near):
-            matches.doubtful += [row for row in own if row.id not in matches.ids]
+        reported: dict[str, Decimal] = defaultdict(Decimal)
+        for trade in (each for each in near if not each.is_taken):
+            reported[trade.entries[0].order_id or ""] += abs(_quantity(trade.entries))
+        for row in (each for each in own if each.id not in matches.ids):
+            until = row.time + _SAME_DAY
+            if order_id := unreported.take(symbol, _quantity([row]), until, row.price, reported):
+                matches.unreported[row.id] = order_id
+            elif reported:
+                matches.doubtful.append(row)
 
 
 def _trades(booked: Sequence[Entry]) -> dict[tuple[str, bool, date], list[_Trade]]:
@@ -152,7 +166,7 @@ def _price(entries: list[Entry]) -> Decimal:
 
 def _is_same(rows: list[Entry], fills: list[Entry]) -> bool:
     price = _price(fills)
-    is_near = abs(_price(rows) - price) <= price * _PRICE_TOLERANCE
+    is_near = abs(_price(rows) - price) <= price * PRICE_TOLERANCE
     return is_near and _quantity(rows) == _quantity(fills)
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -19,13 +19,15 @@ from ordergate_contracts.messages.statements import (
     PositionRow,
     StatementImport,
 )
-from ordergate_contracts.values import iso
+from ordergate_contracts.values import iso, plain
 from ordergate_domain.book.activity import content_hash, entry_for, reversal_of
 from ordergate_domain.book.entries import Entry
 from ordergate_domain.book.positions import Money, Position, add
 from ordergate_domain.book.projection import in_effect, project
+from ordergate_domain.orders.order import Order
 from ordergate_portfolio.activity import Priced
 from ordergate_portfolio.imports.matching import match
+from ordergate_portfolio.imports.unreported import Unreported
 
 # How the ids of the adjustments to a statement's positions begin.
 POSITIONS_ID = "import-positions-"
@@ -46,6 +48,9 @@ class Journal:
     history: Sequence[Entry]
     by_id: Mapping[str, Entry]  # those that have an id from the statement
     imports: Mapping[str, datetime]  # earlier adjustments to a statement's positions, by id
+    working: Sequence[Order] = ()  # the orders and stops that have left, and may yet fill
+    # The orders that had left by the time of the statement's positions, and have later entries.
+    open_then: Collection[str] = ()
 
     @property
     def imported_until(self) -> datetime | None:
@@ -79,7 +84,7 @@ def cash_of(positions: Mapping[str, Position]) -> Money:
 class Plan:
     activities: list[Activity] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)  # what each of those becomes
-    # The rows that are not booked: `repeated`, `matched` or `in_positions`.
+    # The rows that are not booked: `repeated`, `matched`, `in_positions` or `unreported`.
     left_out: Counter[str] = field(default_factory=Counter)
     refused: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -170,17 +175,23 @@ class Planner:
             for row, _, entry in made
         ]
         # Ids of the user's own tell their entries apart, and only our orders' fills have none.
-        matches = match(compared, others if layouts else [e for e in others if e.order_id])
+        others = others if layouts else [each for each in others if each.order_id]
+        matches = match(compared, others, self._journal.working)
         for row, activity, entry in made:
             if entry.id in matches.ids:
                 self._plan.left_out["matched"] += 1
                 self._add_fees(activity, entry, matches.fees.get(entry.id))
+            elif entry.id in matches.unreported:
+                self._plan.left_out["unreported"] += 1
             elif row.is_split:
                 self._add(self._as_split(row, activity, entry))
             else:
                 self._plan.activities.append(activity)
                 self._plan.entries.append(entry)
         lines = {entry.id: row.line for row, _, entry in made}
+        if waiting := [lines[each] for each in matches.unreported]:
+            order_id = matches.unreported[min(matches.unreported, key=lines.__getitem__)]
+            self._plan.warnings.append(f"{_lines(waiting)}: left out, as {_may_be_fill(order_id)}")
         if doubtful := [lines[entry.id] for entry in matches.doubtful]:
             self._plan.warnings.append(
                 f"{_lines(doubtful)}: booked as a new trade, though the journal has another of "
@@ -264,7 +275,7 @@ class Planner:
                 f"as of {iso(until)}; to take this one as current, use --as-of now"
             )
         book = journal.after(plan.entries, time)
-        changes = [*self._of_positions(book), *self._of_cash(cash_of(book))]
+        changes = self._changes(book, as_of)
         is_dated = bool(time or is_ahead)
         moves = not until or (as_of > until if is_dated else until > journal.now + timedelta(1))
         if (moves or changes) if is_ahead else (moves and not changes):
@@ -289,6 +300,36 @@ class Planner:
                 f"the statement is as of {iso(as_of)}, so the journal's later entries ({count:,}) "
                 "still count on top of it; --as-of now takes it as current"
             )
+
+    def _changes(self, book: Mapping[str, Position], as_of: datetime) -> list[dict[str, object]]:
+        """All but what the report of a fill would book a second time, which includes its cash."""
+        unreported, changes = Unreported(self._journal.working), []
+        is_waiting = bool(self._plan.left_out["unreported"])
+        # A report with no time of its own is dated when it came, which may be after the statement.
+        later: dict[str, Decimal] = {}
+        reported: dict[str, Decimal] = {}
+        for entry in in_effect(self._journal.history):
+            if entry.order_id in self._journal.open_then and entry.time > as_of:
+                add(later, entry.symbol, entry.quantity or _NOTHING)
+                add(reported, entry.order_id or "", abs(entry.quantity or _NOTHING))
+        for change in self._of_positions(book):
+            symbol, quantity = str(change["symbol"]), change["quantity"]
+            quantity = quantity if isinstance(quantity, Decimal) else _NOTHING
+            if quantity == later.get(symbol):
+                why = "our orders' later reports have booked just that"
+            elif id := unreported.take(symbol, quantity, as_of, reported=reported):
+                why = _may_be_fill(id)
+            else:
+                changes.append(change)
+                continue
+            is_waiting = True
+            self._plan.warnings.append(f"{plain(quantity)} {symbol} is left out, as {why}")
+        if is_waiting and self._statement.cash is not None:
+            self._plan.warnings.append(
+                "the book's cash is left as it is, as that trade has moved it"
+            )
+            return changes
+        return [*changes, *self._of_cash(cash_of(book))]
 
     def _of_positions(self, book: Mapping[str, Position]) -> Iterator[dict[str, object]]:
         if self._statement.positions is None:
@@ -344,6 +385,13 @@ class Planner:
 
 def fees_id(trade: Activity) -> str:
     return f"{trade.id[:190]}.fees"
+
+
+def _may_be_fill(order_id: str) -> str:
+    return (
+        f"it may be a fill of {order_id} that has not been reported yet; "
+        "import the file again once that order has ended"
+    )
 
 
 def _is_by(entry: Entry, time: datetime) -> bool:

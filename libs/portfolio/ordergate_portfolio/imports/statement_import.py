@@ -15,6 +15,7 @@ from ordergate_domain.book.entries import NO_SYMBOL
 from ordergate_domain.book.positions import Position
 from ordergate_ledger.book import journal, positions
 from ordergate_ledger.db.database import Ledger
+from ordergate_ledger.orders import orders
 from ordergate_portfolio.activity import Bookkeeper, Priced
 from ordergate_portfolio.imports.plan import (
     POSITIONS_ID,
@@ -52,6 +53,7 @@ class Imported(Model):
     repeated: int  # rows that an earlier import booked
     matched: int  # rows that the journal has from elsewhere, such as our own orders' fills
     in_positions: int  # rows from before a statement of positions, which includes them
+    unreported: int  # trades that may be fills of our working orders, whose reports will book them
     positions: list[PositionChange]
     cash: list[CashChange]
     refused: list[str]  # rows that cannot be booked, and were skipped as asked
@@ -99,12 +101,17 @@ async def _read(ledger: Ledger, statement: StatementImport, priced: Priced) -> J
         symbols.update(s for entry in by_id.values() for s in entry.symbols)
         if (as_of := time_of_positions(statement, now)) < now:
             symbols |= await journal.symbols_after(session, account, as_of)
+        history, _ = await journal.history(session, account, symbols)
+        later = {each.order_id for each in history if each.order_id and each.time > as_of}
+        filled = await orders.where(session, "order_id = ANY(%(ids)s)", ids=list(later))
         return Journal(
             now,
             dict((await positions.read(session, account, None)).positions),
-            (await journal.history(session, account, symbols))[0],
+            history,
             by_id,
             await journal.times_by_id(session, account, POSITIONS_ID),
+            await orders.at_broker(session, account),
+            {each.order_id for each in filled if each.message.price_time <= as_of},
         )
 
 
@@ -142,6 +149,7 @@ def _planned(statement: StatementImport, before: Journal, priced: Priced) -> tup
         repeated=plan.left_out["repeated"],
         matched=plan.left_out["matched"],
         in_positions=plan.left_out["in_positions"],
+        unreported=plan.left_out["unreported"],
         positions=changes,
         cash=[each for each in cash if each.before != each.after],
         refused=plan.refused,
