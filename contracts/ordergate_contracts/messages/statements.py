@@ -21,6 +21,7 @@ class PositionRow(StrictModel):
     quantity: Amount
     cost: NotNegative | None = None  # the average price
     currency: Currency | None = None  # of the cost, if it is not the unit of the symbol's quotes
+    is_cost_per_contract: bool = False  # it has yet to be divided by the multiplier
 
 
 class ActivityRow(StrictModel):

@@ -9,15 +9,19 @@ from ordergate_contracts.messages.book import Activity
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.symbols import CURRENCIES
-from ordergate_domain.book.activity import content_hash, entry_for, reversal_of
-from ordergate_domain.book.entries import Entry
+from ordergate_contracts.values import plain
+from ordergate_domain.book.activity import content_hash, entry_for, require_possible, reversal_of
+from ordergate_domain.book.entries import PAPER_BROKER, Entry
 from ordergate_domain.book.marks import LastPrices, Mark
-from ordergate_domain.instruments.instrument import Instruments
+from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import marks_from, rate_symbols, rates_from
+from ordergate_domain.orders.doubts import is_believable
+from ordergate_domain.reconciliation.breaks import Difference, Remedy
 from ordergate_ledger.book import accounts, journal, positions
 from ordergate_ledger.corporate_actions import booking
 from ordergate_ledger.db.database import Ledger, Transaction
 from ordergate_ledger.orders.orders import kept_reason
+from ordergate_ledger.reconciliation import breaks
 from ordergate_market.quoting import quotes_of
 from ordergate_market.sources.base import MarketSource
 from ordergate_portfolio.books import Books
@@ -102,7 +106,8 @@ async def book_priced(
     symbols = {*held.positions, *quotes, *priced.instruments.definitions}
     rates = rates_from(quotes, priced.currencies)
     currencies = {*CURRENCIES, *held.cash, *rates}
-    now, results = tx.market_time(), []
+    now, results, doubts = tx.market_time(), [], []
+    changed: set[str] = set()  # by the activities so far, so that `held` is out of date
     async for activity in paced(activities):
         if earlier := known.get(activity.id):
             if earlier.content_hash != content_hash(activity):
@@ -117,18 +122,54 @@ async def book_priced(
                 if made.reverses in taken_back:  # or a split's prices would be restated twice
                     raise BadInput(f"{quoted(made.reverses)} is already reversed", ("reverses",))
                 taken_back.add(made.reverses)
+            if made.time > now - journal.RECENT and source != PAPER_BROKER and made.symbol:
+                instrument = priced.instruments.find(made.symbol)
+                if made.symbol not in changed:
+                    require_possible(made, held.positions[made.symbol].quantity, instrument)
+                if doubt := _doubted_price(made, instrument, quotes.get(made.symbol), source):
+                    made = made.model_copy(update={"price": doubt.ours})
+                    doubts.append(doubt)
         except BadInput as fault:
             raise fault.under(len(results)) if activities[1:] else fault from None
         about = {"source": source, "note": kept_reason(activity.note)}
         known[activity.id] = entry = made.model_copy(update=about)
         symbols.update(entry.symbols)
+        changed.update(entry.symbols)
         results.append(Booked(entry, is_repeat=False))
     if entries := [each.entry for each in results if not each.is_repeat]:
         usd = marks_from(quotes, priced.instruments)
         marks = {symbol: Mark(mark, quotes[symbol].time) for symbol, mark in usd.items()}
         prices, instruments = LastPrices(marks, rates), priced.instruments
         await booking.book(tx, account, entries, known, prices, instruments, at_broker=at_broker)
+    if doubts:
+        await breaks.change(tx, account, doubts, actor=source)
     return results
+
+
+def _doubted_price(
+    entry: Entry, instrument: Instrument, quote: Quote | None, source: str
+) -> Difference | None:
+    """An OMS's trade is never dropped for its price. A person is there to be asked again."""
+    if entry.type != "trade" or entry.price is None or not quote:
+        return None
+    market = instrument.to_tick(quote.price) or quote.price
+    if is_believable(entry.price, market, instrument.asset_class):
+        return None
+    far = f"{plain(entry.price)} is far from the market's {plain(market)} {instrument.currency}"
+    if source != "oms":
+        if entry.time_is_estimate:
+            raise BadInput(f"{far}; if it is right, give the trade's time too", ("price",))
+        return None
+    return Difference(
+        kind="report",
+        subject=entry.id,
+        message=f"the price of the trade {quoted(entry.id)} in {entry.symbol} is doubted: {far}",
+        ours=market,
+        theirs=entry.price,
+        cause=f"it is booked at {plain(market)}; for another price, reverse it and book it again",
+        as_of=entry.time,
+        remedy=Remedy(how="dismiss"),
+    )
 
 
 def _entry(

@@ -144,7 +144,12 @@ def test_a_foreign_listing_is_never_taken_for_the_us_one(read, row, symbol):
 )
 def test_a_cost_is_read_as_an_average_price_with_its_unit(read, content, cost):
     [position] = read(content).positions
-    assert position.cost == (Decimal(cost[0]), cost[1])
+    assert position.cost[:2] == (Decimal(cost[0]), cost[1])
+
+
+def test_a_total_cost_with_no_multiplier_is_known_to_be_for_each_contract(read):
+    [future] = read("Symbol,Quantity,Cost Basis\nESM24,2,510000").positions
+    assert future.cost == (255_000, "USD", True)
 
 
 @pytest.mark.parametrize(

@@ -243,7 +243,7 @@ def test_interactive_brokers_statement_has_positions_cash_and_activity(read, con
     statement = read(content)
 
     assert (held(statement), statement.cash) == ({"SAP.DE": "10"}, {"EUR": 100, "USD": 1500})
-    assert statement.positions[0].cost == (Decimal("88.2"), "EUR")
+    assert statement.positions[0].cost[:2] == (Decimal("88.2"), "EUR")
     assert statement.as_of == datetime(2022, 6, 14, 3, 59, 59, tzinfo=UTC)
     assert told(statement) == [
         "adjustment 982 EUR",

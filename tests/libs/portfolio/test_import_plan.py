@@ -203,6 +203,19 @@ def test_current_positions_undo_a_statement_that_was_dated_in_the_future_by_mist
     assert len(account.take(buy(5, 60, 15)).entries) == 1
 
 
+def test_an_imported_cost_is_for_one_unit_and_leaves_an_agent_its_own():
+    call = "AAPL220715C00150000"
+    account = Account(fill(10, 60).model_copy(update={"agent": "bot"}))
+
+    account.take(
+        positions=holding(100, cost=51) + holding(2, call, cost=300, is_cost_per_contract=True)
+    )
+
+    lots = account.positions["KO"].lots
+    assert (lots["bot"].cost_price, lots[""].cost_price) == (60, 50)
+    assert account.positions[call].cost_price == 3
+
+
 def test_an_isin_is_its_listing_and_a_cost_in_another_currency_is_left_out():
     account = Account()
     positions = holding(3, "US0231351067", cost=90, currency="CHF")

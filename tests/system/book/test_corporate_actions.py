@@ -86,7 +86,9 @@ async def test_orders_stops_and_approvals_follow_a_split_in_whichever_shares_it_
 
 
 async def test_a_rename_a_reversal_and_an_expiry_reach_orders_and_alerts(stack):
-    future = {"ESZ49": {"asset_class": "future", "multiplier": 1, "expiry": "2049-12-17"}}
+    future = {
+        "ESZ49": {"asset_class": "future", "multiplier": 1, "expiry": in_seconds(86_400)[:10]}
+    }
     on_bus_prices(stack, future, cash_usd=1_000_000)
     stack.edit("trading_equity", lambda policy: policy["applies_to"].append("future"))
     await stack.start(all_but("gateway", "sla"))

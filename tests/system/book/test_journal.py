@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.commands import command
-from tests.support.stack import AS_OF, action, until
+from tests.support.stack import AS_OF, action, all_but, in_seconds, until
 from tests.support.system.book import (
     book,
     declare,
@@ -17,7 +17,8 @@ from tests.support.system.book import (
 )
 
 pytestmark = pytest.mark.usefixtures("lasting_quotes")
-FUTURE = {"ESZ49": {"asset_class": "future", "multiplier": 50, "expiry": "2049-12-17"}}
+TOMORROW = in_seconds(86_400)[:10]
+FUTURE = {"ESZ49": {"asset_class": "future", "multiplier": 50, "expiry": TOMORROW}}
 
 
 async def test_transfers_dividends_and_splits_are_neither_profit_nor_loss(stack):
@@ -83,6 +84,51 @@ async def test_a_future_adds_only_its_gain_and_a_corrected_unit_makes_no_loss(st
     await until(is_restated)
     assert await figures(stack, "equity_usd", "daily_pnl_usd") == ("1000500", "500")
     assert await differences(stack) == []
+
+
+async def test_what_is_undone_or_doubted_leaves_no_profit_loss_or_high(stack):
+    call = "AAPL491217C00200000"
+    on_bus_prices(stack, cash_usd=100_000, positions={"AAPL": 500, call: -5})
+    await stack.start(all_but("gateway"))
+    await quote(stack, {call: 3, "AAPL": 200})
+    assert await figures(stack, "equity_usd") == ("198500",)
+
+    wrong = [
+        await book(stack, "dividend", symbol="AAPL", amount="620000"),
+        await book(stack, "assignment", symbol=call),
+    ]
+    await until(lambda: stack.sql("SELECT 1 FROM account_days WHERE pnl_usd > 600000"))
+    for each in wrong:
+        await book(stack, "reversal", reverses=each)
+    (order,) = (await stack.invoke(action(5, "COVER", call, notional_usd=1500)))["orders"]
+    await stack.orders()
+    for totals in (
+        {"status": "filled", "filled_quantity": 5, "average_price": 3},
+        {"status": "cancelled", "filled_quantity": 0, "revision": 1},
+    ):
+        await stack.publish("orders.reported", {"order_id": order["order_id"]} | totals)
+        await stack.drained("REPORTS")
+
+    trade = {"id": "t", "type": "trade", "symbol": "AAPL", "side": "buy", "quantity": 1, "price": 2}
+    for body, words in [
+        ({"id": "x", "type": "assignment", "symbol": call, "quantity": 9}, "has written 5"),
+        ({"id": "x", "type": "exercise", "symbol": call}, "a written one assigned"),
+        ({"id": "x", "type": "expiry", "symbol": call}, "does not expire until 2049-12-17"),
+        (trade, "price: 2 is far from the market's 200 USD"),
+    ]:
+        assert words in (await stack.post("/accounts/default/activity", body, "admin")).text
+    await stack.publish("account.activity", trade | {"account": "default"})
+    await stack.drained("ACTIVITY")
+
+    (doubt,) = (await stack.get("/accounts/default/reconciliation"))["breaks"]
+    assert (doubt["ours"], doubt["theirs"]) == ("200", "2")
+    assert await held(stack) == {"AAPL": "501", call: "-5"}
+    assert await figures(stack, "equity_usd", "daily_pnl_usd") == ("198500", "0")
+
+    async def high_is_back():
+        return (await stack.get("/accounts/default/equity"))["days"][-1]["high_usd"] == "198500"
+
+    await until(high_is_back)
 
 
 async def test_what_is_lost_while_the_stack_is_off_counts_on_the_next_day(stack):

@@ -11,7 +11,7 @@ from ordergate_contracts.json_text import digest
 from ordergate_contracts.messages.book import Activity
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.users import SYSTEM
-from ordergate_contracts.values import iso
+from ordergate_contracts.values import iso, plain
 from ordergate_domain.book.entries import RESTRUCTURING, Entry
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import spec_of
@@ -68,6 +68,25 @@ def reversal_of(wrong: Entry, activity: Activity, now: datetime) -> Entry:
         new=wrong.old,
         old=wrong.new,
     )
+
+
+def require_possible(entry: Entry, held: Decimal, instrument: Instrument) -> None:
+    """Raises BadInput for the end of a contract that the position or the calendar contradicts."""
+    symbol, expiry = instrument.symbol, instrument.expiry
+    if entry.type == "expiry" and expiry and entry.time.date() < expiry - timedelta(days=1):
+        raise BadInput(f"{symbol} does not expire until {expiry}", ("symbol",))
+    if entry.type in ("exercise", "assignment"):
+        able = held if entry.type == "exercise" else -held
+        if able <= 0 or (entry.quantity or 0) > able:
+            has = (
+                f"has {'bought' if held > 0 else 'written'} {plain(abs(held))}"
+                if held
+                else "has no"
+            )
+            hint = "; a bought option is exercised, and a written one assigned" * (able < 0)
+            raise BadInput(
+                f"the account {has} {symbol}{hint}", ("quantity" if able > 0 else "type",)
+            )
 
 
 def _identity(activity: Activity, time: datetime) -> dict[str, Any]:

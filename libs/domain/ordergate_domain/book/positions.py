@@ -101,6 +101,13 @@ class Position(Lot):
                 lot.cost_price = price
 
     def set_cost(self, price: Decimal) -> None:
+        """Agents keep their own costs, if what belongs to none can make up the difference."""
+        unowned = self.lot(None)
+        owned = (lot for agent, lot in self.lots.items() if agent != NO_AGENT)
+        rest = self.quantity * price - sum(lot.quantity * (lot.cost_price or 0) for lot in owned)
+        if unowned.quantity and rest / unowned.quantity >= 0:
+            self.cost_price, unowned.cost_price = price, rest / unowned.quantity
+            return
         for lot in (self, *self.lots.values()):
             lot.cost_price = price if lot.quantity else None
 

@@ -164,7 +164,11 @@ def is_plausible(order: Order, price: Decimal) -> bool:
         over = price / limit if terms.side == "buy" else limit / price
         if over > _PAST_LIMIT:
             return False
-    factor = _OPTION_PRICE_FACTOR if terms.asset_class == "option" else _PRICE_FACTOR
+    return is_believable(price, expected, terms.asset_class)
+
+
+def is_believable(price: Decimal, expected: Decimal, asset_class: str) -> bool:
+    factor = _OPTION_PRICE_FACTOR if asset_class == "option" else _PRICE_FACTOR
     return expected / factor <= price <= expected * factor
 
 

@@ -15,6 +15,7 @@ from ordergate_importers.tables.table import Row, Table
 class Cost(NamedTuple):
     price: Decimal
     currency: str  # empty if the file does not say
+    is_per_contract: bool = False  # it is from a total, and the file gives no multiplier
 
 
 def average_price(total: Decimal, units: Decimal) -> Decimal:
@@ -38,7 +39,8 @@ class CostReader:
         header = self._section.header
         if units and (total := self._figure(row, self._total)):
             shown = currency_shown(header.cell(self._total), row.cell(self._total))
-            return Cost(average_price(total, units), shown or currency or usual)
+            is_whole = abs(units) == abs(self._hint(row, "quantity") or 0)
+            return Cost(average_price(total, units), shown or currency or usual, is_whole)
         if not (each := self._figure(row, self._each)):
             return None
         shown = currency_shown(header.cell(self._each), row.cell(self._each)) or currency

@@ -275,7 +275,7 @@ def added(first: Position, second: Position) -> Position:
     elif first.cost and second.cost and first.cost.currency == second.cost.currency:
         total = first.cost.price * first.quantity + second.cost.price * second.quantity
         if first.quantity * second.quantity > 0:
-            cost = Cost(average_price(total, quantity), first.cost.currency)
+            cost = first.cost._replace(price=average_price(total, quantity))
     return replace(first, quantity=quantity, cost=cost)
 
 

@@ -30,6 +30,7 @@ class Statement:
                 {"line": each.line, "symbol": each.symbol, "quantity": each.quantity}
                 | (
                     {"cost": each.cost.price, "currency": each.cost.currency or None}
+                    | {"is_cost_per_contract": each.cost.is_per_contract}
                     if each.cost
                     else {}
                 )

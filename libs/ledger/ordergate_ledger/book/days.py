@@ -16,7 +16,7 @@ class Day(Model):
     equity_usd: Number  # at the day's last prices
     pnl_usd: Number
     transfers_usd: Number
-    high_usd: Number  # the highest equity up to then, moved by each transfer since
+    high_usd: Number  # the highest of that and the days before, moved by each transfer since
 
 
 async def begin(tx: Transaction, account: str, day: date, recorded_equity_usd: Decimal) -> None:
@@ -26,7 +26,7 @@ async def begin(tx: Transaction, account: str, day: date, recorded_equity_usd: D
            INSERT INTO account_days (account, day, opening_equity_usd, pnl_at_high_usd)
            SELECT %(account)s, %(day)s,
                coalesce(opening_equity_usd + transfers_usd + pnl_usd, %(equity)s),
-               coalesce(pnl_at_high_usd - pnl_usd, 0)
+               greatest(pnl_at_high_usd - pnl_usd, 0)
            FROM accounts
            LEFT JOIN account_days AS last ON (account, last.day) = (name, accounts.day)
            WHERE name = %(account)s
@@ -39,9 +39,7 @@ async def begin(tx: Transaction, account: str, day: date, recorded_equity_usd: D
 
 async def record_pnl(session: Session, account: str, day: date, pnl_usd: Decimal) -> None:
     await session.execute(
-        """UPDATE account_days
-           SET pnl_usd = %(pnl)s, pnl_at_high_usd = greatest(pnl_at_high_usd, %(pnl)s)
-           WHERE account = %(account)s AND day = %(day)s""",
+        "UPDATE account_days SET pnl_usd = %(pnl)s WHERE account = %(account)s AND day = %(day)s",
         account=account,
         day=day,
         pnl=pnl_usd,
@@ -53,7 +51,7 @@ async def latest(session: Session, account: str, count: int) -> list[Day]:
     rows = await session.rows(
         """SELECT pnl_usd, transfers_usd, day,
                opening_equity_usd + transfers_usd + pnl_usd AS equity_usd,
-               opening_equity_usd + transfers_usd + pnl_at_high_usd AS high_usd
+               opening_equity_usd + transfers_usd + greatest(pnl_at_high_usd, pnl_usd) AS high_usd
            FROM account_days WHERE account = %(account)s ORDER BY day DESC LIMIT %(count)s""",
         account=account,
         count=count,

@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from ordergate_domain.book import projection
-from ordergate_domain.book.entries import NO_SYMBOL, PAPER_BROKER, Entry
-from ordergate_domain.book.marks import LastPrices
+from ordergate_domain.book.entries import NO_SYMBOL, PAPER_BROKER, TRANSFERS, Entry
+from ordergate_domain.book.marks import LastPrices, Mark
 from ordergate_domain.book.positions import Position
 from ordergate_domain.book.projection import Positions
 from ordergate_ledger.book import positions
@@ -24,7 +24,7 @@ from ordergate_ledger.reconciliation import breaks
 
 _PAGE = 2000
 # What an entry older than this makes or loses is no part of today's P&L.
-_RECENT = timedelta(days=1)
+RECENT = timedelta(days=1)
 
 
 async def book(
@@ -52,7 +52,7 @@ async def book(
         entry = wrong.get(entry.id, entry)
         # The paper broker is late only by the time that the stack was off, which counts as today.
         return not entry.is_transfer and (
-            (entry.priced_at or entry.time) > now - _RECENT or entry.source == PAPER_BROKER
+            (entry.priced_at or entry.time) > now - RECENT or entry.source == PAPER_BROKER
         )
 
     transfers = [each for each in entries if not is_pnl(each)]
@@ -156,9 +156,8 @@ def _take_first_prices(
     for currency, rate in given.rates.items() if given else ():
         if currency not in last.rates or not stored.cash.get(currency):
             last.rates[currency] = rate
+    closed = {s: last.marks.pop(s) for s in held if not held[s].quantity and s in last.marks}
     for symbol, position in held.items():
-        if not position.quantity:
-            last.marks.pop(symbol, None)
         if symbol in after and symbol not in last.marks:
             position.spec = position.spec or after[symbol].spec
     first = LastPrices(dict(given.marks) if given else {}, last.rates)
@@ -167,6 +166,12 @@ def _take_first_prices(
         (each for each in entries if each.is_fill and each.symbol not in first.marks), specs
     )
     last.marks = first.marks | last.marks
+    # What comes back, as after a bust, needs a mark now, or its first price would be a transfer.
+    for symbol in {s for each in entries if each.type not in TRANSFERS for s in each.symbols}:
+        cost_usd = last.unit_usd(after[symbol].cost_price, after[symbol].spec)
+        fallback = closed.get(symbol) or (Mark(cost_usd, None) if cost_usd else None)
+        if fallback and not held[symbol].quantity:
+            last.marks.setdefault(symbol, fallback)
     return last.cash_usd(stored.cash) + last.held_usd(held) - unpriced_usd
 
 

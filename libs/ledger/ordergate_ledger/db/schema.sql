@@ -204,7 +204,7 @@ CREATE TABLE account_days (
     opening_equity_usd  numeric NOT NULL,
     transfers_usd       numeric NOT NULL DEFAULT 0,
     pnl_usd             numeric NOT NULL DEFAULT 0,  -- as it was last seen
-    pnl_at_high_usd     numeric NOT NULL DEFAULT 0,  -- what would bring equity to its highest ever
+    pnl_at_high_usd     numeric NOT NULL DEFAULT 0,  -- what would equal the highest earlier day
     released_usd        numeric NOT NULL DEFAULT 0,  -- new exposure, before any was cancelled
     PRIMARY KEY (account, day)
 );

@@ -363,7 +363,12 @@ class Planner:
         currency, scale = major_unit(row.currency or instrument.currency)
         own_currency, own_scale = major_unit(instrument.currency)
         if currency == own_currency:
-            return row.cost * scale / own_scale
+            return (
+                row.cost
+                * scale
+                / own_scale
+                / (instrument.multiplier if row.is_cost_per_contract else 1)
+            )
         self._plan.warnings.append(
             f"line {row.line}: the cost is in {currency}, but {instrument.symbol} is quoted in "
             f"{instrument.currency}, so the cost is left out"
