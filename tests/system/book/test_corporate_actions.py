@@ -263,3 +263,24 @@ async def test_fills_in_the_new_shares_that_came_before_the_split_are_booked_as_
         each["breaks"] for each in (await stack.get("/control/status"))["reconciliations"]
     )
     assert await differences(stack) == []
+
+
+async def test_a_held_stop_follows_a_reversal_and_what_leaves_later_is_reported_as_it_left(stack):
+    on_bus_prices(stack, cash_usd=1_000_000)
+    await stack.start(all_but("gateway"))
+    oms = Oms(stack)
+    await quote(stack, {"KO": 100})
+    stop_id = (await oms.bought(200, "KO", stop_loss=90))["stop_order_id"]
+
+    wrong = await book(stack, "split", symbol="KO", new="3", old="2")
+    await oms.asked_to_cancel(stop_id)
+    await book(stack, "reversal", reverses=wrong)
+    await oms.report(stop_id, "cancelled")
+    stop = await oms.remainder(stop_id, lambda each: "holds this stop" in each["reason"])
+    assert (stop["quantity"], stop["stop_loss"]) == ("200", "90")
+
+    await quote(stack, {"KO": 89})
+    await oms.received(order_id=stop["order_id"])
+    # At this price, the same value would be 100 of the shares that the split had made.
+    await oms.report(stop["order_id"], "partially_filled", 150, 70)
+    assert await held(stack) == {"KO": "50"}

@@ -46,6 +46,7 @@ class Restatement(Model):
     ratio: Ratio  # of them all together
     prices: dict[str, Number]  # as they were, so that no rounding adds up
     filled_before: Number  # in the old shares
+    had_left: bool = True  # if not, its OMS knows it only in the new shares
 
     def convert(self, report: OrderReport, terms: OrderTerms, known: Fills) -> OrderReport:
         """A report in the order's present shares.
@@ -54,7 +55,7 @@ class Restatement(Model):
         had filled. The value is the same in each, and tells about how many shares it is for.
         """
         told = Fills(report.filled_quantity or _NOTHING, report.average_price)
-        if not told.quantity or self.ratio.factor == 1:
+        if not told.quantity or self.ratio.factor == 1 or not self.had_left:
             return report
         if (more := told.value - known.value) >= 0:
             expected = known.quantity + more / _likely_price(terms)

@@ -54,7 +54,11 @@ class Affected:
                 AND coalesce(market_time, (message ->> 'price_time')::timestamptz)
                     < coalesce(%(before)s::timestamptz, 'infinity')
                 AND (%(restated_by)s::text IS NULL
-                     OR (restatement::jsonb -> 'entries') ? %(restated_by)s)""",
+                     OR (restatement::jsonb -> 'entries') ? %(restated_by)s
+                     -- A remainder was made from the terms of the order that it replaces.
+                     OR attempts = 0 AND EXISTS (
+                         SELECT FROM orders AS old WHERE old.order_id = orders.replaces
+                           AND (old.restatement::jsonb -> 'entries') ? %(restated_by)s))""",
             **vars(self),
             also=list(also),
         )
@@ -107,6 +111,7 @@ async def _add_unreported_stops(tx: Transaction, account: str, found: list[Locke
 
 async def _restate(tx: Transaction, order: LockedOrder, change: Change) -> LockedOrder:
     message, fills, restatement = change.apply(order.message, order.fills, order.restatement)
+    restatement = restatement.model_copy(update={"had_left": bool(order.attempts)})
     event = OrderRestated(
         order_id=order.order_id,
         why=change.why,
