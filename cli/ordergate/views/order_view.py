@@ -120,7 +120,7 @@ def reconciliation(last: Json, home: Path | None) -> RenderableType:
     if last["fingerprint"]:
         settle = ("orders", "reconcile", "--adopt", last["fingerprint"], "--reason", "WHY")
         lines.append(unbroken(f"To settle them all: {command(*settle, home=home)}"))
-    elif last["state"] in ("never", "stale") and not last["broker"]:
+    elif last["state"] in ("never", "stale") and not last["broker"] and last["account"] != "paper":
         account = () if last["account"] == "default" else ("--account", last["account"])
         compare = command("orders", "reconcile", *account, "--statement", "FILE", home=home)
         lines.append(unbroken(f"Have the OMS send snapshots, or run: {compare}"))

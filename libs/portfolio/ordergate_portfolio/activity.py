@@ -1,9 +1,10 @@
 """Books what happens to an account other than the fills of its own orders."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from ordergate_contracts.currencies import NO_CURRENCY
 from ordergate_contracts.errors import BadInput, quoted
 from ordergate_contracts.messages.book import Activity
 from ordergate_contracts.messages.quotes import Quote
@@ -13,8 +14,9 @@ from ordergate_contracts.values import plain
 from ordergate_domain.book.activity import content_hash, entry_for, require_possible, reversal_of
 from ordergate_domain.book.entries import PAPER_BROKER, Entry
 from ordergate_domain.book.marks import LastPrices, Mark
+from ordergate_domain.book.positions import Position
 from ordergate_domain.instruments.instrument import Instrument, Instruments
-from ordergate_domain.instruments.pricing import marks_from, rate_symbols, rates_from
+from ordergate_domain.instruments.pricing import marks_from, rate_symbols, rates_from, spec_of
 from ordergate_domain.orders.doubts import is_believable
 from ordergate_domain.reconciliation.breaks import Difference, Remedy
 from ordergate_ledger.book import accounts, journal, positions
@@ -137,6 +139,7 @@ async def book_priced(
         changed.update(entry.symbols)
         results.append(Booked(entry, is_repeat=False))
     if entries := [each.entry for each in results if not each.is_repeat]:
+        entries = [*_units_now_known(entries, held.positions, priced), *entries]
         usd = marks_from(quotes, priced.instruments)
         marks = {symbol: Mark(mark, quotes[symbol].time) for symbol, mark in usd.items()}
         prices, instruments = LastPrices(marks, rates), priced.instruments
@@ -144,6 +147,22 @@ async def book_priced(
     if doubts:
         await breaks.change(tx, account, doubts, actor=source)
     return results
+
+
+def _units_now_known(
+    entries: Sequence[Entry], held: Mapping[str, Position], priced: Priced
+) -> Iterator[Entry]:
+    """A holding of unknown unit that moves to a listing was in that listing's unit all along."""
+    for entry in entries:
+        spec = held[entry.symbol].spec if entry.type == "symbol_change" else None
+        if spec and spec.currency == NO_CURRENCY and entry.to_symbol:
+            kept = entry.model_dump(include={"account", "time", "source", "symbol"})
+            listed, quote = (
+                priced.instruments.find(entry.to_symbol),
+                priced.quotes.get(entry.to_symbol),
+            )
+            price = quote and (listed.to_tick(quote.price) or quote.price)
+            yield Entry(type="redefinition", spec=spec_of(listed), price=price, **kept)
 
 
 def _doubted_price(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.stack import action, until
+from tests.support.stack import action, all_but, until
 from tests.support.system.book import (
     book,
     declare,
@@ -42,6 +42,25 @@ async def test_a_holding_whose_unit_is_not_known_has_no_value_but_can_be_closed(
 
     declare(stack, {"VOD.L": {"currency": "GBp"}})
     await until(lambda: shows("7620", "0"))
+    assert await differences(stack) == []
+
+
+async def test_moving_a_holding_of_unknown_unit_to_its_listing_makes_no_profit(stack):
+    on_bus_prices(stack, {"VOD.LN": {"currency": "GBP"}}, cash_usd=0, positions={"VOD.LN": 3000})
+    await stack.start(all_but("gateway"))
+    await quote(stack, {"GBP/USD": "1.25", "VOD.LN": "0.7"})
+    await book(stack, "trade", symbol="VOD.LN", side="sell", quantity="1000", price="0.7")
+    declare(stack, {"VOD.L": {"currency": "GBP"}})
+    await until(lambda: stack.sql("SELECT 1 FROM cash WHERE currency = 'XXX'"))
+    await quote(stack, {"VOD.L": "0.7"})
+
+    await book(stack, "symbol_change", symbol="VOD.LN", new_symbol="VOD.L")
+
+    assert await figures(stack, "cash", "equity_usd", "daily_pnl_usd") == (
+        {"USD": "0", "GBP": "700"},
+        "2625",
+        "0",
+    )
     assert await differences(stack) == []
 
 

@@ -178,3 +178,19 @@ async def test_a_stored_break_can_be_settled_and_an_old_fill_busted(stack):
     assert (await stack.position("AAPL"), after - cash) == ("5", Decimal("1318.80") - 650)
     rebuilt = await stack.post("/accounts/default/rebuild", {}, "admin")
     assert rebuilt.json()["differences"] == []
+
+
+@pytest.mark.unmigrated
+async def test_a_move_during_the_upgrade_is_the_next_days_pnl(stack):
+    load_ledger(stack.postgres_url)
+    await stack.sql("UPDATE users SET revoked_at = now()")
+    await stack.start(["api"], as_of=NEXT_SESSION)
+
+    portfolio = await stack.get("/portfolio")
+
+    before = {"SPY": "358.92", "AAPL": "131.88", "TLT": "97.84"}
+    held = [each for each in portfolio["positions"] if each["quantity"] != "0"]
+    moves = [
+        Decimal(e["quantity"]) * (Decimal(e["price"]) - Decimal(before[e["symbol"]])) for e in held
+    ]
+    assert Decimal(portfolio["daily_pnl_usd"]) == round(sum(moves), 2) != 0

@@ -166,6 +166,9 @@ def _take_first_prices(
         (each for each in entries if each.is_fill and each.symbol not in first.marks), specs
     )
     last.marks = first.marks | last.marks
+    for entry in entries:
+        if entry.type == "symbol_change" and (mark := last.marks.get(entry.to_symbol or "")):
+            last.marks.setdefault(entry.symbol, mark)
     # What comes back, as after a bust, needs a mark now, or its first price would be a transfer.
     for symbol in {s for each in entries if each.type not in TRANSFERS for s in each.symbols}:
         cost_usd = last.unit_usd(after[symbol].cost_price, after[symbol].spec)

@@ -11,6 +11,7 @@ from ordergate_domain.book.exposure import Marks
 from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import rates_from, spec_of
+from ordergate_domain.orders.doubts import is_believable
 from ordergate_ledger.book import accounts, days, journal, jumps, positions
 from ordergate_ledger.book.accounts import AccountSnapshot
 from ordergate_ledger.book.positions import Stored
@@ -148,6 +149,12 @@ async def _book_first_prices(
         instrument, quote = instruments.find(symbol), quotes[symbol]
         spec = spec_of(instrument)
         is_known = position.cost_price is not None and symbol in stored.prices.marks
+        price: Decimal | None = instrument.to_tick(quote.price) or quote.price
+        # A migrated position lacks only its spec, and its move since the last mark is P&L.
+        if is_known and not position.spec:
+            usd = LastPrices({}, rates).unit_usd(price, spec)
+            if usd and is_believable(usd, stored.prices.marks[symbol].usd, instrument.asset_class):
+                price = None
         if position.quantity and not (is_known and position.spec == spec):
             entries.append(
                 Entry(
@@ -158,7 +165,7 @@ async def _book_first_prices(
                     source=SYSTEM,
                     symbol=symbol,
                     spec=spec,
-                    price=instrument.to_tick(quote.price) or quote.price,
+                    price=price,
                 )
             )
     if entries:

@@ -74,6 +74,8 @@ UPDATE positions SET last_mark_usd = pairs.cost_usd,
     spec = json_build_object('currency', currency, 'point_value', point_value::text)
 FROM pairs WHERE (pairs.account, pairs.symbol) = (positions.account, positions.symbol);
 
+UPDATE positions SET spec = '{"currency": "USD", "point_value": "1"}' WHERE cost_usd = cost_price;
+
 -- What each account has now becomes its opening entries.
 INSERT INTO events (kind, actor, detail)
     SELECT 'journal_entry', 'ordergate', json_strip_nulls(json_build_object(
