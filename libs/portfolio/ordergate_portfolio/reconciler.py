@@ -13,7 +13,7 @@ from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import rate_symbols, rates_from
 from ordergate_domain.reconciliation.breaks import Difference, Kind
 from ordergate_domain.reconciliation.causes import Evidence, explain
-from ordergate_domain.reconciliation.comparison import Ours, SentOrder, compare
+from ordergate_domain.reconciliation.comparison import Ours, SentOrder, cash_lacks_gains, compare
 from ordergate_domain.reconciliation.movements import Differences
 from ordergate_ledger.book import accounts, jumps
 from ordergate_ledger.db.database import Ledger, Transaction
@@ -95,7 +95,9 @@ class Reconciler:
                 ours = _as_polled(ours, extra, before)
                 if any(extra.slack.values()):  # its cash was read at yet another moment
                     theirs = theirs.model_copy(update={"cash": None})
-            found = compare(ours, theirs, as_of, lag)
+            ours = replace(ours, cash_lacks_gains=bool(last.cash_lacks_gains))
+            lacks_gains = cash_lacks_gains(ours, theirs, as_of, lag)
+            found = compare(replace(ours, cash_lacks_gains=lacks_gains), theirs, as_of, lag)
             seen = await _evidence(tx, theirs, found, ours, instruments, quotes)
             found = explain(found, replace(seen, equity_usd=equity_usd))
             found |= {each.key: each for each in extra.breaks}
@@ -108,7 +110,7 @@ class Reconciler:
             if source != "paper":  # which knows of no split that we do not
                 agreed = [each for each in theirs.positions if ("position", each) not in found]
                 await jumps.explain_by_snapshot(tx, account, agreed, as_of, source)
-            await reconciliations.note(tx, account, source, as_of)
+            await reconciliations.note(tx, account, source, as_of, cash_lacks_gains=lacks_gains)
             await exits.fit(tx, account, await breaks.store(tx, account, before, after, source))
         await follow_up.restrict(self._ledger)
         return Compared(True, as_of, list(found.values()))

@@ -12,13 +12,14 @@ from ordergate_domain.book.marks import LastPrices, Mark
 from ordergate_domain.book.positions import Position
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.reconciliation.causes import Evidence, explain
-from ordergate_domain.reconciliation.comparison import Ours, SentOrder, compare
+from ordergate_domain.reconciliation.comparison import Ours, SentOrder, cash_lacks_gains, compare
 from ordergate_domain.reconciliation.movements import follow, movements
 
 THEN = datetime(2022, 6, 14, 15, tzinfo=UTC)
 NOW = THEN + timedelta(minutes=1)
 SHARE = ContractSpec("USD", D(1))
 PRICES = LastPrices({"A": Mark(D(100), None), "ES": Mark(D(205_000), None)}, {"USD": D(1)})
+FUTURES = {"ES": Position(D(1), D(4000), spec=ContractSpec("USD", D(50), is_future=True))}
 
 
 def entry(seconds, quantity=None, type="execution", **more):
@@ -103,14 +104,34 @@ def test_a_break_follows_a_later_split_and_is_mended_by_an_earlier_trade():
 
 
 @pytest.mark.parametrize(
-    ("theirs", "gap"), [(0, None), (5000, None), (9000, None), (25_000, 20_000)]
+    ("theirs", "gap"), [(0, None), (5000, None), (9000, None), (25_000, 20_000), (-9000, -9000)]
 )
 def test_cash_may_or_may_not_hold_a_futures_daily_settlement(theirs, gap):
-    future = Position(D(1), D(4000), spec=ContractSpec("USD", D(50), is_future=True))
-
-    differences = found({"ES": 1}, {"ES": 1}, cash=(0, theirs), futures={"ES": future})
+    differences = found({"ES": 1}, {"ES": 1}, cash=(0, theirs), futures=FUTURES)
 
     assert gaps(differences).get("USD") == gap
+
+
+@pytest.mark.parametrize(
+    ("was_known", "held", "cash", "is_known", "gap"),
+    [
+        (False, 1, 0, True, None),
+        (False, 1, 620, False, None),
+        (True, 1, 620, True, 620),
+        (True, 1, -9000, True, -9000),
+        (True, 1, 4900, False, None),  # the gain is 5,000
+        (True, 0, 5000, True, 5000),
+    ],
+)
+def test_cash_that_has_agreed_without_a_futures_gain_is_compared_exactly(
+    was_known, held, cash, is_known, gap
+):
+    ours = Ours(NOW, {"ES": D(1)}, {}, PRICES, FUTURES, cash_lacks_gains=was_known)
+    theirs = Snapshot(account="a", positions={"ES": held}, cash={"USD": cash})
+
+    assert cash_lacks_gains(ours, theirs, THEN, timedelta()) == is_known
+    after = found({"ES": 1}, {"ES": held}, (0, cash), futures=FUTURES, cash_lacks_gains=is_known)
+    assert gaps(after).get("USD") == gap
 
 
 def test_working_orders_are_compared_in_both_directions():

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -21,6 +21,7 @@ _SMALLEST_COIN = Decimal("1e-8")
 _UNPRICED_ROUNDING = Decimal("0.000001")
 # How far a future's last settlement price may lie outside its cost and its latest price.
 _SETTLEMENT_RANGE = Decimal("0.03")
+_ABOUT_THE_GAIN = Decimal("0.1")  # the share of a gain by which its payment may differ
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Ours:
     known_ids: Collection[str] = ()  # of other orders that the other side may list
     # By symbol: how far the two may be apart, as they were not read at one moment.
     slack: Mapping[str, Decimal] = field(default_factory=dict)
+    cash_lacks_gains: bool = False  # the other side is known not to pay futures' gains daily
 
 
 def compare(ours: Ours, theirs: Snapshot, as_of: datetime, lag: timedelta) -> Differences:
@@ -78,6 +80,19 @@ def compare(ours: Ours, theirs: Snapshot, as_of: datetime, lag: timedelta) -> Di
     if ours.now > as_of + REPORTED_WITHIN:
         return {key: each.model_copy(update={"is_in_flight": False}) for key, each in found.items()}
     return found
+
+
+def cash_lacks_gains(ours: Ours, theirs: Snapshot, as_of: datetime, lag: timedelta) -> bool:
+    """So it is once cash agrees without the futures' gain, and until it differs by just that."""
+    gains = {c: g for c, g in _open_gains(ours)[0].items() if abs(g) > _cash_rounding(c, ours)}
+    if theirs.cash is None or not gains:
+        return ours.cash_lacks_gains
+    found = compare(replace(ours, cash_lacks_gains=True), theirs, as_of, lag)
+    if any(("position", symbol) in found for symbol in ours.futures):  # closing one pays it too
+        return ours.cash_lacks_gains
+    gaps = {code: found["cash", code].gap for code in gains if ("cash", code) in found}
+    is_paid = any(abs(gap / gains[code] - 1) <= _ABOUT_THE_GAIN for code, gap in gaps.items())
+    return not gaps or (ours.cash_lacks_gains and not is_paid)
 
 
 def _holdings(
@@ -172,10 +187,8 @@ def _with_orders(
     return found.model_copy(update={"order_ids": list(able)}) if is_enough else found
 
 
-def _of_cash(
-    ours: Ours, cash: Mapping[str, Decimal], theirs: Mapping[str, Decimal], as_of: datetime
-) -> Iterator[Difference]:
-    """A broker pays a future's gain into cash each day, and the ledger only when it is closed."""
+def _open_gains(ours: Ours) -> tuple[dict[str, Decimal], dict[str, Decimal]]:
+    """By currency: what the futures have gained, and how far a daily settlement may be from it."""
     gains, margins = defaultdict[str, Decimal](Decimal), defaultdict[str, Decimal](Decimal)
     for symbol, future in ours.futures.items():
         if future.spec and future.cost_price:
@@ -184,13 +197,27 @@ def _of_cash(
             worth = mark.usd / rate if mark and rate else cost
             gains[currency] += round(future.quantity * (worth - cost), 2)
             margins[currency] += abs(future.quantity) * worth * _SETTLEMENT_RANGE
+    return gains, margins
+
+
+def _cash_rounding(currency: str, ours: Ours) -> Decimal:
+    if rate := ours.prices.rates.get(currency):
+        return _ROUNDING_USD / rate
+    return _ROUNDING_USD if currency in CURRENCIES else _UNPRICED_ROUNDING
+
+
+def _of_cash(
+    ours: Ours, cash: Mapping[str, Decimal], theirs: Mapping[str, Decimal], as_of: datetime
+) -> Iterator[Difference]:
+    """A broker may pay a future's gain into cash each day. The ledger does when it is closed."""
+    gains, margins = ({}, {}) if ours.cash_lacks_gains else _open_gains(ours)
     for currency in sorted(cash.keys() | theirs.keys()):
         here, there = cash.get(currency, _NOTHING), theirs.get(currency, _NOTHING)
-        unpriced = _ROUNDING_USD if currency in CURRENCIES else _UNPRICED_ROUNDING
-        rate, gain = ours.prices.rates.get(currency), gains[currency]
-        tolerance = (_ROUNDING_USD / rate if rate else unpriced) + margins[currency]
-        if not min(gain, _NOTHING) - tolerance <= there - here <= max(gain, _NOTHING) + tolerance:
-            yield _difference("cash", currency, here + gain, there, as_of, tolerance)
+        least, most = sorted((here, here + gains.get(currency, _NOTHING)))
+        nearest = min(max(there, least), most)
+        tolerance = _cash_rounding(currency, ours) + margins.get(currency, _NOTHING)
+        if abs(there - nearest) > tolerance:
+            yield _difference("cash", currency, nearest, there, as_of, tolerance)
 
 
 def _of_orders(ours: Ours, listed: set[str], as_of: datetime) -> Iterator[Difference]:

@@ -222,7 +222,8 @@ CREATE TABLE reconciliations (
     source         text,
     as_of          timestamptz,  -- on the market clock
     reconciled_at  timestamptz,
-    failure        text
+    failure        text,
+    cash_lacks_gains boolean NOT NULL DEFAULT false  -- its open futures are not settled daily
 );
 
 -- Those that are open. What became of the others is on the record.

@@ -26,6 +26,7 @@ class Reconciliation(Model):
     reconciled_at: Time | None
     as_of: Time | None  # on the market clock: when the other side's figures were true
     failure: str | None  # why the last try could not compare them
+    cash_lacks_gains: bool | None  # it has agreed without the gains of its open futures
     differences: list[Difference]
 
     @property
@@ -90,13 +91,17 @@ async def fail(session: Session, account: str, cause: str) -> None:
     )
 
 
-async def note(tx: Transaction, account: str, source: str, as_of: datetime) -> None:
+async def note(
+    tx: Transaction, account: str, source: str, as_of: datetime, *, cash_lacks_gains: bool
+) -> None:
     await tx.execute(
-        """INSERT INTO reconciliations (account, source, as_of, reconciled_at)
-           VALUES (%(account)s, %(source)s, %(as_of)s, clock_timestamp())
-           ON CONFLICT (account) DO UPDATE SET (source, as_of, reconciled_at, failure)
-               = (excluded.source, excluded.as_of, excluded.reconciled_at, NULL)""",
+        """INSERT INTO reconciliations (account, source, as_of, reconciled_at, cash_lacks_gains)
+           VALUES (%(account)s, %(source)s, %(as_of)s, clock_timestamp(), %(lacks)s)
+           ON CONFLICT (account) DO UPDATE
+           SET (source, as_of, reconciled_at, failure, cash_lacks_gains)
+               = (excluded.source, excluded.as_of, excluded.reconciled_at, NULL, %(lacks)s)""",
         account=account,
         source=source,
         as_of=as_of,
+        lacks=cash_lacks_gains,
     )
