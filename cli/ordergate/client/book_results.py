@@ -108,5 +108,6 @@ class Reconciliation(Result):
     failure: str | None = None
     fingerprint: str | None = None  # for settling all the breaks that can be settled
     in_flight: int = 0
+    pending: list[Break] = []  # differences that a report on its way may explain
     breaks: list[Break]
     is_latest: bool = True  # if not, a newer comparison stands, and these breaks were not kept

@@ -105,8 +105,8 @@ def reconciliation(last: Json, home: Path | None) -> RenderableType:
         said += f": {' '.join(last['failure'].split())}"
     elif last["as_of"]:
         said += f", as of {timestamp(last['as_of'])} UTC"
-    style = {"agreed": "green", "stale": "yellow", "never": "yellow"}.get(last["state"], "bold red")
-    lines = [text(said, style)]
+    styles = {"agreed": "green", "differs": "bold red", "failed": "bold red"}
+    lines = [text(said, styles.get(last["state"], "yellow"))]
     for each in last["breaks"]:
         lines.append(text(f"• {' '.join(each['message'].split())}"))
         if each["cause"]:
@@ -115,8 +115,8 @@ def reconciliation(last: Json, home: Path | None) -> RenderableType:
             others = "".join(f", or --how {how}" for how in each["alternatives"])
             way = f"  To settle ({each['fingerprint']}): {each['settlement']}{others}"
             lines.append(text(way, "dim"))
-    if count := last["in_flight"]:
-        lines.append(text(f"Differences that a report on its way may explain: {count}", "dim"))
+    for each in last["pending"]:
+        lines.append(text(f"• Pending: {' '.join(each['message'].split())}"))
     if last["fingerprint"]:
         settle = ("orders", "reconcile", "--adopt", last["fingerprint"], "--reason", "WHY")
         lines.append(unbroken(f"To settle them all: {command(*settle, home=home)}"))

@@ -160,6 +160,7 @@ async def _evidence(
             and instrument.hours.day_of(quotes[symbol].time) == instrument.hours.day_of(ours.now)
             and is_fresh(quotes[symbol], instrument, ours.now)
         },
+        orders={each.order_id: each for each in ours.orders},
         listed=theirs.working_orders,
         has_cash=theirs.cash is not None,
         rates=ours.prices.rates,

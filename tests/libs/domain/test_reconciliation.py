@@ -170,6 +170,29 @@ def test_a_split_is_booked_only_where_price_and_cash_allow_one(theirs, cash, pri
     assert explained["position", "A"].remedy.how == how
 
 
+@pytest.mark.parametrize(
+    ("unfilled", "terms", "cash", "how"),
+    [
+        (-50, {"stop_price": D(90)}, None, "trade"),
+        (-50, {"stop_price": D(99)}, None, "fill"),
+        (-50, {"stop_price": D(120)}, None, "fill"),
+        (-50, {"stop_price": D(90)}, 4500, "fill"),  # the cash shows a sale at 90
+        (-50, {"limit_price": D(110)}, None, "trade"),
+        (50, {"limit_price": D(90)}, None, "trade"),
+        (50, {"limit_price": D(110)}, None, "fill"),
+        (50, {"stop_price": D(110)}, None, "trade"),
+        (50, {}, None, "fill"),
+    ],
+)
+def test_an_order_that_is_far_from_the_market_is_no_likely_cause(unfilled, terms, cash, how):
+    order = SentOrder("o1", "A", D(unfilled), False, False, **terms)
+    seen = Evidence(Instruments(), {"A": D(100)}, orders={"o1": order})
+
+    explained = explain(found({"A": 900}, {"A": 900 + unfilled}, (0, cash), orders=[order]), seen)
+
+    assert explained["position", "A"].remedy.how == how
+
+
 @pytest.mark.parametrize(("theirs", "restricts"), [(99_000, False), (80_000, True), (10**6, False)])
 def test_only_a_large_shortfall_of_cash_stops_trading(theirs, restricts):
     seen = Evidence(Instruments(), rates={"USD": D(1)}, equity_usd=D(1_000_000))

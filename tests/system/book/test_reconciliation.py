@@ -109,7 +109,8 @@ async def test_fills_in_flight_raise_no_break_and_exits_keep_to_the_smaller_side
     before = (await stack.get("/control/status"))["market_time"]
 
     early = await compared(stack, {"AAPL": 30}, cash={"USD": 9_998_690})
-    assert (early["state"], early["in_flight"]) == ("agreed", 2)
+    assert (early["state"], early["in_flight"]) == ("pending", 2)
+    assert early["pending"][0]["message"] == "the ledger has 20 AAPL, and the broker 30"
     await report(stack, bought, "filled", 10, 131)
     assert (await last(stack))["in_flight"] == 0
     then = await compared(stack, {"AAPL": 20}, cash={"USD": 10_000_000}, time=before)
@@ -143,6 +144,7 @@ async def test_fills_in_flight_raise_no_break_and_exits_keep_to_the_smaller_side
     await report(stack, order["stop_order_id"], "accepted")
     await compared(stack, {"AAPL": 3})
     await until(lambda: stack.sql("SELECT 1 FROM orders WHERE replaces IS NOT NULL"))
+    assert "a trade made elsewhere" in (await breaks(stack))["AAPL"]["cause"]
     (rest,) = await stack.sql("SELECT quantity FROM orders WHERE replaces IS NOT NULL")
     assert (rest["quantity"], await differences(stack)) == (3, [])
 

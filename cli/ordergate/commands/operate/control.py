@@ -130,7 +130,7 @@ def status(session: Session) -> None:
     if outstanding := order_view.not_cancelled(now["not_cancelled"]):
         out.print("", outstanding)
     for last in now["reconciliations"]:
-        if last["state"] in ("differs", "failed", "stale") or (
+        if last["state"] in ("pending", "differs", "failed", "stale") or (
             last["state"] == "never" and not last["broker"]
         ):
             out.print("", order_view.reconciliation(last, session.home))

@@ -102,7 +102,7 @@ def _compare(
     warnings = [text("warning: ", "yellow") + text(note) for note in notes]
     shown = order_view.reconciliation(last, session.home)
     session.show(last | {"warnings": notes}, shown, *warnings)
-    raise typer.Exit(1 if last["breaks"] else 0)
+    raise typer.Exit(1 if last["breaks"] or last["pending"] else 0)
 
 
 def _settle(api: "Api", found: list[Json], asked: Json, session: Session) -> None:
@@ -127,7 +127,7 @@ def _settle(api: "Api", found: list[Json], asked: Json, session: Session) -> Non
         is_balance = each["kind"] in ("position", "cash")
         figures = f"{each['ours']} → {each['theirs']}" if is_balance else "settled"
         out.print(text(f"{each['subject']}: {figures}", "bold"))
-    if after["breaks"]:
+    if after["breaks"] or after["pending"]:
         out.print(order_view.reconciliation(after, session.home))
     if any(each["restricts"] for each in settled) and not any(
         each["restricts"] for each in after["breaks"]

@@ -9,6 +9,7 @@ from ordergate_domain.book.splits import Ratio, distance, likely_split
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import spec_of
 from ordergate_domain.reconciliation.breaks import Difference, Remedy
+from ordergate_domain.reconciliation.comparison import SentOrder
 from ordergate_domain.reconciliation.movements import Differences
 
 _NOTHING = Decimal(0)
@@ -24,6 +25,7 @@ class Evidence:
     prices: Mapping[str, Decimal] = field(default_factory=dict)  # the latest, as they are quoted
     earlier_prices: Mapping[str, Collection[Decimal]] = field(default_factory=dict)
     trading: Collection[str] = ()  # the symbols whose prices would show a split by now
+    orders: Mapping[str, SentOrder] = field(default_factory=dict)
     listed: Collection[str] | None = None  # the other side's working orders
     has_cash: bool = False  # whether cash was compared
     rates: Mapping[str, Decimal] = field(default_factory=dict)
@@ -137,16 +139,26 @@ def _of_position(
             if symbol not in seen.trading:
                 return cause, split
             return f"{cause}, but its price does not show one", otherwise
-    # One that the other side still lists would have been reported by now.
-    if unlisted := [each for each in found.order_ids if each not in (seen.listed or ())]:
-        remedy = Remedy(how="fill", order_id=unlisted[0])
-        return f"it looks like a fill of the order {unlisted[0]} that was not reported", remedy
+    prices = [each for each in (price, is_paid and implied) if each]
+    if order_id := _likely_order(found, prices, seen):
+        remedy = Remedy(how="fill", order_id=order_id)
+        return f"it looks like a fill of the order {order_id} that was not reported", remedy
     if is_unpaid:
         return "it looks like a transfer, as the cash agrees", otherwise
     what = f"{'a purchase' if found.gap > 0 else 'a sale'} of {plain(abs(found.gap))}"
     unit = "" if instrument.currency == "USD" else f" {instrument.currency}"
     at = f" at about {plain(cents(implied) or implied)}{unit}" if is_paid else ""
     return f"it looks like a trade made elsewhere: {what}{at}", otherwise
+
+
+def _likely_order(found: Difference, prices: Collection[Decimal], seen: Evidence) -> str | None:
+    """One that the other side still lists would have been reported by now."""
+    for order_id in found.order_ids:
+        order, buys = seen.orders[order_id], found.gap > 0
+        could_fill = not prices or any(order.could_fill_near(each, buys=buys) for each in prices)
+        if could_fill and order_id not in (seen.listed or ()):
+            return order_id
+    return None
 
 
 def _can_split(instrument: Instrument) -> bool:

@@ -21,6 +21,7 @@ _SMALLEST_COIN = Decimal("1e-8")
 _UNPRICED_ROUNDING = Decimal("0.000001")
 # How far a future's last settlement price may lie outside its cost and its latest price.
 _SETTLEMENT_RANGE = Decimal("0.03")
+_WITHIN_REACH = Decimal("0.02")  # how far from a price the market may lately have been
 _ABOUT_THE_GAIN = Decimal("0.1")  # the share of a gain by which its payment may differ
 
 
@@ -33,6 +34,14 @@ class SentOrder:
     unfilled: Decimal  # what it can still add to the position; nothing once it has ended
     was_working: bool  # the other side must have had it then
     had_ended: bool  # the other side cannot have had it then
+    limit_price: Decimal | None = None
+    stop_price: Decimal | None = None
+
+    def could_fill_near(self, price: Decimal, *, buys: bool) -> bool:
+        sign, near = 1 if buys else -1, price * _WITHIN_REACH
+        is_past_limit = self.limit_price and sign * (price - self.limit_price) > near
+        is_short_of_stop = self.stop_price and sign * (self.stop_price - price) > near
+        return not (is_past_limit or is_short_of_stop)
 
 
 @dataclass(frozen=True)

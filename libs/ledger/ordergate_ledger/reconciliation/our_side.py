@@ -41,6 +41,8 @@ async def read(
     named = {*listed, *(each.entry.order_id for each in moved if each.entry.order_id)}
     rows = await tx.rows(
         f"""SELECT order_id, symbol, stop_order_id, published_at,
+                (message ->> 'limit_price')::numeric AS limit_price,
+                (message ->> 'stop_price')::numeric AS stop_price,
                 CASE WHEN {WORKING} THEN quantity - filled_quantity ELSE 0 END
                     * CASE side WHEN 'buy' THEN 1 ELSE -1 END AS unfilled,
                 coalesce(least(attempted_at, published_at) <= %(then)s OR parent_id IS NOT NULL
@@ -66,12 +68,15 @@ async def read(
             row["unfilled"],
             bool(row["was_working"]),
             bool(row["had_ended"]),
+            row["limit_price"],
+            row["stop_price"],
         )
         for row in rows
         if row["had_left"]
     ]
     stops = await tx.rows(
         """SELECT stop_order_id AS order_id, orders.symbol,
+               (message ->> 'stop_loss')::numeric AS stop_price,
                filled_quantity * CASE side WHEN 'buy' THEN -1 ELSE 1 END AS unfilled
            FROM unreported_stops JOIN orders USING (order_id)
            WHERE unreported_stops.account = %(account)s""",

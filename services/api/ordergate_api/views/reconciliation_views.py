@@ -18,7 +18,7 @@ from ordergate_ledger.identity.users import User
 from ordergate_ledger.reconciliation.reconciliations import Reconciliation
 from ordergate_runtime.lifecycle.process import Process
 
-State = Literal["agreed", "differs", "failed", "stale", "never"]
+State = Literal["agreed", "pending", "differs", "failed", "stale", "never"]
 
 # Yesterday's statement is still the latest until tomorrow's has come. Weekends do not count.
 _STALE_AFTER = timedelta(days=2)
@@ -45,6 +45,7 @@ class ReconciliationView(Model):
     failure: str | None  # why the last try could not compare them
     fingerprint: str | None  # for settling all the breaks that can be settled
     in_flight: int  # differences that a report on its way may explain
+    pending: list[Break]  # those differences
     breaks: list[BreakView]
 
 
@@ -56,17 +57,20 @@ def reconciliation_view(last: Reconciliation, process: Process, user: User) -> R
     state, other = _state(last, process), source_name(last.source or last.broker, last.broker)
     summaries: dict[State, str] = {
         "agreed": f"agreed with {other}",
+        "pending": f"differs from {other}, which a report on its way may explain",
         "differs": f"differs from {other}",
         "failed": f"cannot be compared with {source_name(last.broker, last.broker)}",
         "stale": f"has not been compared lately; it last agreed with {other}",
         "never": f"has never been compared with {other}",
     }
+    pending = [_seen_by(user, each) for each in last.differences if each.is_in_flight]
     return ReconciliationView(
         **last.model_dump(exclude={"differences"}),
         state=state,
         summary=summaries[state],
         fingerprint=fingerprint(last.account, (each for each in last.breaks if each.remedy)),
-        in_flight=len(last.differences) - len(last.breaks),
+        in_flight=len(pending),
+        pending=[Break(**each.model_dump(include=set(Break.model_fields))) for each in pending],
         breaks=[_break_view(last.account, _seen_by(user, each)) for each in last.breaks],
     )
 
@@ -98,6 +102,8 @@ def _state(last: Reconciliation, process: Process) -> State:
         return "failed"
     if last.breaks:
         return "differs"
+    if last.differences:
+        return "pending"
     if not last.as_of:
         return "never"
     now = process.clock.now()
