@@ -191,6 +191,8 @@ class _Settling:
         order = known if known.order_id == remedy.order_id else known.unreported_stop()
         terms, more = order.message, min(abs(found.gap), order.unfilled)
         price = self._price(terms.symbol) or terms.stop_price or terms.reference_price
+        if found.estimate and not self.asked.price:  # which the admin was shown
+            price = found.estimate[0]
         if terms.limit_price and not self.asked.price:
             price = (min if terms.side == "buy" else max)(price, terms.limit_price)
         if more:

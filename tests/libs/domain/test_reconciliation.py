@@ -14,6 +14,7 @@ from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.reconciliation.causes import Evidence, explain
 from ordergate_domain.reconciliation.comparison import Ours, SentOrder, cash_lacks_gains, compare
 from ordergate_domain.reconciliation.movements import follow, movements
+from ordergate_domain.wording.break_words import settlement
 
 THEN = datetime(2022, 6, 14, 15, tzinfo=UTC)
 NOW = THEN + timedelta(minutes=1)
@@ -90,6 +91,23 @@ def test_a_report_mends_only_the_part_that_the_snapshot_had_counted():
     assert len(differences) == 2
     follow(differences, *moved(entry(5, 50)), NOW)
     assert differences == {}
+
+
+def test_a_later_fill_moves_both_of_a_breaks_figures_and_hides_no_split():
+    differences = found({"A": 1900}, {"A": 900})
+    follow(differences, *moved(entry(30, -900, order_id="close")), NOW)
+    assert differences["position", "A"].message == "the ledger has 1,000 A, and the broker 0"
+
+    sold = found({"A": 150}, {"A": 2000}, movements=moved(entry(30, -50, order_id="close")))
+    split = explain(sold, Evidence(Instruments()))["position", "A"]
+    assert (split.ours, split.theirs, split.cause) == (150, 1950, "it looks like a 10:1 split")
+
+
+def test_cash_is_told_as_money():
+    (cash,) = found({}, {}, cash=("2617743.75", "43178.5")).values()
+
+    assert cash.message == "the ledger has 2,617,743.75 USD in cash, and the broker 43,178.50 USD"
+    assert settlement(cash) == "take out 2,574,565.25 USD in cash, as an adjustment"
 
 
 def test_a_break_follows_a_later_split_and_is_mended_by_an_earlier_trade():

@@ -74,7 +74,7 @@ async def test_each_break_has_a_likely_cause_and_settling_them_makes_no_pnl(stac
     await stack.drained("SNAPSHOTS")
     found = await breaks(stack)
     assert {name: each["cause"].removeprefix("it looks like ") for name, each in found.items()} == {
-        "XOM": "a trade made elsewhere: a sale of 1000 at about 120",
+        "XOM": "a trade made elsewhere: a sale of 1,000 at about 120",
         "NVDA": "a 10:1 split",
         "FB": "a symbol change from FB to META",
         "META": "a symbol change from FB to META",
@@ -123,7 +123,9 @@ async def test_fills_in_flight_raise_no_break_and_exits_keep_to_the_smaller_side
     sold = await place(stack, 12, "CLOSE")
     await report(stack, sold, "filled", 12, 131)
     # The gate's own sale moved both sides, so it has mended nothing.
-    assert list(await breaks(stack)) == ["AAPL"]
+    assert [(each["ours"], each["theirs"]) for each in (await breaks(stack)).values()] == [
+        ("18", "0")
+    ]
     assert (await stack.invoke(action(5, "SELL")))["orders"] == []
     await book(stack, "trade", symbol="AAPL", side="sell", quantity=18, price=131)
     assert ((await last(stack))["state"], await held(stack)) == ("agreed", {})
@@ -136,6 +138,7 @@ async def test_fills_in_flight_raise_no_break_and_exits_keep_to_the_smaller_side
     await compared(stack, {"AAPL": 7})
     found = await until(lambda: breaks(stack))
     assert f"a fill of the order {unreported}" in found["AAPL"]["cause"]
+    assert found["AAPL"]["settlement"].endswith("at an estimated price of 130.00")
     await settle(stack, found["AAPL"])
     await report(stack, unreported, "filled", 7, "129.5")
     order = await stack.get(f"/orders/{unreported}")

@@ -99,7 +99,7 @@ async def test_an_admin_keeps_the_book_from_a_phone(stack, people, lasting_quote
     snapshot = {"positions": theirs, "cash": {"USD": 100_000, "GBP": -5010}}
     await stack.post("/accounts/default/snapshot", snapshot, "admin")
     sold = page.locator("#breaks li", has_text="VOD.L: 5,000 in the book, 4,000 at the broker")
-    await expect(sold).to_contain_text("a sale of 1000 at about 131 GBX")
+    await expect(sold).to_contain_text("a sale of 1,000 at about 131 GBX")
     assert await page.evaluate(_FITS)
     await button(sold, "Settle").click()
     await page.get_by_role("textbox", name="Price").fill("131")

@@ -164,7 +164,7 @@ async def test_an_alpaca_account_is_brought_into_line_traded_and_halted(stack, t
         before = await stack.get("/portfolio")
 
         shown = await typed("orders", "reconcile", exits=1)
-        assert "the ledger has 1000 AAPL, and the broker 0" in shown
+        assert "the ledger has 1,000 AAPL, and the broker 0" in shown
         (seen,) = re.findall(r"--adopt (\w+)", shown)
         adopt = ("orders", "reconcile", "--reason", "first run", "--adopt")
         assert "role admin" in await typed(*adopt, seen, exits=1)

@@ -13,7 +13,7 @@ from ordergate.commands.session import Session
 from ordergate.failures import Refused, naming_options
 from ordergate.views import order_view
 from ordergate.views.status_view import resume_command
-from ordergate.views.terminal import Json, lines, out, print_json, text
+from ordergate.views.terminal import Json, lines, number, out, print_json, text
 from ordergate_contracts.errors import BadInput, quoted, suggest
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ def _settle(api: "Api", found: list[Json], asked: Json, session: Session) -> Non
         return
     for each in settled:
         is_balance = each["kind"] in ("position", "cash")
-        figures = f"{each['ours']} → {each['theirs']}" if is_balance else "settled"
+        figures = f"{number(each['ours'])} → {number(each['theirs'])}" if is_balance else "settled"
         out.print(text(f"{each['subject']}: {figures}", "bold"))
     if after["breaks"] or after["pending"]:
         out.print(order_view.reconciliation(after, session.home))

@@ -7,7 +7,8 @@ from typing import Literal, Self
 from ordergate_contracts.json_text import digest
 from ordergate_contracts.messages.orders import OrderReport
 from ordergate_contracts.models import Model
-from ordergate_contracts.values import Number, Time, plain
+from ordergate_contracts.values import Number, Time, grouped
+from ordergate_domain.wording.book_words import amount_in
 
 Kind = Literal[
     "position",
@@ -62,6 +63,9 @@ class Difference(Break):
     is_in_flight: bool = False
     order_ids: list[str] = []  # whose fills the other side may have counted before we did
     tolerance: Number = _NOTHING
+    traded_since: Number = _NOTHING  # after `as_of`; both figures include it
+    # Of a fill that was not reported: the price to book it at, and the unit of that price.
+    estimate: tuple[Number, str] | None = None
     # Of a report: the position that it puts in doubt, and what it would add to it.
     symbol: str | None = None
     shares: Number | None = None
@@ -82,10 +86,17 @@ class Difference(Break):
         message = both_sides(self.kind, subject, ours, theirs)
         return self.model_copy(update=figures | {"message": message})
 
+    def after_trading(self, quantity: Decimal) -> Self:
+        """A later trade moves both sides alike."""
+        moved = self.with_figures((self.ours or 0) + quantity, (self.theirs or 0) + quantity)
+        return moved.model_copy(update={"traded_since": self.traded_since + quantity})
+
 
 def both_sides(kind: Kind, subject: str, ours: Decimal, theirs: Decimal) -> str:
-    what = f"{subject} in cash" if kind == "cash" else subject
-    return f"the ledger has {plain(ours)} {what}, and the broker {plain(theirs)}"
+    if kind == "cash":
+        here, there = amount_in(ours, subject), amount_in(theirs, subject)
+        return f"the ledger has {here} in cash, and the broker {there}"
+    return f"the ledger has {grouped(ours)} {subject}, and the broker {grouped(theirs)}"
 
 
 def fingerprint(account: str, breaks: Iterable[Difference]) -> str | None:

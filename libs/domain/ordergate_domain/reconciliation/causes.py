@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from ordergate_contracts.values import cents, plain
+from ordergate_contracts.values import cents, grouped
 from ordergate_domain.book.splits import Ratio, distance, likely_split
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import spec_of
@@ -33,7 +33,8 @@ class Evidence:
 
 
 def explain(found: Differences, seen: Evidence) -> Differences:
-    held = {each.subject: each for each in found.values() if each.kind == "position"}
+    positions = (each for each in found.values() if each.kind == "position")
+    held = {each.subject: each.after_trading(-each.traded_since) for each in positions}
     cash = {each.subject: each for each in found.values() if each.kind == "cash"}
     causes = _of_contracts(held, seen)
     causes |= _of_renaming({s: each for s, each in held.items() if s not in causes}, seen)
@@ -42,7 +43,8 @@ def explain(found: Differences, seen: Evidence) -> Differences:
         split = _split(each)
         cause, remedy = causes.get(symbol) or _of_position(each, split, cash, seen)
         about = {"cause": cause, "remedy": remedy, "split": split}
-        explained[each.key] = each.model_copy(update=about)
+        estimate = _estimate(each, seen.orders[remedy.order_id], seen) if remedy.order_id else None
+        explained[each.key] = found[each.key].model_copy(update=about | {"estimate": estimate})
     short_usd = -sum(each.gap * seen.rates.get(each.subject, 0) for each in cash.values())
     is_large = seen.equity_usd is not None and short_usd > _MOST_SHORTFALL * abs(seen.equity_usd)
     traded = {spec_of(seen.instruments.find(symbol)).currency for symbol in held}
@@ -77,7 +79,7 @@ def _of_contracts(held: Mapping[str, Difference], seen: Evidence) -> dict[str, t
             remedy = Remedy(
                 how="exercise" if ours > 0 else "assignment", symbol=symbol, quantity=abs(each.gap)
             )
-            cause = f"it looks like an {remedy.how} of {plain(abs(each.gap))} {symbol}"
+            cause = f"it looks like an {remedy.how} of {grouped(abs(each.gap))} {symbol}"
             causes[symbol] = cause, remedy
             causes.setdefault(shares.symbol, (cause, remedy))
         elif contract.has_expired(each.as_of):
@@ -145,9 +147,9 @@ def _of_position(
         return f"it looks like a fill of the order {order_id} that was not reported", remedy
     if is_unpaid:
         return "it looks like a transfer, as the cash agrees", otherwise
-    what = f"{'a purchase' if found.gap > 0 else 'a sale'} of {plain(abs(found.gap))}"
+    what = f"{'a purchase' if found.gap > 0 else 'a sale'} of {grouped(abs(found.gap))}"
     unit = "" if instrument.currency == "USD" else f" {instrument.currency}"
-    at = f" at about {plain(cents(implied) or implied)}{unit}" if is_paid else ""
+    at = f" at about {grouped(cents(implied) or implied)}{unit}" if is_paid else ""
     return f"it looks like a trade made elsewhere: {what}{at}", otherwise
 
 
@@ -159,6 +161,14 @@ def _likely_order(found: Difference, prices: Collection[Decimal], seen: Evidence
         if could_fill and order_id not in (seen.listed or ()):
             return order_id
     return None
+
+
+def _estimate(found: Difference, order: SentOrder, seen: Evidence) -> tuple[Decimal, str] | None:
+    instrument = seen.instruments.find(found.subject)
+    if not (price := seen.prices.get(found.subject) or order.stop_price or order.limit_price):
+        return None
+    price = (min if found.gap > 0 else max)(price, order.limit_price or price)
+    return instrument.to_tick(price) or price, instrument.currency
 
 
 def _can_split(instrument: Instrument) -> bool:

@@ -85,7 +85,10 @@ def follow(found: Differences, movement: Movement, now: datetime) -> None:
             part = share or (_counted(cash, entry, amount, now) if is_alone else 0)
             _move(found, cash, amount * part)
     if not share and (later := found.get(("position", entry.symbol))):
-        _carry(found, later, entry)
+        if entry.is_fill:
+            found[later.key] = later.after_trading(changes.get(entry.symbol, _NOTHING))
+        else:
+            _carry(found, later, entry)
     if not entry.order_id:
         found.pop(("refused", entry.id), None)
     if entry.type in ("trade", "adjustment"):
@@ -140,7 +143,8 @@ def _carry(found: Differences, each: Difference, entry: Entry) -> None:
         del found[other.key]
     if ours != theirs:
         moved = _unexplained(each.with_figures(ours, theirs, entry.to_symbol))
-        found[moved.key] = moved.model_copy(update={"as_of": max(entry.time, each.as_of)})
+        since = {"as_of": max(entry.time, each.as_of), "traded_since": _NOTHING}
+        found[moved.key] = moved.model_copy(update=since)
 
 
 def _unexplained(each: Difference) -> Difference:
