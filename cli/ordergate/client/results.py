@@ -140,6 +140,7 @@ class PriceJump(Result):
     before_usd: Decimal
     after_usd: Decimal
     likely_split: str | None = None  # such as "1:10"
+    booked_split: str | None = None  # if the quotes are still those from before this split
     message: str
 
 

@@ -59,6 +59,9 @@ def _cash(whole: Json) -> str:
 
 
 def _jump(jump: Json, home: Path | None) -> RenderableType:
+    if jump["booked_split"]:
+        told = jump["message"][0].upper() + jump["message"][1:]
+        return text(f"{told}. Its orders need a person until they change.", "bold red")
     symbol, ratio, account = jump["symbol"], jump["likely_split"], naming(jump["account"])
     split = command("book", "add", "split", symbol, ratio or "NEW:OLD", *account, home=home)
     confirm = command("book", "confirm-move", symbol, *account, home=home)

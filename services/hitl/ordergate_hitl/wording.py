@@ -160,6 +160,8 @@ def of_jump(notice: JumpNotice, public_url: str) -> Message:
         f"The jump {'is left out of' if notice.likely_split else 'counts in'} today's P&L",
         "Its orders need a person until the split is booked, or an approver confirms the move",
     ]
+    if notice.booked_split:
+        lines[1:] = ["Its orders need a person until quotes are at the new price"]
     title = f"Unexplained jump: {notice.symbol} in account {notice.account}"
     return _message(title, lines, f"{public_url}/console/book?account={notice.account}", "failure")
 

@@ -4,7 +4,7 @@ import pytest
 
 from ordergate_domain.book.exposure import Book, Holding
 from ordergate_domain.book.jumps import Jump
-from ordergate_domain.book.splits import likely_split
+from ordergate_domain.book.splits import Ratio, likely_split
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,20 @@ from ordergate_domain.book.splits import likely_split
 def test_a_factor_near_a_usual_ratio_looks_like_that_split(factor, ratio):
     found = likely_split(Decimal(factor))
     assert (found and str(found)) == ratio
+
+
+def test_a_jump_is_told_in_its_listings_own_prices():
+    jump = Jump(before_usd="192.5", after_usd=66, quantity=1, price=60, currency="EUR")
+
+    assert jump.describe("SAP.DE").startswith("SAP.DE has jumped from 175 to 60 EUR a share")
+
+
+def test_the_old_price_after_a_booked_split_is_no_gain_whatever_the_ratio():
+    split = Ratio(Decimal(9), Decimal(1))
+    jump = Jump(before_usd=10, after_usd=90, quantity=1, booked_split=split)
+
+    assert (jump.undoes(split), jump.undoes(split.inverse())) == (True, False)
+    assert jump.carried(Decimal(90), Decimal(1)) == 10
 
 
 def test_a_likely_split_is_left_out_of_the_value_but_later_moves_and_buys_count():

@@ -89,8 +89,20 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
         shown = await ordergate("book")
         assert "the ledger has 200 XOM, and the broker 210" in shown
         assert "If it was a split: ordergate book add split XOM 10:1" in shown
+        assert "VOD.L has jumped from 130 to 50 GBX" in shown
         assert "taken as real" in await ordergate("book confirm-move xom")
         assert "no unexplained jump" in await ordergate("book confirm-move xom", exits=2)
         assert (await client.confirm_move("VOD.L")).likely_split is None
         await client.settle(compared.fingerprint, "The statement is right")
         assert (await client.reconciliation()).state == "agreed"
+
+        await ordergate("book add split XOM 10:1")
+        await quote(stack, {"XOM": "11.01"})
+        await stack.status(lambda now: now["price_jumps"])
+        await client.compare({"positions": await held(stack)})
+        shown = await ordergate("book")
+        assert "10:1 split of XOM is booked, but quotes are still at the old price" in shown
+        assert "add split" not in shown
+        assert "confirm-move" not in shown
+        await quote(stack, {"XOM": "1.1"})
+        await stack.status(lambda now: not now["price_jumps"])

@@ -14,8 +14,8 @@ from ordergate_contracts.models import Model
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import Number, Time
 from ordergate_domain.book.exposure import Marks
-from ordergate_domain.book.jumps import Jump
-from ordergate_domain.book.splits import distance
+from ordergate_domain.book.jumps import RECENT, Jump
+from ordergate_domain.book.splits import Ratio, distance
 from ordergate_domain.events.accounts import JumpExplained, PriceJumped
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.instruments.pricing import spec_of
@@ -35,12 +35,14 @@ class PriceJump(Model):
     before_usd: Number  # for one share
     after_usd: Number
     likely_split: str | None  # as "1:10"; the jump is then left out of the position's value
+    booked_split: str | None  # likewise, if the quotes are still those from before this split
     message: str
 
     @classmethod
     def of(cls, account: str, symbol: str, jump: Jump) -> "PriceJump":
-        ratio = jump.likely_split
-        told = {"likely_split": ratio and str(ratio), "message": jump.describe(symbol)}
+        booked, ratio = jump.booked_split, None if jump.booked_split else jump.likely_split
+        told = {"likely_split": ratio and str(ratio), "booked_split": booked and str(booked)}
+        told["message"] = jump.describe(symbol)
         return cls.model_validate(dict(jump) | told | {"account": account, "symbol": symbol})
 
 
@@ -94,7 +96,16 @@ async def keep(
                 latest[symbol] = mark if is_share else None
                 restarted.append(symbol)
         elif jump and not held.jump:
-            jumped[symbol] = jump.model_copy(update={"time": now, "quoted_at": quotes[symbol].time})
+            split = await _recent_split(tx, whole, symbol)
+            jumped[symbol] = jump.model_copy(
+                update={
+                    "time": now,
+                    "quoted_at": quotes[symbol].time,
+                    "price": quotes[symbol].price,
+                    "currency": instrument.currency,
+                    "booked_split": split if split and jump.undoes(split) else None,
+                }
+            )
         elif held.jump:
             # This process may have yet to hear the quote that jumped.
             if not jump and quotes[symbol].time >= (held.jump.quoted_at or now):
@@ -121,6 +132,20 @@ async def keep(
         await _flag(tx, account, symbol, jump, whole.revision)
     await explain(tx, account, gone, "the price has come back", SYSTEM, is_real=False)
     return bool(jumped or gone or restarted)
+
+
+async def _recent_split(tx: Transaction, whole: AccountSnapshot, symbol: str) -> Ratio | None:
+    since = whole.book.priced_from.get(symbol)
+    if not since or since < tx.market_time() - RECENT:
+        return None
+    row = await tx.row(
+        """SELECT (entry ->> 'new')::numeric AS new, (entry ->> 'old')::numeric AS old FROM journal
+           WHERE account = %(account)s AND symbol = %(symbol)s AND entry ->> 'type' = 'split'
+           ORDER BY seq DESC LIMIT 1""",
+        account=whole.book.account,
+        symbol=symbol,
+    )
+    return Ratio(**row) if row else None
 
 
 async def _flag(tx: Transaction, account: str, symbol: str, jump: Jump, revision: int) -> None:
@@ -167,6 +192,8 @@ async def explain(
                      WHERE account = %(name)s AND is_unexplained) AS open
                WHERE account = %(name)s AND symbol = open.name AND symbol = ANY(%(symbols)s)
                  AND (was ->> 'quoted_at')::timestamptz <= coalesce(%(by)s::timestamptz, 'infinity')
+                 -- A snapshot that agrees with a booked split does not make its old price real.
+                 AND (%(by)s::timestamptz IS NULL OR was ->> 'booked_split' IS NULL)
                RETURNING symbol, was
            ), account AS (
                UPDATE accounts SET revision = revision + 1

@@ -62,6 +62,7 @@ class JumpNotice(Model):
     account: str
     symbol: str
     likely_split: str | None
+    booked_split: str | None = None
     message: str
 
 
