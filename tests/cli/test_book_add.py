@@ -6,13 +6,23 @@ from typing import get_args
 import pytest
 
 from ordergate.commands.operate import book_add
+from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.book import Activity, ActivityType
+from ordergate_domain.book.typed_activity import read_typed, require_currency
 from tests.support.commands import exit_status
 
 
 def test_every_type_and_key_of_an_activity_can_be_typed():
     assert set(book_add._WORDS) == set(get_args(ActivityType))
     assert {*book_add.Fields.__annotations__, "type", "account"} == set(Activity.model_fields)
+
+
+def test_a_foreign_listings_amount_is_in_dollars_only_if_it_says_so():
+    dividend = {"id": "1", "account": "a", "type": "dividend", "symbol": "SAP.DE"}
+
+    require_currency(read_typed(dividend | {"amount": "$5"}), lambda _: "EUR")
+    with pytest.raises(BadInput, match="currency: is required"):
+        require_currency(read_typed(dividend | {"amount": "5"}), lambda _: "EUR")
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
     said = await ordergate("book add trade buy 5,000 vod.l 1.264 GBP --agent news")
     assert "VOD.L position 0 5,000 VOD.L cost 126.40 GBX GBP cash 0.00 GBP -6,320.00 GBP" in said
     assert "quoted in GBX" in await ordergate("book add trade buy 1 VOD.L $1.58", exits=2)
+    for symbol in ("VOD.L", "SAP.DE"):  # whether or not it is still held
+        assert "currency: is required" in await ordergate(f"book add dividend {symbol} 9", exits=2)
     for words in (
         "withdrawal 1,000",
         "interest -12.50",

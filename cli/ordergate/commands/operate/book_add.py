@@ -40,7 +40,7 @@ class Fields:
     cost: Annotated[str | None, option("N", "The average price after an adjustment.")] = None
     amount: Annotated[str | None, option("N", "Of cash.")] = None
     currency: Annotated[
-        str | None, option("CODE", "Default: USD for an amount, and as quoted for a price.")
+        str | None, option("CODE", "Default: as quoted, or USD. A foreign dividend needs one.")
     ] = None
     fees: Annotated[str | None, option("N", "In all.")] = None
     fee_currency: Annotated[str | None, option("CODE", "Default: the symbol's.")] = None
@@ -74,7 +74,8 @@ def add(
       adjustment --symbol S --quantity N --cost N, or --amount N
       reversal ID
     """
-    from ordergate_domain.book.typed_activity import read_typed
+    from ordergate_domain.book.typed_activity import read_typed, require_currency
+    from ordergate_domain.instruments.instrument import Instruments
 
     _refuse_unknown_options([type, *(words or [])])
     kind, path = type_named(type, tuple(_WORDS), "TYPE"), account_path(account, "activity")
@@ -84,6 +85,8 @@ def add(
 
     api = session.connect("admin")
     before = api.get("/portfolio", account=account)
+    units = {each["symbol"]: each["currency"] for each in before["positions"]}
+    require_currency(activity, lambda s: units.get(s) or Instruments().find(s).currency)
     try:
         booking = api.post(path, activity.model_dump(mode="json", exclude_none=True))
     except Refused as refusal:

@@ -15,6 +15,7 @@ class EntryForm:
 
 
 _CASH = {"amount": "", "currency": "USD"}
+_CASH_OF_SYMBOL = {"amount": "", "currency": "USD for a US listing"}
 _FEES = {"fees": "None", "fee_currency": "As the symbol"}
 _CONTRACTS = {"symbol": "AAPL220715C00140000", "quantity": "All that are held"}
 _NO_PNL = "It is neither profit nor loss."
@@ -26,7 +27,7 @@ ENTRY_FORMS = {
         "dividend",
         "Dividend",
         "The whole amount, not the amount for each share. It is negative if it was paid out.",
-        {"symbol": ""} | _CASH,
+        {"symbol": ""} | _CASH_OF_SYMBOL,
     ),
     "interest": EntryForm("interest", "Interest", "It is negative if it was paid out.", _CASH),
     "fee": EntryForm("fee", "Fee", "A rebate is negative.", _CASH | {"symbol": "None"}),

@@ -16,7 +16,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.symbols import canonical
 from ordergate_domain.book.entries import EntryType
-from ordergate_domain.book.typed_activity import read_typed
+from ordergate_domain.book.typed_activity import read_typed, require_currency
 
 router = APIRouter(prefix="/book")
 
@@ -81,6 +81,7 @@ async def _book(visit: Administering, account: str, typed: dict[str, str]) -> Re
         visit.context.process.config.current,
     )
     config.account(account)
+    require_currency(activity, lambda symbol: config.instruments.find(symbol).currency)
     try:
         await visit.context.bookkeeper.book(config, account, [activity], visit.user.name)
     except Problem as refusal:
