@@ -158,6 +158,7 @@ class Position(Result):
     exposure_usd: Decimal | None = None
     unrealised_pnl_usd: Decimal | None = None
     jump: PriceJump | None = None  # while it is unexplained
+    uncovered_quantity: Decimal | None = None  # of a written call: the contracts with no cover
 
 
 class LimitUse(Result):

@@ -44,6 +44,7 @@ def book(whole: Json, most: int | None, home: Path | None) -> RenderableType:
         lines(text(f"Account {whole['account']}", "bold"), facts(totals)),
         order_view.reconciliation(whole["reconciliation"], home),
         *(_jump(each["jump"], home) for each in whole["positions"] if each["jump"]),
+        _uncovered(uncovered_calls(whole)),
         _positions(whole, most),
         _agents(whole["pnl"]["agents"]),
     )
@@ -71,6 +72,16 @@ def _jump(jump: Json, home: Path | None) -> RenderableType:
         unbroken(f"If it was a split: {split}"),
         unbroken(f"If the move is real: {confirm}"),
     )
+
+
+def uncovered_calls(portfolio: Json) -> Json:
+    held = portfolio["positions"]
+    return {each["symbol"]: count for each in held if (count := each["uncovered_quantity"])}
+
+
+def _uncovered(calls: Json) -> Text | None:
+    listed = ", ".join(f"{number(count)} {symbol}" for symbol, count in calls.items())
+    return text(f"Written calls that nothing covers: {listed}", "bold red") if calls else None
 
 
 def _positions(whole: Json, most: int | None) -> RenderableType:
@@ -186,6 +197,7 @@ def booking(booked: Json, undo: str | None) -> RenderableType:
     return lines(
         text(f"Booked the {name} in the account {booked['account']}", "bold"),
         table("", "", ">Before", ">Now", rows=rows) if rows else text(nothing, "yellow"),
+        _uncovered(booked["uncovered_calls"]),
         unbroken(f"To take it back: {undo}") if undo else None,
     )
 

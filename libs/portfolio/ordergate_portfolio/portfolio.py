@@ -40,6 +40,7 @@ class Position(Model):
     value_usd: Number | None  # None, here and below: there is no price to tell it from
     exposure_usd: Number | None
     jump: PriceJump | None = None  # while it is unexplained
+    uncovered_quantity: Number | None = None  # of a written call: the contracts with no cover
     unrealised_pnl_usd: Number | None
 
 
@@ -144,6 +145,7 @@ _valuing = Batches(_value)
 def _positions(valued: Valued) -> Iterator[Position]:
     book, marks = valued.book, valued.marks
     exposures, unpriced = book.exposures_usd(marks), set(book.unpriced(marks))
+    uncovered = book.uncovered_calls(marks)
     for symbol, held in book.holdings.items():
         mark, cost, priced = book.mark(symbol, marks), held.cost, symbol not in unpriced
         quote, jump = valued.quotes.get(symbol), held.jump_at(marks.get(symbol))
@@ -158,6 +160,7 @@ def _positions(valued: Valued) -> Iterator[Position]:
             price_time=quote.time if quote else None,
             stale=symbol in valued.stale,
             jump=PriceJump.of(book.account, symbol, jump) if jump else None,
+            uncovered_quantity=uncovered.get(symbol),
             value_usd=cents(held.value_usd(mark)) if priced else None,
             exposure_usd=cents(max(exposures[symbol].values())) if priced else None,
             unrealised_pnl_usd=cents(held.position * (mark - cost.usd))

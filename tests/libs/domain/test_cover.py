@@ -87,6 +87,14 @@ def test_a_book_and_each_sale_from_it_oblige_the_least_that_any_sharing_gives(ri
         assert account_usd(account) == obliged
 
 
+@pytest.mark.parametrize(("shares", "uncovered"), [(500, None), (450, 1), (200, 3), (0, 5)])
+def test_calls_that_have_lost_their_cover_are_counted(shares, uncovered):
+    holdings = {s: Holding(option=CHAIN[s], position=-5) for s in ("call1-30", "put1-20")}
+    book = Book(account="a", cash_usd=0, holdings=holdings | {"X": Holding(position=shares)})
+
+    assert book.uncovered_calls(MARKS) == ({"call1-30": uncovered} if uncovered else {})
+
+
 def account_usd(account):
     put = next((s for s in CHAIN if s.startswith("put") and account.holding(s).option), None)
     return account.usd("X") + (account.usd(put) if put else 0)

@@ -108,3 +108,7 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
         assert "confirm-move" not in shown
         await quote(stack, {"XOM": "1.1"})
         await stack.status(lambda now: not now["price_jumps"])
+
+    assert "nothing covers" not in await ordergate(f"book add trade sell 5 {CALL} 1")
+    for words in ("book add trade sell 1,900 XOM 1.1", "book"):
+        assert f"Written calls that nothing covers: 3 {CALL}" in await ordergate(words)

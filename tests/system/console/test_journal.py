@@ -109,3 +109,9 @@ async def test_an_admin_keeps_the_book_from_a_phone(stack, people, lasting_quote
     await page.keyboard.type("The statement is right\n")
     await expect(page.locator("#compared")).to_contain_text("agreed with the statement from admin")
     assert await figures(stack, "cash") == ({"USD": "100000", "GBP": "-5010"},)
+
+    await book(stack, "trade", symbol="XOM491217C00100000", side="sell", quantity=3, price=1)
+    await expect(page.locator("#uncovered-calls")).to_contain_text("3 XOM491217C00100000")
+    await fill_in(page, "Dividend", Symbol="VOD.L", Amount="190")
+    await button(page, "Book it").click()
+    await expect(dialog.locator(".error")).to_contain_text("not quoted in US dollars")

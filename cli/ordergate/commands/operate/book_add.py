@@ -96,10 +96,11 @@ def add(
             f"{refusal}.\nRepeat the command with --id {activity.id}, which books it only once."
         )
         raise Refused(detail, code="outcome_unknown", id=activity.id) from None
-    booking |= {"id": activity.id, "type": kind, "changes": None}
+    booking |= {"id": activity.id, "type": kind, "changes": None, "uncovered_calls": {}}
     try:
         after = api.get("/portfolio", account=account)
         booking["changes"] = [] if booking["repeated"] else book_view.changes(before, after)
+        booking["uncovered_calls"] = book_view.uncovered_calls(after)
     except (Refused, BadInput):
         pass  # it is booked, and a failure would say that nothing had changed
     undo = session.command("book", "add", "reversal", activity.id, *book_view.naming(account))

@@ -84,6 +84,10 @@ class Cover:
         with localcontext(prec=EXACT_DIGITS):
             return {s: rest.take_flow(node, _END) for s, (node, _) in self._written.items()}
 
+    def uncovered_units(self) -> dict[str, Decimal]:
+        """By written option."""
+        return {s: self._network.room[edge + 1] for s, (_, edge) in self._written.items()}
+
     def _connect(self, option: Option, uncovered_usd: Decimal) -> tuple[int, int]:
         """To the underlying, and to the nearest strikes of each expiry that is no earlier."""
         network, strike = self._network, _ranked_strike(option)

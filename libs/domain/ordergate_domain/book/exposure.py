@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Context, Decimal, localcontext
+from math import ceil
 from typing import Any
 
 from pydantic import model_validator
@@ -288,14 +289,29 @@ class Book(Model):
 
     def obligations_usd(self, symbols: Iterable[str], marks: Marks) -> dict[str, Decimal]:
         """Of each written option among these."""
+        return {
+            symbol: usd
+            for cover in self._covers(symbols, marks)
+            for symbol, usd in cover.obligations_usd().items()
+        }
+
+    def uncovered_calls(self, marks: Marks) -> dict[str, Decimal]:
+        """How many contracts of each written call have no cover."""
+        held = self.holdings
+        calls = {s: h.option for s, h in held.items() if h.option and h.option.right == "call"}
+        return {
+            symbol: min(Decimal(ceil(units / calls[symbol].delivers)), -held[symbol].position)
+            for cover in self._covers(calls, marks)
+            for symbol, units in cover.uncovered_units().items()
+            if units and held[symbol].position < 0
+        }
+
+    def _covers(self, symbols: Iterable[str], marks: Marks) -> list[Cover]:
         options = defaultdict(list)
         for symbol in symbols:
             if (held := self.holdings.get(symbol)) and held.option:
                 options[self.cover_key(symbol)].append(symbol)
-        obligations: dict[str, Decimal] = {}
-        for key, alike in options.items():
-            obligations |= self.cover(*key, alike, marks).obligations_usd()
-        return obligations
+        return [self.cover(*key, alike, marks) for key, alike in options.items()]
 
     def totals(self, symbols: Collection[str], marks: Marks) -> Totals:
         """An underlying and its options must all be among the symbols, or none of them."""
