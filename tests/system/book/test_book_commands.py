@@ -53,6 +53,7 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
     assert "126.40 GBX $8,125 +$225 +$225" in shown
     assert "79,949.50 USD -6,323.00 GBP" in shown
     assert "news $0 +$225 $0 $0 +$225" in shown
+    assert "Openings and" in shown
     assert "never been compared" in shown
     assert (await ordergate("book --json"))["cash"] == {"USD": "79949.5", "GBP": "-6323"}
 

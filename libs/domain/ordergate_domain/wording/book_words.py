@@ -3,7 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 
-NO_AGENT = "(no agent)"
+NO_AGENT = "Openings and outside activity"
 
 _SIGNIFICANT_DIGITS = 7
 _AGES = (("d", 2 * 86400, 86400), ("h", 2 * 3600, 3600), ("min", 120, 60))

@@ -17,6 +17,7 @@ from ordergate_api.routes.reconciliations import settle_breaks
 from ordergate_api.views import visibility
 from ordergate_api.views.run_views import order_view
 from ordergate_contracts.errors import BadInput
+from ordergate_domain.wording.book_words import NO_AGENT
 from ordergate_ledger.book import days, journal
 from ordergate_ledger.orders import order_lists, orders
 from ordergate_ledger.orders.resolutions import Resolution
@@ -93,7 +94,9 @@ async def show_pnl(visit: Viewing) -> Response:
     account = chosen_account(visit)
     whole = await read_account_pnl(visit.context, visit.user, account)
     by_symbol = listed(whole.symbols, visit.request.query_params, _PNL_SORTS)
-    return await book_screen(visit, "book_pnl", account, whole=whole, listed=by_symbol)
+    return await book_screen(
+        visit, "book_pnl", account, whole=whole, listed=by_symbol, no_agent=NO_AGENT
+    )
 
 
 @router.post("/orders/{order_id}/resolve")
