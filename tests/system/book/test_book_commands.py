@@ -11,6 +11,7 @@ from tests.support.stack import ADMIN_TOKEN, until
 from tests.support.system.book import held, on_bus_prices, quote
 
 CALL, PUT = "XOM491217C00100000", "XOM491217P00090000"
+EXPIRED = "XOM220617C00100000"
 
 
 async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch, lasting_quotes):
@@ -36,11 +37,12 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
         "adjustment --symbol FB --quantity 30 --cost 160",
         "split FB 1:10",
         "symbol-change FB META",
-        f"trade buy 2 {CALL} 1",
+        f"trade buy 1 {CALL} 1",
+        f"trade buy 1 {EXPIRED} 1",
         f"trade sell 1 {PUT} 1",
         f"exercise {CALL} 1",
         f"assignment {PUT}",
-        f"expiry {CALL}",
+        f"expiry {EXPIRED}",
         "dividend XOM 62 --note [red]\x1b[2J",
         "reversal wire-1",
     ):
