@@ -101,6 +101,26 @@ async def test_each_break_has_a_likely_cause_and_settling_them_makes_no_pnl(stac
     assert (kinds.count("breaks_found"), kinds.count("breaks_settled")) == (2, 2)
 
 
+@pytest.mark.usefixtures("lasting_quotes")
+async def test_an_account_whose_cash_has_agreed_without_a_futures_gain_is_remembered(stack):
+    future = {"asset_class": "future", "multiplier": 50, "expiry": "2049-12-17"}
+    on_bus_prices(stack, {"ESZ49": future}, cash_usd=100_000)
+    await stack.start(all_but("gateway"))
+    await book(stack, "trade", symbol="ESZ49", side="buy", quantity=1, price=5100)
+    await quote(stack, {"ESZ49": 5250})
+    await until(lambda: compared_exactly(stack))
+
+    for cash, state in ((100_620, "differs"), (107_500, "agreed"), (106_000, "agreed")):
+        assert (await compared(stack, {"ESZ49": 1}, cash={"USD": cash}))["state"] == state
+    await settle(stack, await compared(stack, {"ESZ49": 1}, cash={"USD": 91_000}))
+    assert await figures(stack, "cash_usd") == ("91000",)
+
+
+async def compared_exactly(stack):
+    await compared(stack, {"ESZ49": 1}, cash={"USD": 100_000})
+    return await stack.sql("SELECT 1 FROM reconciliations WHERE cash_lacks_gains")
+
+
 async def test_fills_in_flight_raise_no_break_and_exits_keep_to_the_smaller_side(stack):
     stack.set_account(positions={"AAPL": 20})
     await stack.start(all_but("gateway"))
