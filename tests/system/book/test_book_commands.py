@@ -87,7 +87,8 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
         assert (await client.equity())[-1].high_usd > 0
         assert (await client.rebuild()).differences == []
 
-        await until(lambda: stack.sql("SELECT 1 FROM positions HAVING count(quoted_usd) = 2"))
+        watched = "positions WHERE symbol IN ('XOM', 'VOD.L') HAVING count(quoted_usd) = 2"
+        await until(lambda: stack.sql(f"SELECT 1 FROM {watched}"))
         await quote(stack, {"XOM": 11, "VOD.L": 50})
         await stack.status(lambda now: len(now["price_jumps"]) == 2)
         compared = await client.compare({"positions": {"META": 3, "VOD.L": 4000, "XOM": 210}})
