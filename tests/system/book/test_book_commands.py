@@ -102,17 +102,17 @@ async def test_every_type_is_booked_shown_listed_and_checked(stack, monkeypatch,
         await client.settle(compared.fingerprint, "The statement is right")
         assert (await client.reconciliation()).state == "agreed"
 
-        await ordergate("book add split XOM 10:1")
-        await quote(stack, {"XOM": "11.01"})
+        await ordergate("book add split META 10:1")
+        await quote(stack, {"META": 1600})
         await stack.status(lambda now: now["price_jumps"])
         await client.compare({"positions": await held(stack)})
         shown = await ordergate("book")
-        assert "10:1 split of XOM is booked, but quotes are still at the old price" in shown
+        assert "10:1 split of META is booked, but quotes are still at the old price" in shown
         assert "add split" not in shown
         assert "confirm-move" not in shown
-        await quote(stack, {"XOM": "1.1"})
+        await quote(stack, {"META": 160})
         await stack.status(lambda now: not now["price_jumps"])
 
-    assert "nothing covers" not in await ordergate(f"book add trade sell 5 {CALL} 1")
-    for words in ("book add trade sell 1,900 XOM 1.1", "book"):
-        assert f"Written calls that nothing covers: 3 {CALL}" in await ordergate(words)
+    assert "nothing covers" not in await ordergate(f"book add trade sell 2 {CALL} 1")
+    for words in ("book add trade sell 100 XOM 11", "book"):
+        assert f"Written calls that nothing covers: 1 {CALL}" in await ordergate(words)
