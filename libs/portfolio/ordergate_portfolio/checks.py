@@ -36,7 +36,8 @@ class Check:
 
     def symbols(self) -> set[str]:
         """Those that its limits are worked out on, one by one."""
-        return {*self.proposal.book.holdings, *(action.target for action in self.verdict.actions)}
+        traded = (action.target for action in self.verdict.actions if action.makes_order)
+        return {*self.proposal.book.holdings, *traded}
 
     def fits(self, book: Book) -> bool:
         """Whether each order that was judged as one that reduces, or as covered, still is.

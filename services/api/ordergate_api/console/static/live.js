@@ -63,18 +63,17 @@ async function follow() {
   let seen = null;
   let settled = true;
   let refreshedAt = 0;
-  let restUntil = 0;
   for (;;) {
+    let restMs = 0;
     try {
       const pulse = await (await ask("/console/pulse", { signal: AbortSignal.timeout(4000) })).json();
       clockOffsetMs = pulse.now - Date.now();
       const moved = pulse.latest !== seen;
       // Once more after a change, as a transaction with a lower number can commit later.
-      const isDue = moved || !settled || Date.now() - refreshedAt > REFRESH_MS;
-      if (isDue && Date.now() >= restUntil) {
+      if (moved || !settled || Math.abs(Date.now() - refreshedAt) > REFRESH_MS) {
         const askedAt = Date.now();
         await refresh();
-        restUntil = Date.now() + Math.min(REST * (Date.now() - askedAt), REFRESH_MS);
+        restMs = Math.min(REST * (Date.now() - askedAt), REFRESH_MS);
         [seen, settled, refreshedAt] = [pulse.latest, !moved, Date.now()];
       }
       showConnection(true);
@@ -86,7 +85,7 @@ async function follow() {
     }
     await new Promise((wake) => {
       document.onvisibilitychange = wake;
-      setTimeout(wake, document.hidden ? HIDDEN_PULSE_MS : PULSE_MS);
+      setTimeout(wake, Math.max(restMs, document.hidden ? HIDDEN_PULSE_MS : PULSE_MS));
     });
   }
 }
