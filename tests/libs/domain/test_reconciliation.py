@@ -1,6 +1,7 @@
 """The comparison's tolerances, its likely causes, and what later entries do to its breaks."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal as D
 
@@ -150,6 +151,14 @@ def test_cash_that_has_agreed_without_a_futures_gain_is_compared_exactly(
     assert cash_lacks_gains(ours, theirs, THEN, timedelta()) == is_known
     after = found({"ES": 1}, {"ES": held}, (0, cash), futures=FUTURES, cash_lacks_gains=is_known)
     assert gaps(after).get("USD") == gap
+
+
+def test_cash_that_agrees_on_the_day_of_a_futures_trade_tells_nothing_of_the_broker():
+    futures = {"ES": replace(FUTURES["ES"], time=THEN - timedelta(hours=2))}
+    ours = Ours(NOW, {"ES": D(1)}, {}, PRICES, futures)
+    theirs = Snapshot(account="a", positions={"ES": 1}, cash={"USD": 0})
+
+    assert not cash_lacks_gains(ours, theirs, THEN, timedelta())
 
 
 def test_working_orders_are_compared_in_both_directions():

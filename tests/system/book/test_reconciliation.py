@@ -106,7 +106,15 @@ async def test_an_account_whose_cash_has_agreed_without_a_futures_gain_is_rememb
     future = {"asset_class": "future", "multiplier": 50, "expiry": "2049-12-17"}
     on_bus_prices(stack, {"ESZ49": future}, cash_usd=100_000)
     await stack.start(all_but("gateway"))
-    await book(stack, "trade", symbol="ESZ49", side="buy", quantity=1, price=5100)
+    await book(
+        stack,
+        "trade",
+        symbol="ESZ49",
+        side="buy",
+        quantity=1,
+        price=5100,
+        time=in_seconds(-200_000),
+    )
     await quote(stack, {"ESZ49": 5250})
     await until(lambda: compared_exactly(stack))
 

@@ -101,7 +101,11 @@ def cash_lacks_gains(ours: Ours, theirs: Snapshot, as_of: datetime, lag: timedel
         return ours.cash_lacks_gains
     gaps = {code: found["cash", code].gap for code in gains if ("cash", code) in found}
     is_paid = any(abs(gap / gains[code] - 1) <= _ABOUT_THE_GAIN for code, gap in gaps.items())
-    return not gaps or (ours.cash_lacks_gains and not is_paid)
+    if ours.cash_lacks_gains:
+        return not is_paid
+    # On the day of a trade, no broker has paid its gain yet.
+    times = (each.time for each in ours.futures.values() if each.time)
+    return not gaps and all(as_of - time > timedelta(days=1) for time in times)
 
 
 def _holdings(

@@ -25,7 +25,10 @@ async def restrict(ledger: Ledger) -> None:
         for account, found in (await breaks.read_all(tx, await _unrestricted(tx))).items():
             if causes := [each for each in found if each.restricts and not each.is_in_flight]:
                 more = f", and {len(causes) - 1} more" if causes[1:] else ""
-                reason = f"it does not reconcile: {causes[0].message}{more}"
+                # Every token of the account reads this, and another agent's order is not for all.
+                is_balance = causes[0].kind in ("position", "cash")
+                first = causes[0].message if is_balance else "an order differs at the broker"
+                reason = f"it does not reconcile: {first}{more}"
                 scope = Scope(account=account)
                 halt = Halt(halted=True, reason=reason, scope=scope, mode="reduce_only")
                 await halts.impose(tx, halt)
