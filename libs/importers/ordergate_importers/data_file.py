@@ -24,6 +24,8 @@ class SignalData(NamedTuple):
 
 
 def read_export(path: Path, options: ReadOptions) -> BarsFile | PositionsFile:
+    if options.kind == "activity":
+        raise BadInput("--kind: to see a file of activity, use `ordergate book import --dry-run`")
     table = read_table(path, options)
     return positions_in(table) if holds_positions(table) else bars_in(table)
 

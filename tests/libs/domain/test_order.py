@@ -186,6 +186,12 @@ def test_late_repeated_and_reordered_reports_raise_no_doubt(execution, data):
     assert (last.filled_quantity, doubted) == (filled, [])
 
 
+def test_an_end_with_nothing_filled_is_doubted_whatever_its_price_says():
+    last, doubted = told(fill(), fill(0, "None", "cancelled"))
+
+    assert (last.filled_quantity, doubted) == (WHOLE, ["quantity"])
+
+
 def test_the_highest_revision_stands_in_whatever_order_the_reports_come():
     revised = fill(4, 99, "cancelled", revision=2, fees_usd="-0.1")
     reports = [fill(fees_usd=1), fill(price=101, revision=1), fill(3, status="accepted"), revised]

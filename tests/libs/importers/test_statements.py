@@ -8,6 +8,7 @@ import pytest
 
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.values import plain
+from ordergate_importers.data_file import read_export
 from ordergate_importers.read_options import ReadOptions
 from ordergate_importers.statements.statement_file import read_statement
 
@@ -371,3 +372,8 @@ OTHER_FILES = {
 def test_a_file_that_is_not_read_is_named_for_what_it_is(read, cause, content):
     with pytest.raises(BadInput, match=cause):
         read(content)
+
+
+def test_activity_is_not_inspected_as_positions(tmp_path):
+    with pytest.raises(BadInput, match="book import --dry-run"):
+        read_export(tmp_path / "activity.csv", ReadOptions(kind="activity"))

@@ -33,6 +33,8 @@ def read_report(data: Any) -> Received:
     try:
         return Received.read(data | {"unread": ()} if isinstance(data, dict) else data)
     except BadInput as fault:
+        if fault.path == ("average_price",) and data.get("filled_quantity") in (0, "0"):
+            return read_report(data | {"average_price": None})  # it is the price of no fill
         if not tells_of_fill(data) or fault.path[:1] in ((), ("order_id",)):
             raise
         field, first = str(fault.path[0]), fault
