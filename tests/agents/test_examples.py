@@ -7,7 +7,8 @@ import pytest
 from ordergate.evaluation.faithfulness import faithfulness
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.messages.violations import blocking
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_guardrails.engine import Engine
 from ordergate_guardrails.policy import compile_policy

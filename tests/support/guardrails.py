@@ -11,7 +11,8 @@ from ordergate_contracts.config.policies import PolicyDefinition
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.values import to_time
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_guardrails.engine import Engine

@@ -9,7 +9,8 @@ from ordergate_contracts.config.agents import AgentDefinition
 from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.signals import Signal
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.bars import Bar
 from ordergate_orchestrator.planning.context import PlanningContext

@@ -18,7 +18,8 @@ from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import blocking
 from ordergate_contracts.values import plain
-from ordergate_domain.book.exposure import Book, Holding, RecentOrder
+from ordergate_domain.book.exposure import Book, RecentOrder
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_guardrails.engine import Engine
 from ordergate_runtime.config.loading import Config

@@ -8,7 +8,8 @@ from ordergate.policy.check_input import CheckInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.signals import Signal
 from ordergate_contracts.messages.verdicts import Verdict
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_guardrails.engine import Engine
 from ordergate_guardrails.verdicts import conclude

@@ -6,7 +6,8 @@ from typing import Any
 
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.subjects import Subject
-from ordergate_domain.book.exposure import Book, with_holdings
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import with_holdings
 from ordergate_domain.risk.obligations import with_less_cover
 from ordergate_domain.risk.proposals import Proposal
 from ordergate_ledger.runs.runs import Run

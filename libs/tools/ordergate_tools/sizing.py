@@ -8,7 +8,7 @@ from ordergate_contracts.errors import BadInput
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import iso, plain, usd
-from ordergate_domain.book.exposure import Holding
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_tools import exchange_rates
 from ordergate_tools.analytics.risk_measures import MONTH_OF_BARS

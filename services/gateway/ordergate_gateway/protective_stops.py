@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.messages.terms import Side
-from ordergate_domain.book.exposure import Holding
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.orders.exits import share_out
 from ordergate_domain.orders.order import Order
 from ordergate_domain.orders.ticket import Ticket

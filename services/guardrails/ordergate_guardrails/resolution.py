@@ -23,7 +23,8 @@ from ordergate_contracts.messages.terms import OrderTerms, Side
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import cents, iso, plain
 from ordergate_domain.book.cover import Step
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.instruments.instrument import Instrument
 from ordergate_guardrails.valuation import Market, Price, Unpriced
 

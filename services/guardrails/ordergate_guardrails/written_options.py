@@ -9,7 +9,8 @@ from ordergate_contracts.config.policies import ApprovalRules
 from ordergate_contracts.messages.violations import Severity, Violation
 from ordergate_contracts.values import cents, plain
 from ordergate_domain.book.cover import Step
-from ordergate_domain.book.exposure import Book, Holding, Marks
+from ordergate_domain.book.exposure import Book, Marks
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.risk.obligations import (
     total_usd,
     uncovered_quantity,

@@ -9,7 +9,8 @@ import pytest
 
 from ordergate_contracts.messages.actions import Action
 from ordergate_domain.book.cover import Option, shared_out
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.risk.obligations import Obligations, total_usd, uncovering
 
 PRICE = 25

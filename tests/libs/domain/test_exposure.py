@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from ordergate_contracts.messages.actions import Action, fingerprint
-from ordergate_domain.book.exposure import Holding, with_holdings
+from ordergate_domain.book.holding import Holding, with_holdings
 
 
 def close(quantity, action_id="a1", **fields):

@@ -2,7 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.book.jumps import Jump
 from ordergate_domain.book.splits import Ratio, likely_split
 

@@ -1,4 +1,5 @@
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.instruments.instrument import Instruments
 from ordergate_market.quoting import quotes_for
 from ordergate_market.sources.selection import open_source

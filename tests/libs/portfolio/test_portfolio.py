@@ -1,7 +1,8 @@
 import asyncio
 from decimal import Decimal
 
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_portfolio import portfolio
 from ordergate_portfolio.books import Snapshot
 from ordergate_runtime.config.loading import LiveConfig, bundled_folder

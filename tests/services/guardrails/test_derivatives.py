@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from ordergate_domain.book.exposure import Book, Cost, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Cost, Holding
 from tests.support.guardrails import Guardrails, action, codes, policy, quote, shipped
 
 CALL, HIGH_CALL = "AAPL220715C00140000", "AAPL220715C00150000"

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from ordergate_domain.book.exposure import Holding
+from ordergate_domain.book.holding import Holding
 from tests.support.guardrails import Guardrails, action, codes, quote
 
 guardrails = Guardrails()

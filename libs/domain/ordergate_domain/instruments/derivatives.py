@@ -8,7 +8,8 @@ from typing import Any
 from ordergate_contracts.currencies import major_unit
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_domain.book.cover import Option
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.instruments.instrument import Instrument, Instruments
 from ordergate_domain.instruments.pricing import point_value_usd
 

@@ -7,7 +7,7 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.halts import HaltRecord
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import plain
-from ordergate_domain.book.exposure import Holding, with_holdings
+from ordergate_domain.book.holding import Holding, with_holdings
 
 
 def stopping_run(halts: Iterable[HaltRecord], account: str, agent: str) -> HaltRecord | None:

@@ -8,7 +8,8 @@ from ordergate_contracts.config.accounts import Limits
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.values import usd
-from ordergate_domain.book.exposure import Book, Marks, with_holdings
+from ordergate_domain.book.exposure import Book, Marks
+from ordergate_domain.book.holding import with_holdings
 
 
 def check_jumps(

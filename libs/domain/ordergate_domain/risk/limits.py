@@ -13,7 +13,8 @@ from ordergate_contracts.messages.violations import Violation
 from ordergate_contracts.models import Model
 from ordergate_contracts.values import Number, cents, plain, usd
 from ordergate_domain.book.cover import Step
-from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
+from ordergate_domain.book.exposure import Book, Marks
+from ordergate_domain.book.holding import Holding, with_holdings
 from ordergate_domain.risk.largest_size import max_quantities, with_advice
 from ordergate_domain.risk.obligations import Obligations, quantity_within, total_usd, uncovering
 

@@ -9,7 +9,8 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.symbols import Right
 from ordergate_domain.book.cover import EXACT_DIGITS, Cover, Step
-from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
+from ordergate_domain.book.exposure import Book, Marks
+from ordergate_domain.book.holding import Holding, with_holdings
 from ordergate_domain.book.positions import add
 
 _Key = tuple[str, Right]  # the options that share cover

@@ -9,7 +9,8 @@ from ordergate_contracts.codes import Code
 from ordergate_contracts.config.accounts import Limits
 from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.messages.violations import Violation
-from ordergate_domain.book.exposure import Book, with_holdings
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import with_holdings
 
 _MINUTE = timedelta(minutes=1)
 

@@ -7,7 +7,8 @@ from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.models import Model
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import plain, usd
-from ordergate_domain.book.exposure import Book, Holding, with_holdings
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding, with_holdings
 from ordergate_domain.risk.obligations import with_less_cover
 from ordergate_ledger.db.database import Session
 

@@ -18,7 +18,8 @@ from ordergate_contracts.messages.actions import Action
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import cents
 from ordergate_domain.book.entries import ContractSpec, Entry
-from ordergate_domain.book.exposure import Balance, Book, Cost, Holding
+from ordergate_domain.book.exposure import Balance, Book
+from ordergate_domain.book.holding import Cost, Holding
 from ordergate_domain.book.marks import LastPrices
 from ordergate_domain.events.accounts import AccountOpened
 from ordergate_domain.reconciliation.breaks import disputed

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from ordergate_contracts.messages.quotes import Quote
 from ordergate_domain.book.entries import Entry
-from ordergate_domain.book.exposure import Holding
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.book.jumps import RECENT, Jump, is_large
 from ordergate_domain.book.marks import LastPrices, Mark
 from ordergate_domain.book.splits import Ratio, likely_split

@@ -12,7 +12,7 @@ from ordergate_contracts.messages.orders import ENDED
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.users import SYSTEM
 from ordergate_contracts.values import plain
-from ordergate_domain.book.exposure import Holding
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.events.orders import OrderReported, OrderResized
 from ordergate_domain.orders.exits import Cover, cuts, still_to_fill
 from ordergate_domain.orders.order import Order

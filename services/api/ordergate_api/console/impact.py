@@ -6,7 +6,8 @@ from decimal import Decimal
 
 from ordergate_api.context import Context
 from ordergate_contracts.messages.actions import Action
-from ordergate_domain.book.exposure import Book, Holding, Marks
+from ordergate_domain.book.exposure import Book, Marks
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.instruments.derivatives import with_terms
 from ordergate_domain.instruments.pricing import marks_from
 from ordergate_domain.risk.limits import limit_use

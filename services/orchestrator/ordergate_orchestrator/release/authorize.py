@@ -14,7 +14,8 @@ from ordergate_contracts.messages.actions import Action, fingerprint
 from ordergate_contracts.messages.refusals import Problem
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.messages.violations import first_few, positions_left_open, why_blocked
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from ordergate_domain.events.orders import OrderRefused, ReleaseRefused
 from ordergate_domain.orders.order import Order
 from ordergate_domain.risk.halts import check_halts, stopping_run

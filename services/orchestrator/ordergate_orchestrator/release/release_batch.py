@@ -11,7 +11,8 @@ from ordergate_contracts.messages.orders import ApprovedAction
 from ordergate_contracts.messages.signals import derived_id
 from ordergate_contracts.messages.verdicts import Verdict
 from ordergate_contracts.values import cents, iso
-from ordergate_domain.book.exposure import Book, Holding, Marks, with_holdings
+from ordergate_domain.book.exposure import Book, Marks
+from ordergate_domain.book.holding import Holding, with_holdings
 from ordergate_ledger.book import accounts
 from ordergate_ledger.db.database import Transaction
 from ordergate_ledger.orders.create import NewOrders

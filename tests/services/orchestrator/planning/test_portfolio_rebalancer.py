@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ordergate_contracts.errors import BadInput
-from ordergate_domain.book.exposure import Book, Holding
+from ordergate_domain.book.exposure import Book
+from ordergate_domain.book.holding import Holding
 from tests.support.planning import PRICES, Market, book, by_rules, refusal, terms
 
 SIXTY_FORTY = {"SPY": 0.6, "TLT": 0.4}

@@ -7,7 +7,7 @@ from typing import Any
 from ordergate_contracts.messages.actions import Verb
 from ordergate_contracts.messages.terms import Side
 from ordergate_contracts.values import cents, grouped, plain
-from ordergate_domain.book.exposure import Holding
+from ordergate_domain.book.holding import Holding
 from ordergate_orchestrator.planning.context import PlanningContext, Priced
 from ordergate_orchestrator.planning.rules.history import true_range_share
 from ordergate_orchestrator.planning.rules.signal_data import GivenBar
