@@ -71,7 +71,7 @@ class HaltRecord(Model):
         agent: str,
         symbol: str,
         effect: PositionEffect,
-        related: Sequence[str] = (),
+        related: Sequence[str],
     ) -> bool:
         """Whether it stops an order that has been authorised."""
         spared = self.mode == "reduce_only" and effect == "close"

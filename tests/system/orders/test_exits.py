@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import command
 from tests.support.stack import action
-from tests.support.system.book import book, sell_elsewhere
+from tests.support.system.book import book, declare, sell_elsewhere
 from tests.support.system.console_sessions import signed_in
 from tests.support.system.oms import Oms
 from tests.support.system.scheduling import later, reaches
@@ -98,6 +98,7 @@ async def test_closing_orders_are_cancelled_or_sent_again_for_what_is_left(stack
 async def test_the_gate_holds_what_is_left_of_a_stop_and_sells_at_its_price(
     stack, oms, monkeypatch
 ):
+    declare(stack, {"HELD": {"company": "held"}, "HELD.DE": {"company": "held"}})
     await oms.start("GONE", "PART", "HELD", "SHUT", "BACK")
 
     async def a_stop_that_was_never_reported_goes_with_its_position():
@@ -157,8 +158,11 @@ async def test_the_gate_holds_what_is_left_of_a_stop_and_sells_at_its_price(
     await oms.report(target, "cancelled")
     await oms.quote("HELD", 94)
     await oms.remainder(stop, lambda order: "is halted" in order["reason"])
-    assert not [order for order in await stack.orders() if order["replaces"]]
+    await stack.halt(scope={"symbol": "HELD.DE"})
     await stack.resume(scope={"symbol": "HELD"})
+    await oms.remainder(stop, lambda order: "HELD.DE is halted" in (order["reason"] or ""))
+    assert not [order for order in await stack.orders() if order["replaces"]]
+    await stack.resume(scope={"symbol": "HELD.DE"})
 
     sale = await oms.received(replaces=stop)
     terms = ("side", "quantity", "order_type", "stop_price", "stop_loss", "stop_order_id")

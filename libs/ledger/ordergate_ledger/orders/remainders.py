@@ -44,7 +44,9 @@ async def release(
         return None
     # A stop outlives a halt. Any other order ends with one, even if that has been lifted.
     for halt in history.since(now if quote else terms.released_at):
-        if halt.covers(terms.account, terms.agent, terms.symbol, terms.position_effect):
+        if halt.covers(
+            terms.account, terms.agent, terms.symbol, terms.position_effect, terms.related
+        ):
             if quote:
                 return f"its price has been reached, but {halt}"
             schedule.refuse(tx, order, Reason.KILL_SWITCH_ACTIVATED, str(halt))
