@@ -25,7 +25,7 @@ class SignalData(NamedTuple):
 
 def read_export(path: Path, options: ReadOptions) -> BarsFile | PositionsFile:
     if options.kind == "activity":
-        raise BadInput("--kind: to see a file of activity, use `ordergate book import --dry-run`")
+        raise BadInput("a file of activity is read only by `ordergate book import`")
     table = read_table(path, options)
     return positions_in(table) if holds_positions(table) else bars_in(table)
 

@@ -375,5 +375,5 @@ def test_a_file_that_is_not_read_is_named_for_what_it_is(read, cause, content):
 
 
 def test_activity_is_not_inspected_as_positions(tmp_path):
-    with pytest.raises(BadInput, match="book import --dry-run"):
+    with pytest.raises(BadInput, match="ordergate book import"):
         read_export(tmp_path / "activity.csv", ReadOptions(kind="activity"))
